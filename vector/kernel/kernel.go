@@ -1,0 +1,11 @@
+// Package kernel holds the inner loops of vector search: full-precision
+// distances, and the rotation, quantization, scoring and queue steps of a
+// search on codes.
+//
+// Each loop has a plain Go version, which is the test oracle and serves any
+// processor, and assembly versions that are chosen at start-up. Inputs need no
+// alignment. The two vectors of a distance must have the same length.
+//
+// The SQL operators and the index both call the functions in distance.go, so
+// the distance that a search reports equals the operator's bit for bit.
+package kernel
