@@ -1,0 +1,117 @@
+package analysis
+
+import (
+	"iter"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/clipperhouse/uax29/v2/words"
+
+	"dowse/lexical/analysis/hangul"
+)
+
+// unicodeWords yields the words of text[in] as Unicode's annex 29 bounds them.
+func unicodeWords(text []byte, in span) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		for it := words.FromBytes(text[in.lo:in.hi]); it.Next(); {
+			if hasLetterOrDigit(it.Value()) && !yield(span{in.lo + it.Start(), in.lo + it.End()}) {
+				return
+			}
+		}
+	}
+}
+
+func hasLetterOrDigit(b []byte) bool {
+	for len(b) > 0 {
+		r, size := utf8.DecodeRune(b)
+		if unicode.IsLetter(r) || unicode.IsNumber(r) {
+			return true
+		}
+		b = b[size:]
+	}
+	return false
+}
+
+// eachWord makes an analyzer that hands every Unicode word to add.
+func eachWord(add func(t *Tokens, text []byte, word span)) func(*Analyzer, *Tokens, []byte) {
+	return func(_ *Analyzer, t *Tokens, text []byte) {
+		for word := range unicodeWords(text, span{0, len(text)}) {
+			add(t, text, word)
+		}
+	}
+}
+
+// addGrams adds a word's character pairs. A document gets the single
+// characters too, so that a query of one character finds it.
+func (t *Tokens) addGrams(text []byte, word span) {
+	if nextRune(text, word.lo) == word.hi {
+		t.addWord(text, word)
+		return
+	}
+	for at := word.lo; at < word.hi; at = nextRune(text, at) {
+		char := span{at, nextRune(text, at)}
+		if char.hi < word.hi {
+			pair := span{at, nextRune(text, char.hi)}
+			t.add(pair, pair)
+		} else {
+			t.position++
+		}
+		if !t.forSearch() {
+			t.addExtra(char, char)
+		}
+	}
+	t.endWord()
+}
+
+// maxPrefixKeys is how many keystrokes of a word autocomplete looks at.
+const maxPrefixKeys = 48
+
+// addPrefixes adds a word as its keystrokes. A document also gets every state
+// that the word passes through while it is typed, in full or by its initial
+// consonants, so that a query is a single term.
+func (t *Tokens) addPrefixes(text []byte, word span) {
+	first := len(t.Terms)
+	t.add(word, word) // its term is known only after the loop
+	typed := span{len(t.bytes), len(t.bytes)}
+	hasSyllable, keys := false, 0
+	at := word.lo
+	for at < word.hi && keys < maxPrefixKeys {
+		r, size := utf8.DecodeRune(text[at:])
+		at += size
+		hasSyllable = hasSyllable || hangul.IsSyllable(r)
+		t.keys = hangul.AppendJamo(t.keys[:0], r)
+		for _, key := range t.keys[:min(len(t.keys), maxPrefixKeys-keys)] {
+			t.bytes = utf8.AppendRune(t.bytes, key)
+			typed.hi = len(t.bytes)
+			t.addExtra(typed, span{word.lo, at})
+			keys++
+		}
+	}
+	t.Terms[first].lo, t.Terms[first].hi = int32(typed.lo), int32(typed.hi)
+	t.Terms = t.Terms[:len(t.Terms)-1] // the last prefix is the word itself
+	if t.forSearch() {
+		t.Terms = t.Terms[:first+1]
+	} else if hasSyllable {
+		t.addInitials(text, span{word.lo, at})
+	}
+	t.endWord()
+}
+
+// addInitials adds ㅎㅂ and ㅎㅂㅈ for 환불장. Shorter ones are ordinary prefixes.
+func (t *Tokens) addInitials(text []byte, word span) {
+	lo, pastSyllable := len(t.bytes), false
+	for at := word.lo; at < word.hi; {
+		r, size := utf8.DecodeRune(text[at:])
+		at += size
+		t.bytes = utf8.AppendRune(t.bytes, hangul.Initial(r))
+		if pastSyllable {
+			t.addExtra(span{lo, len(t.bytes)}, span{word.lo, at})
+		}
+		pastSyllable = pastSyllable || hangul.IsSyllable(r)
+	}
+}
+
+func nextRune(text []byte, at int) int {
+	_, size := utf8.DecodeRune(text[at:])
+	return at + size
+}
