@@ -1,0 +1,87 @@
+// Command slt runs sqllogictest scripts against dowse or PostgreSQL.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"sync"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/sync/errgroup"
+
+	"dowse/sqllogictest"
+)
+
+type flags struct {
+	URL       string   `required:"" help:"Run on this server, in a new database for each file."`
+	Reference string   `placeholder:"URL" help:"Count a record as skipped if it fails on this server too."`
+	Rewrite   bool     `help:"Write the server's answers into the files as the expected ones."`
+	Show      int      `default:"10" help:"How many failures to print for each file."`
+	Jobs      int      `short:"j" default:"1" help:"How many files to run at once."`
+	Paths     []string `arg:"" name:"path" help:".test and .test.gz files, or folders of them."`
+}
+
+func main() {
+	var f flags
+	cli := kong.Parse(&f, kong.Name("slt"), kong.Description("Runs sqllogictest scripts."))
+	paths, err := sqllogictest.Find(f.Paths...)
+	cli.FatalIfErrorf(err)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+
+	runner := &sqllogictest.Runner{Target: sqllogictest.Remote(f.URL), Rewrite: f.Rewrite}
+	if f.Reference != "" {
+		runner.Reference = sqllogictest.Remote(f.Reference)
+	}
+	var (
+		mu                      sync.Mutex // guards the counts and the output
+		passed, failed, skipped int
+		group                   errgroup.Group
+	)
+	group.SetLimit(max(f.Jobs, 1))
+	for _, path := range paths {
+		group.Go(func() error {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			report, err := runFile(ctx, runner, path)
+			mu.Lock()
+			defer mu.Unlock()
+			passed, failed, skipped = passed+report.Passed, failed+len(report.Failures), skipped+report.Skipped
+			for _, failure := range report.Failures[:min(max(f.Show, 0), len(report.Failures))] {
+				fmt.Println(failure)
+			}
+			if len(report.Failures) > 0 {
+				fmt.Printf("%s: %d failed\n", path, len(report.Failures))
+			}
+			if err != nil {
+				failed++
+				fmt.Printf("%s did not run to its end: %v\n", path, err)
+			}
+			return nil
+		})
+	}
+	err = group.Wait()
+	fmt.Printf("%d passed, %d failed, %d skipped\n", passed, failed, skipped)
+	if err != nil || failed > 0 || len(paths) == 0 {
+		cli.Exit(1)
+	}
+}
+
+func runFile(ctx context.Context, runner *sqllogictest.Runner, path string) (*sqllogictest.Report, error) {
+	if runner.Rewrite && strings.HasSuffix(path, ".gz") {
+		return &sqllogictest.Report{}, fmt.Errorf("cannot rewrite a compressed file")
+	}
+	script, err := sqllogictest.Load(path)
+	if err != nil {
+		return &sqllogictest.Report{}, err
+	}
+	report, err := runner.Run(ctx, script)
+	if err == nil && runner.Rewrite {
+		err = os.WriteFile(path, []byte(report.Rewritten), 0o644)
+	}
+	return report, err
+}
