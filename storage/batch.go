@@ -1,0 +1,79 @@
+package storage
+
+import (
+	"errors"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+// Batch collects writes that are applied together, in order. It copies what it
+// is given. End it with Commit or Discard.
+type Batch struct {
+	store *Store
+	batch *pebble.Batch
+	key   []byte
+	err   error
+}
+
+// NewBatch returns an empty batch.
+func (s *Store) NewBatch() *Batch { return &Batch{store: s, batch: s.db.NewBatch()} }
+
+// Set stores a value.
+func (b *Batch) Set(space Space, key, value []byte) {
+	b.key = space.appendKey(b.key[:0], key)
+	b.note(b.batch.Set(b.key, value, nil))
+}
+
+// Delete removes a key.
+func (b *Batch) Delete(space Space, key []byte) {
+	b.key = space.appendKey(b.key[:0], key)
+	b.note(b.batch.Delete(b.key, nil))
+}
+
+// DeleteRange removes the keys in [low, high). A nil high is the space's end.
+func (b *Batch) DeleteRange(space Space, low, high []byte) {
+	start, end := space.bounds(low, high)
+	b.note(b.batch.DeleteRange(start, end, nil))
+}
+
+// DeleteOwner removes all of an owner's spaces.
+func (b *Batch) DeleteOwner(owner uint64) {
+	b.note(b.batch.DeleteRange(NewSpace(owner, 0).key(nil), NewSpace(owner+1, 0).key(nil), nil))
+}
+
+// Add copies in a draft's writes.
+func (b *Batch) Add(d Draft) {
+	for _, layer := range d.layers {
+		for _, r := range layer.runs {
+			for _, e := range r.entries {
+				if e.Value == nil {
+					b.Delete(layer.space, e.Key)
+				} else {
+					b.Set(layer.space, e.Key, e.Value)
+				}
+			}
+		}
+	}
+}
+
+// Bytes returns the batch's size.
+func (b *Batch) Bytes() int { return b.batch.Len() }
+
+func (b *Batch) note(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}
+
+// Commit applies the batch and returns once it is durable.
+func (b *Batch) Commit() error { return b.apply(pebble.Sync) }
+
+func (b *Batch) apply(options *pebble.WriteOptions) error {
+	if b.err == nil {
+		b.err = b.batch.Commit(options)
+	}
+	return ioError(errors.Join(b.err, b.batch.Close()))
+}
+
+// Discard drops the batch.
+func (b *Batch) Discard() { b.note(b.batch.Close()) }

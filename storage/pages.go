@@ -1,0 +1,130 @@
+package storage
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"io"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"dowse/sql/sqlerr"
+)
+
+// A file, such as a segment of a search index, is a numbered list of pages in
+// its owner's Pages space:
+//
+//	key:   file number (8 bytes) | page number (8), big-endian
+//	value: up to pageSize bytes | 1 on the last page, else 0 | CRC-32C (4, little-endian)
+//
+// The checksum covers the key and the rest of the value.
+const (
+	pageSize    = 256 << 10
+	pageTrailer = 5
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func pageChecksum(key, body []byte) uint32 {
+	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, body)
+}
+
+// FileWriter stores a file page by page, outside any batch. The file is durable
+// once a later batch is, so commit the record that names it after Close. A file
+// that no record names is the owner's to delete.
+type FileWriter struct {
+	store      *Store
+	space      Space
+	file, page uint64
+	buffer     []byte
+}
+
+// WriteFile starts a file under a number that its owner is not using.
+func (s *Store) WriteFile(owner, file uint64) *FileWriter {
+	return &FileWriter{store: s, space: NewSpace(owner, Pages), file: file}
+}
+
+func (w *FileWriter) Write(data []byte) (int, error) {
+	for rest := data; len(rest) > 0; {
+		if len(w.buffer) == pageSize {
+			if err := w.writePage(0); err != nil {
+				return len(data) - len(rest), err
+			}
+		}
+		n := min(len(rest), pageSize-len(w.buffer))
+		w.buffer, rest = append(w.buffer, rest[:n]...), rest[n:]
+	}
+	return len(data), nil
+}
+
+// Close writes the last page.
+func (w *FileWriter) Close() error { return w.writePage(1) }
+
+func (w *FileWriter) writePage(last byte) error {
+	key := NumberKey(w.file, w.page)
+	value := append(w.buffer, last)
+	value = binary.LittleEndian.AppendUint32(value, pageChecksum(key, value))
+	w.buffer, w.page = value[:0], w.page+1
+	return ioError(w.store.db.Set(w.space.key(key), value, pebble.NoSync))
+}
+
+// FileReader streams a file. A missing or damaged page is error XX001.
+type FileReader struct {
+	snapshot   *Snapshot
+	space      Space
+	file, page uint64
+	buffer     []byte
+	unread     []byte
+	ended      bool
+}
+
+// ReadFile opens a file. Use io.ReadFull to fill memory of your own.
+func (s *Snapshot) ReadFile(owner, file uint64) *FileReader {
+	return &FileReader{snapshot: s, space: NewSpace(owner, Pages), file: file}
+}
+
+func (r *FileReader) Read(dst []byte) (int, error) {
+	for len(r.unread) == 0 {
+		if r.ended {
+			return 0, io.EOF
+		}
+		if err := r.readPage(); err != nil {
+			return 0, err
+		}
+	}
+	n := copy(dst, r.unread)
+	r.unread = r.unread[n:]
+	return n, nil
+}
+
+func (r *FileReader) readPage() error {
+	key := NumberKey(r.file, r.page)
+	value, _, err := r.snapshot.Get(r.buffer[:0], r.space, key)
+	if err != nil {
+		return err
+	}
+	end := len(value) - pageTrailer
+	if end < 0 || pageChecksum(key, value[:end+1]) != binary.LittleEndian.Uint32(value[end+1:]) {
+		return sqlerr.New(sqlerr.DataCorrupted, "page %d of file %d of storage %d is missing or damaged",
+			r.page, r.file, r.space.Owner())
+	}
+	r.buffer, r.unread, r.ended, r.page = value, value[:end], value[end] == 1, r.page+1
+	return nil
+}
+
+// Files lists the numbers of an owner's files, finished or not, in order.
+func (s *Snapshot) Files(owner uint64) (files []uint64, err error) {
+	it := s.Iter(NewSpace(owner, Pages), nil, nil)
+	defer func() { err = errors.Join(err, it.Close()) }()
+	for ok := it.First(); ok; {
+		file := binary.BigEndian.Uint64(it.Key())
+		files = append(files, file)
+		ok = it.SeekGE(NumberKey(file + 1))
+	}
+	return files, nil
+}
+
+// DeleteFile removes a file.
+func (b *Batch) DeleteFile(owner, file uint64) {
+	b.DeleteRange(NewSpace(owner, Pages), NumberKey(file), NumberKey(file+1))
+}

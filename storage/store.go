@@ -1,0 +1,184 @@
+// Package storage keeps ordered bytes in Pebble, which no other package imports.
+// It knows the layout of keys and nothing about what values mean.
+//
+// A Batch is atomic, and durable when Commit returns. It is visible in Pebble a
+// little sooner, so everything is read through a Snapshot taken after a commit.
+// A Draft holds writes that are not committed, and a Reader lays one over a
+// snapshot.
+//
+// Start with Open here and Space in keys.go.
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"runtime"
+	"strconv"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"dowse/sql/sqlerr"
+)
+
+// FormatVersion covers the key layout and the records of rows, index entries,
+// tables and sequences. It is stored in decimal under formatKey.
+const FormatVersion = 1
+
+var formatKey = []byte("format")
+
+// FS is a file system. Tests pass one that injects faults or drops unsynced writes.
+type FS = vfs.FS
+
+// Options says where a store is and how much memory it may use.
+type Options struct {
+	// Dir is the data folder. With neither Dir nor FS the store is in memory.
+	Dir string
+	FS  FS
+	// CacheBytes bounds the block cache and the memtables together.
+	CacheBytes int64
+}
+
+// Store is an open data folder. It is safe for concurrent use.
+type Store struct {
+	db      *pebble.DB
+	options *pebble.Options
+	lock    *pebble.Lock
+	dir     string
+}
+
+// Open opens a store, creating it if need be.
+func Open(o Options) (*Store, error) {
+	fs, err := prepareFolder(o)
+	if err != nil {
+		return nil, fmt.Errorf("cannot create the data folder: %w", err)
+	}
+	lock, err := pebble.LockDirectory(o.Dir, fs)
+	if err != nil {
+		if errors.Is(err, os.ErrPermission) {
+			return nil, fmt.Errorf("cannot open the data folder: %w", err)
+		}
+		return nil, sqlerr.New(sqlerr.ObjectInUse, "data folder %q is in use by another dowse process", o.Dir).
+			WithDetail("Locking it failed: %v.", err)
+	}
+	s := &Store{options: pebbleOptions(fs, lock, o.CacheBytes), lock: lock, dir: o.Dir}
+	if s.db, err = pebble.Open(o.Dir, s.options); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot open data folder %q: %w", o.Dir, err), lock.Close())
+	}
+	if err := s.checkFormat(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func prepareFolder(o Options) (FS, error) {
+	fs := o.FS
+	if fs == nil && o.Dir == "" {
+		return vfs.NewMem(), nil
+	}
+	if fs == nil {
+		fs = vfs.Default
+	}
+	if err := fs.MkdirAll(o.Dir, 0o700); err != nil {
+		return nil, err
+	}
+	if o.FS == nil {
+		// Pebble's files are readable by all, so the folder is what guards them.
+		return fs, os.Chmod(o.Dir, 0o700)
+	}
+	return fs, nil
+}
+
+func pebbleOptions(fs FS, lock *pebble.Lock, cacheBytes int64) *pebble.Options {
+	cacheBytes = max(cacheBytes, 8<<20)
+	o := &pebble.Options{
+		FS:                 fs,
+		Lock:               lock,
+		Logger:             logger{},
+		FormatMajorVersion: pebble.FormatValueSeparation,
+		CacheSize:          cacheBytes,
+		// Memtables are charged to the cache, and up to four exist at once.
+		MemTableSize:                uint64(min(cacheBytes/8, 32<<20)),
+		MemTableStopWritesThreshold: 4,
+		L0CompactionThreshold:       2,
+		L0StopWritesThreshold:       200,
+		CompactionConcurrencyRange:  func() (int, int) { return 1, max(1, runtime.GOMAXPROCS(0)/2) },
+		// Range deletions slow every read of the memtable that holds them.
+		FlushDelayDeleteRange: 10 * time.Second,
+	}
+	o.TargetFileSizes[0] = 8 << 20
+	o.Levels[0] = pebble.LevelOptions{BlockSize: 16 << 10, IndexBlockSize: 256 << 10, FilterPolicy: bloom.FilterPolicy(10)}
+	o.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
+	o.Experimental.EnableColumnarBlocks = func() bool { return true }
+	// Vectors and segment pages go to blob files, which compactions need not rewrite.
+	o.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy {
+		return pebble.ValueSeparationPolicy{
+			Enabled: true, MinimumSize: 2 << 10, MaxBlobReferenceDepth: 10,
+			RewriteMinimumAge: time.Minute, TargetGarbageRatio: 0.2,
+		}
+	}
+	o.EnsureDefaults()
+	return o
+}
+
+// checkFormat stamps a new store and refuses one that a later release wrote.
+func (s *Store) checkFormat() error {
+	space := NewSpace(System, State)
+	snapshot := s.Snapshot()
+	defer snapshot.Close()
+	stamp, found, err := snapshot.Get(nil, space, formatKey)
+	if err != nil {
+		return err
+	}
+	if !found {
+		b := s.NewBatch()
+		b.Set(space, formatKey, []byte(strconv.Itoa(FormatVersion)))
+		return b.Commit()
+	}
+	if string(stamp) != strconv.Itoa(FormatVersion) {
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState,
+			"data folder %q has format %s, but this release of dowse reads format %d", s.dir, stamp, FormatVersion).
+			WithHint("Open it with the release that wrote it, or a later one.")
+	}
+	return nil
+}
+
+// Close closes the store. Every snapshot and iterator must be closed first.
+func (s *Store) Close() error {
+	return errors.Join(s.db.Close(), s.lock.Close())
+}
+
+type logger struct{}
+
+func (logger) Infof(format string, args ...any) {
+	slog.Debug("storage: " + fmt.Sprintf(format, args...))
+}
+
+func (logger) Errorf(format string, args ...any) {
+	slog.Error("storage: " + fmt.Sprintf(format, args...))
+}
+
+// Fatalf must not return, nor panic where a statement could recover: Pebble
+// would go on as if a failed write had succeeded.
+func (l logger) Fatalf(format string, args ...any) {
+	l.Errorf(format, args...)
+	os.Exit(1)
+}
+
+// ioError gives a failure of Pebble or of the file system its SQLSTATE.
+func ioError(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case pebble.IsCorruptionError(err):
+		return sqlerr.New(sqlerr.DataCorrupted, "stored data is damaged: %v", err)
+	case vfs.IsNoSpaceError(err):
+		return sqlerr.New(sqlerr.DiskFull, "could not write to the data folder: %v", err)
+	default:
+		return sqlerr.New(sqlerr.IOError, "could not access the data folder: %v", err)
+	}
+}
