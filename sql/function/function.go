@@ -4,7 +4,9 @@
 // A function works on whole columns. The binder settles the types, so nothing
 // here inspects a value to learn what it is.
 //
-// Start with Func.
+// Start with Func, then registry.go for how one is declared and kernel.go for
+// the helpers that turn a Go function into a kernel. The other files each
+// declare a family.
 package function
 
 import (
@@ -99,6 +101,10 @@ type Call struct {
 	// State is the kernel's to keep between batches and executions, such as the
 	// last pattern that it compiled.
 	State any
+
+	arena  []byte        // see keep
+	buffer []byte        // see scratch
+	values []types.Value // one row's arguments
 }
 
 // Aggregate keeps one running state for each group, numbered from 0.

@@ -60,6 +60,8 @@ type Type struct {
 	Elem  *Type // set for arrays
 	Array *Type // the array of this type, if there is one
 
+	Labels []EnumLabel // an enum's, in order
+
 	Codec
 }
 
