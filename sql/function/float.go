@@ -53,7 +53,9 @@ func checkFloat(result float64, mayBeInfinite, mayBeZero bool) (float64, error) 
 	return result, nil
 }
 
-func narrowFloat(f float64) (float64, error) { return checkFloat(float64(float32(f)), isInf(f), f == 0) }
+func narrowFloat(f float64) (float64, error) {
+	return checkFloat(float64(float32(f)), isInf(f), f == 0)
+}
 
 func floatToInt(t *types.Type, f float64) (int64, error) {
 	if f = math.RoundToEven(f); f >= math.MinInt64 && f < math.MaxInt64 {

@@ -18,6 +18,7 @@ const (
 	ArraySubscriptError                   Code = "2202E"
 	CharacterNotInRepertoire              Code = "22021"
 	DatetimeFieldOverflow                 Code = "22008"
+	DivisionByZero                        Code = "22012"
 	EscapeCharacterConflict               Code = "2200B"
 	IntervalFieldOverflow                 Code = "22015"
 	InvalidArgumentForLogarithm           Code = "2201E"
