@@ -23,6 +23,8 @@ import (
 type Node interface {
 	// Columns lists the node's result. The caller must not change the list.
 	Columns() []expr.Output
+	// Map returns a copy with its inputs and its expressions replaced.
+	Map(m Mapper) Node
 }
 
 // Computed is a column with the expression that gives it.
