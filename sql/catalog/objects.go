@@ -77,6 +77,7 @@ type Column struct {
 	Type     *types.Type
 	Modifier int32
 	NotNull  bool
+	// A dropped column keeps a built-in type of its old layout, and nothing else.
 	Dropped  bool
 	Comment  string
 
@@ -206,5 +207,14 @@ type Sequence struct {
 // Enum is an enumerated type.
 type Enum struct {
 	Header
-	Type *types.Type
+	ArrayOID types.OID
+	Labels   []types.EnumLabel
+	// Type follows from the rest: see Typed.
+	Type *types.Type `json:"-"`
+}
+
+// Typed returns the enum with its Type made from its name and labels.
+func (e Enum) Typed() *Enum {
+	e.Type = types.NewEnum(e.OID, e.ArrayOID, e.Name, e.Labels)
+	return &e
 }

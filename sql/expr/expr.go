@@ -14,7 +14,7 @@ import (
 
 // ColumnID names a column of some intermediate result, uniquely within a
 // statement. In an expression that the catalog stores, it is the number of
-// the table's column. The zero ID is no column.
+// the table's column, and Let and MapArray use negative IDs. 0 is no column.
 type ColumnID int32
 
 // Kind says what an Expr computes and which of its fields are set.
