@@ -69,11 +69,7 @@ func Ternary[A, B, D, R element](f func(c *Call, a A, b B, d D) (R, error)) Kern
 func General(f func(c *Call, args []types.Value) (types.Value, error)) Kernel {
 	return func(c *Call, rows []int32) error {
 		for _, row := range rows {
-			c.values = c.values[:0]
-			for _, arg := range c.Args {
-				c.values = append(c.values, arg.Get(row))
-			}
-			v, err := f(c, c.values)
+			v, err := f(c, c.row(row))
 			if err == nil {
 				c.Out.Set(row, v)
 			} else if c.settle(row, err) != nil {
@@ -82,6 +78,23 @@ func General(f func(c *Call, args []types.Value) (types.Value, error)) Kernel {
 		}
 		return nil
 	}
+}
+
+// row returns the arguments at a row, until the next call.
+func (c *Call) row(row int32) []types.Value {
+	c.values = c.values[:0]
+	for _, arg := range c.Args {
+		c.values = append(c.values, arg.Get(row))
+	}
+	return c.values
+}
+
+// state returns the call's State, which starts as a zero S.
+func state[S any](c *Call) *S {
+	if c.State == nil {
+		c.State = new(S)
+	}
+	return c.State.(*S)
 }
 
 // pure1 and pure2 make kernels of functions that need no context and cannot fail.
@@ -181,4 +194,8 @@ func checkSize(size int64) error {
 		return sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large")
 	}
 	return nil
+}
+
+func errParameter(format string, args ...any) *sqlerr.Error {
+	return sqlerr.New(sqlerr.InvalidParameterValue, format, args...)
 }

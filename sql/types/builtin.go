@@ -107,7 +107,9 @@ func init() {
 	Float4.Codec, Float8.Codec = floatCodec(Float4), floatCodec(Float8)
 	Text.Codec, Unknown.Codec, Void.Codec = textCodec(), textCodec(), textCodec()
 	Name.Codec, Varchar.Codec, Bpchar.Codec = nameCodec(), varcharCodec(), bpcharCodec()
-	Vector.Codec = vectorCodec()
+	Numeric.Codec, Bytea.Codec, UUID.Codec = numericCodec(), byteaCodec(), uuidCodec()
+	Bit.Codec, Varbit.Codec = bitsCodec(Bit), bitsCodec(Varbit)
+	Vector.Codec, Halfvec.Codec, Sparsevec.Codec = vectorCodec(), halfvecCodec(), sparsevecCodec()
 	Record.Codec = recordCodec()
 	Int2Vector.Elem, OidVector.Elem = Int2, Oid
 	for _, t := range all {
@@ -191,10 +193,4 @@ func FormatName(t *Type, modifier int32) string {
 		return name + "(" + arguments + ") " + zone
 	}
 	return t.Display + "(" + arguments + ")"
-}
-
-// NumericLimits decodes the modifier of numeric(precision, scale).
-func NumericLimits(modifier int32) (precision, scale int) {
-	packed := modifier - modifierBias
-	return int(packed >> 16), int(packed << 21 >> 21)
 }

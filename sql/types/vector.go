@@ -1,7 +1,6 @@
 package types
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"math"
@@ -62,7 +61,7 @@ func vectorCodec() Codec {
 			}
 			return dst
 		},
-		Compare:   func(a, b Value) int { return slices.CompareFunc(Floats32(a.Str), Floats32(b.Str), cmp.Compare) },
+		Compare:   func(a, b Value) int { return slices.Compare(Floats32(a.Str), Floats32(b.Str)) },
 		AppendKey: func(dst []byte, v Value) []byte { return appendDenseKey(dst, Floats32(v.Str)) },
 		Modifier:  oneModifier("dimensions", "vector", MaxDimensions, 0),
 		Fit: func(v Value, modifier int32, _ bool) (Value, error) {
