@@ -112,3 +112,8 @@ func translate(err error) error {
 	}
 	return &sqlerr.Error{Code: code, Message: failure.Message, Position: failure.Cursorpos}
 }
+
+// Format returns SQL that parses to the tree of a statement.
+func Format(tree *pg.Node) (string, error) {
+	return pg.Deparse(&pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: tree}}})
+}
