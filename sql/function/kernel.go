@@ -97,6 +97,21 @@ func state[S any](c *Call) *S {
 	return c.State.(*S)
 }
 
+// remember keeps in the call's State what build made for the last key, such as
+// a compiled pattern.
+func remember[K comparable, V any](c *Call, key K, build func() (V, error)) (_ V, err error) {
+	last := state[struct {
+		key   K
+		value V
+		valid bool
+	}](c)
+	if !last.valid || last.key != key {
+		last.value, err = build()
+		last.key, last.valid = key, err == nil
+	}
+	return last.value, err
+}
+
 // pure1 and pure2 make kernels of functions that need no context and cannot fail.
 func pure1[A, R element](f func(A) R) Kernel {
 	return func(c *Call, rows []int32) error {

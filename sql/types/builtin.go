@@ -108,6 +108,8 @@ func init() {
 	Text.Codec, Unknown.Codec, Void.Codec = textCodec(), textCodec(), textCodec()
 	Name.Codec, Varchar.Codec, Bpchar.Codec = nameCodec(), varcharCodec(), bpcharCodec()
 	Numeric.Codec, Bytea.Codec, UUID.Codec = numericCodec(), byteaCodec(), uuidCodec()
+	Date.Codec, Time.Codec, Interval.Codec = dateCodec(), timeCodec(), intervalCodec()
+	Timestamp.Codec, Timestamptz.Codec = timestampCodec(false), timestampCodec(true)
 	Bit.Codec, Varbit.Codec = bitsCodec(Bit), bitsCodec(Varbit)
 	Vector.Codec, Halfvec.Codec, Sparsevec.Codec = vectorCodec(), halfvecCodec(), sparsevecCodec()
 	Record.Codec = recordCodec()
@@ -188,6 +190,8 @@ func FormatName(t *Type, modifier int32) string {
 	case Numeric:
 		precision, scale := NumericLimits(modifier)
 		arguments = strconv.Itoa(precision) + "," + strconv.Itoa(scale)
+	case Interval:
+		return t.Display + intervalSuffix(modifier)
 	case Time, Timestamp, Timestamptz:
 		name, zone, _ := strings.Cut(t.Display, " ")
 		return name + "(" + arguments + ") " + zone
