@@ -9,3 +9,13 @@
 // The SQL operators and the index both call the functions in distance.go, so
 // the distance that a search reports equals the operator's bit for bit.
 package kernel
+
+//go:generate go run ./gen -out kernels_amd64.s -stubs kernels_amd64.go -pkg kernel
+
+// level is a set of kernels. A processor that runs one level runs those below.
+type level int
+
+const plainGo level = 0
+
+// active is the level in use. Only tests change it.
+var active = bestLevel()

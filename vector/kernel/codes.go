@@ -1,0 +1,121 @@
+package kernel
+
+import (
+	"encoding/binary"
+	"math"
+)
+
+// Key holds a non-negative float32 score in its high half and a row in its low
+// half, so that keys order by score and then by row.
+type Key = uint64
+
+// MakeKey joins a score and a row.
+func MakeKey(score float32, row uint32) Key { return Key(math.Float32bits(score))<<32 | Key(row) }
+
+// ScoreOf returns a key's score.
+func ScoreOf(k Key) float32 { return math.Float32frombits(uint32(k >> 32)) }
+
+// RowOf returns a key's row.
+func RowOf(k Key) uint32 { return uint32(k) }
+
+// TailSize is the number of bytes at the end of a row of Codes that hold its
+// squared norm and its scale, both little-endian float32.
+const TailSize = 8
+
+// KeySlack is the room that Score needs in keys beyond one key per row.
+const KeySlack = 4
+
+// Codes are quantized vectors, one per row. Each byte holds 8/Bits unsigned
+// levels, called planes, the first in its lowest bits.
+type Codes struct {
+	Data   []byte
+	Stride int // bytes per row, tail included: a multiple of 64
+	Bits   int // 1, 4 or 8
+}
+
+// Query is a vector prepared for scoring against Codes.
+type Query struct {
+	// Levels has Stride values for each plane, zero wherever a row has no level.
+	Levels []int8
+	// A row's score is max(0, Norm + norm - Scale*scale*(2*dot - Offset)), where
+	// dot multiplies Levels with the row's levels. Doubling it keeps Offset whole.
+	Norm, Scale float32
+	Offset      int32
+}
+
+// Score writes to keys, in the order given, the rows that score at most limit,
+// and returns how many it wrote. The rows must exist: that is not checked.
+func (c *Codes) Score(q *Query, rows []uint32, limit float32, keys []Key) int {
+	if len(rows) == 0 {
+		return 0
+	}
+	_, _ = keys[len(rows)+KeySlack-1], q.Levels[c.Stride*8/c.Bits-1]
+	return score(c, q, rows, limit, keys)
+}
+
+func scoreGo(c *Codes, q *Query, rows []uint32, limit float32, keys []Key) int {
+	kept, mask := 0, byte(1<<c.Bits-1)
+	for _, row := range rows {
+		code := c.Data[int(row)*c.Stride:][:c.Stride]
+		var dot int32
+		for plane := range 8 / c.Bits {
+			shift := uint(plane*c.Bits) & 7
+			for i, weight := range q.Levels[plane*c.Stride:][:len(code)] {
+				dot += int32(code[i]>>shift&mask) * int32(weight)
+			}
+		}
+		if s := finishScore(q, code, dot); s <= limit {
+			keys[kept] = MakeKey(s, row)
+			kept++
+		}
+	}
+	return kept
+}
+
+// finishScore rounds after every step, as the assembly does.
+func finishScore(q *Query, code []byte, dot int32) float32 {
+	norm, scale := Tail(code)
+	if s := (q.Norm + norm) - float32(q.Scale*scale*float32(2*dot-q.Offset)); s > 0 {
+		return s
+	}
+	return 0
+}
+
+// Tail reads the end of one row of Codes.
+func Tail(code []byte) (norm, scale float32) {
+	tail := binary.LittleEndian.Uint64(code[len(code)-TailSize:])
+	return math.Float32frombits(uint32(tail)), math.Float32frombits(uint32(tail >> 32))
+}
+
+// SetTail writes the end of one row of Codes.
+func SetTail(code []byte, norm, scale float32) {
+	tail := uint64(math.Float32bits(norm)) | uint64(math.Float32bits(scale))<<32
+	binary.LittleEndian.PutUint64(code[len(code)-TailSize:], tail)
+}
+
+// Prefetch starts loading the given rows of data, each stride bytes long.
+func Prefetch(data []byte, stride int, rows []uint32) {
+	if len(rows) > 0 {
+		prefetch(data, stride, rows)
+	}
+}
+
+// Unvisited sets marks[row] to epoch for each row in links, writes to fresh the
+// rows that were not so marked before, prefetches their codes and returns their
+// number. Every link must be within marks: that is not checked.
+func Unvisited(links []uint32, marks []byte, epoch byte, fresh []uint32, c *Codes) int {
+	_, _ = links[0], fresh[len(links)-1]
+	return unvisited(links, marks, epoch, fresh, c)
+}
+
+func unvisitedGo(links []uint32, marks []byte, epoch byte, fresh []uint32) int {
+	n := 0
+	for _, row := range links {
+		fresh[n] = row
+		if marks[row] != epoch {
+			n++
+		}
+		marks[row] = epoch
+	}
+	return n
+}

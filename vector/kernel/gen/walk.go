@@ -1,0 +1,118 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"   //nolint:staticcheck // avo programs read as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:staticcheck
+	. "github.com/mmcloughlin/avo/reg"     //nolint:staticcheck
+)
+
+// insert emits Queue.Insert. Going from the end towards the front, slot i becomes
+// max(min(old[i], key), old[i-1]). Keys order alike as integers and as float64,
+// and only the latter have a minimum and a maximum in AVX2.
+func insert(s isa, t tables) {
+	function("insert"+s.name, "func(buf *uint64, end int, keys *uint64, n int, lists *uint32, stride int)")
+	buf, end, keys, left := param("buf"), param("end"), param("keys"), param("n")
+	lists, stride, empty := param("lists"), param("stride"), address(t.emptySlots)
+	perBlock := s.bytes / 8
+
+	Label("key")
+	key, keyLanes, list := GP64(), s.vec(), GP64()
+	MOVQ(Mem{Base: keys}, key)
+	VBROADCASTSD(Mem{Base: keys}, keyLanes)
+	MOVL(key.As32(), list.As32())
+	IMULQ(stride, list)
+	PREFETCHT0(Mem{Base: lists, Index: list, Scale: 4})
+	PREFETCHT0(Mem{Base: lists, Index: list, Scale: 4, Disp: 64})
+
+	block, unused, current := GP64(), GP64(), s.vec()
+	MOVQ(end, block)
+	ANDQ(I8(-perBlock), block)
+	MOVQ(block, unused)
+	SUBQ(end, unused)
+	LEAQ(Mem{Base: buf, Index: block, Scale: 8}, block)
+	VMOVUPD(Mem{Base: block}, current)
+	VMAXPD(Mem{Base: empty, Index: unused, Scale: 8, Disp: 64}, current, current)
+
+	Label("block")
+	previous, shifted := s.vec(), s.vec()
+	VMOVUPD(Mem{Base: block, Disp: -s.bytes}, previous)
+	if s.wide() {
+		VALIGNQ(U8(7), previous, current, shifted)
+	} else {
+		VPERM2F128(U8(0x21), current, previous, shifted)
+		VSHUFPD(U8(5), current, shifted, shifted)
+	}
+	VMINPD(keyLanes, current, current)
+	VMAXPD(shifted, current, current)
+	VMOVUPD(current, Mem{Base: block})
+	VMOVAPD(previous, current)
+	SUBQ(U8(s.bytes), block)
+	CMPQ(Mem{Base: block, Disp: s.bytes - 8}, key)
+	JHI(LabelRef("block"))
+
+	INCQ(end)
+	ADDQ(U8(8), keys)
+	DECQ(left)
+	JNZ(LabelRef("key"))
+	leave()
+}
+
+func prefetch() {
+	function("prefetchAMD64", "func(data *byte, stride int, rows *uint32, n int)")
+	prefetchRows(param("data"), param("stride"), param("rows"), param("n"))
+	RET()
+}
+
+// prefetchRows requests every cache line of n rows; n is positive.
+func prefetchRows(data, stride, rows, n Register) {
+	i, line, end := zeroGP(), GP64(), GP64()
+	Label("row")
+	MOVL(Mem{Base: rows, Index: i, Scale: 4}, line.As32())
+	IMULQ(stride, line)
+	ADDQ(data, line)
+	LEAQ(Mem{Base: line, Index: stride, Scale: 1}, end)
+	ANDQ(I8(-64), line)
+	Label("line")
+	PREFETCHT0(Mem{Base: line})
+	ADDQ(U8(64), line)
+	CMPQ(line, end)
+	JCS(LabelRef("line"))
+	INCQ(i)
+	CMPQ(i, n)
+	JLT(LabelRef("row"))
+}
+
+// unvisited has no branch on a mark, because none could be predicted.
+func unvisited() {
+	function("unvisitedAMD64", "func(links *uint32, n int, marks *byte, epoch byte, fresh *uint32, codes *byte, stride int) int")
+	links, left, marks, fresh := param("links"), param("n"), param("marks"), param("fresh")
+	epoch, count := Load(Param("epoch"), GP64()).(GPVirtual), zeroGP()
+	loop := func(label, next string, unroll int) {
+		Label(label)
+		CMPQ(left, U8(unroll))
+		JLT(LabelRef(next))
+		for i := range unroll {
+			row, mark := GP64(), GP32()
+			MOVL(Mem{Base: links, Disp: 4 * i}, row.As32())
+			MOVBLZX(Mem{Base: marks, Index: row, Scale: 1}, mark)
+			MOVB(epoch.As8(), Mem{Base: marks, Index: row, Scale: 1})
+			MOVL(row.As32(), Mem{Base: fresh, Index: count, Scale: 4})
+			SUBL(epoch.As32(), mark)
+			NEGL(mark) // carries unless zero
+			ADCQ(U8(0), count)
+		}
+		ADDQ(U8(4*unroll), links)
+		SUBQ(U8(unroll), left)
+		JMP(LabelRef(label))
+	}
+	loop("unrolled", "single", 8)
+	loop("single", "filtered", 1)
+
+	Label("filtered")
+	Store(count, ReturnIndex(0))
+	TESTQ(count, count)
+	JZ(LabelRef("done"))
+	prefetchRows(param("codes"), param("stride"), fresh, count)
+	Label("done")
+	RET()
+}
