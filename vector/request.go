@@ -1,5 +1,7 @@
 package vector
 
+import "fmt"
+
 // Rows supply the full-precision vectors of a segment, by ordinal. A segment
 // does not store them.
 type Rows struct {
@@ -12,10 +14,21 @@ type Rows struct {
 	Read func(ordinal uint32, buf []float32) ([]float32, error)
 }
 
+func (r *Rows) check(n, width int) error {
+	if (r.Flat != nil || r.Read == nil) && len(r.Flat) < n*width {
+		return fmt.Errorf("%d rows of width %d do not fit in %d floats", n, width, len(r.Flat))
+	}
+	return nil
+}
+
 // at returns one vector, which is as long as buf.
 func (r *Rows) at(ordinal uint32, buf []float32) ([]float32, error) {
 	if r.Flat == nil {
-		return r.Read(ordinal, buf)
+		v, err := r.Read(ordinal, buf)
+		if err == nil && len(v) != len(buf) {
+			err = fmt.Errorf("row %d has length %d, not %d", ordinal, len(v), len(buf))
+		}
+		return v, err
 	}
 	return r.Flat[int(ordinal)*len(buf):][:len(buf)], nil
 }

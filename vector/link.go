@@ -1,0 +1,184 @@
+package vector
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"dowse/vector/kernel"
+)
+
+// linker is one worker's scratch space for changing the graph. It scores on the
+// builder's fine codes.
+//
+// A list is written under its node's lock, and read under none: every word in
+// it is at all times a node of that level, so a stale one costs only quality.
+type linker struct {
+	*builder
+	walker      walker
+	node, other probe
+	candidates  []kernel.Key
+	scored      []kernel.Key
+	rows        []uint32
+	chosen      [maxLevel + 1][]uint32
+	kept        []uint32
+}
+
+// insert links a node into the graph.
+func (l *linker) insert(node uint32) {
+	top, w := l.graph.level(node), &l.walker
+	l.approach(node, top)
+	for level := top; level >= 0; level-- {
+		l.gather(level)
+		if level > 0 { // the next level starts from this one's best
+			l.beginWalk(node)
+			w.found = append(w.found, l.candidates...)
+			slices.Reverse(w.found)
+			for _, key := range w.found {
+				w.see(kernel.RowOf(key))
+			}
+		}
+		l.chosen[level] = l.choose(l.chosen[level], l.candidates, tuneOwn*l.graph.m/(1+min(level, 1)*(tuneOwn-1)))
+		l.graph.setList(node, level, l.chosen[level])
+	}
+	// Only now can other workers come upon the node.
+	for level, links := range l.chosen[:top+1] {
+		for _, neighbour := range links {
+			l.link(neighbour, node, level)
+		}
+	}
+}
+
+var tuneOwn = 1
+var tuneAlpha float32 = 1
+
+func (l *linker) beginWalk(node uint32) {
+	l.walker.begin(&l.graph, &l.fine, &l.node, l.n)
+	l.walker.see(node)
+}
+
+// approach starts a walk towards a node and takes it down to a level.
+func (l *linker) approach(node uint32, level int) {
+	l.fine.prepareRow(&l.node, node)
+	l.beginWalk(node)
+	l.walker.descend(level)
+}
+
+// gather finishes a walk at one level and leaves its best in candidates.
+func (l *linker) gather(level int) {
+	l.walker.start(walkRule{width: l.opts.EfConstruction, bound: infinity, budget: math.MaxInt}, level)
+	l.walker.run(level)
+	l.candidates = append(l.candidates[:0], l.walker.best.Keys()...)
+}
+
+// choose returns, in buf, up to limit of the sorted candidates, which it
+// overwrites. It passes over any that is nearer to one already chosen than to
+// the node, so the links point in different directions.
+func (l *linker) choose(buf []uint32, candidates []kernel.Key, limit int) []uint32 {
+	chosen, rows := buf[:0], resize(l.rows, len(candidates))
+	l.rows = rows
+	for i, key := range candidates {
+		rows[i] = kernel.RowOf(key)
+	}
+	for len(rows) > 0 {
+		chosen = append(chosen, rows[0])
+		if len(chosen) == limit || len(rows) == 1 {
+			break
+		}
+		l.fine.prepareRow(&l.other, rows[0])
+		rows, candidates = rows[1:], candidates[1:]
+		l.scored = l.fine.score(l.scored[:0], &l.other, rows, infinity)
+		n := 0
+		for i, key := range l.scored {
+			candidate := candidates[i]
+			rows[n], candidates[n] = kernel.RowOf(key), candidate
+			if tuneAlpha*kernel.ScoreOf(key) > kernel.ScoreOf(candidate) {
+				n++
+			}
+		}
+		rows, candidates = rows[:n], candidates[:n]
+	}
+	return chosen
+}
+
+// link adds to a node's list. A full list is chosen afresh.
+func (l *linker) link(from, to uint32, level int) {
+	lock := &l.locks[from%uint32(len(l.locks))]
+	lock.Lock()
+	defer lock.Unlock()
+	list := l.graph.list(from, level)
+	for i, link := range list {
+		if link == from || link == to {
+			list[i] = to
+			return
+		}
+	}
+	l.rows = append(append(l.rows[:0], list...), to)
+	l.kept = l.chooseAmong(l.kept, from, l.rows, len(list))
+	l.graph.setList(from, level, l.kept)
+}
+
+// chooseAmong is choose for rows that have no scores yet.
+func (l *linker) chooseAmong(buf []uint32, node uint32, rows []uint32, limit int) []uint32 {
+	kernel.Prefetch(l.fine.Data, l.fine.Stride, rows)
+	l.fine.prepareRow(&l.other, node)
+	l.scored = l.fine.score(l.scored[:0], &l.other, rows, infinity)
+	sorter := &l.walker.best
+	sorter.Reset()
+	sorter.Insert(l.scored, nil, 0)
+	l.candidates = append(l.candidates[:0], sorter.Keys()...)
+	return l.choose(buf, l.candidates, limit)
+}
+
+// connect makes every node reachable from the entry on the bottom level.
+// Choosing links afresh can take away the last one that led to a node.
+func (l *linker) connect(ctx context.Context) error {
+	g, reached := &l.graph, newBitset(l.n)
+	var queue []uint32
+	spread := func(from uint32) {
+		reached.add(from)
+		queue = append(queue[:0], from)
+		for i := 0; i < len(queue); i++ {
+			for _, link := range g.list(queue[i], 0) {
+				if !reached.has(link) {
+					reached.add(link)
+					queue = append(queue, link)
+				}
+			}
+		}
+	}
+	spread(g.entry)
+	for _, node := range l.nodes {
+		if reached.has(node) {
+			continue
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		l.approach(node, 0)
+		l.gather(0)
+		l.adopt(node, slices.DeleteFunc(l.candidates, func(key kernel.Key) bool { return !reached.has(kernel.RowOf(key)) }))
+		spread(node)
+	}
+	return nil
+}
+
+// adopt links to a node from the nearest of the reachable hosts that has room.
+// If none has, the node is spliced into a link, which strands no other.
+func (l *linker) adopt(node uint32, hosts []kernel.Key) {
+	g := &l.graph
+	hosts = append(hosts, kernel.MakeKey(infinity, g.entry))
+	last := 2*g.m - 1
+	for _, key := range hosts[:min(len(hosts), g.m)] {
+		if host := kernel.RowOf(key); g.list(host, 0)[last] == host {
+			l.link(host, node, 0)
+			return
+		}
+	}
+	hostList, list := g.list(kernel.RowOf(hosts[0]), 0), g.list(node, 0)
+	slot := slices.IndexFunc(list, func(link uint32) bool { return link == node || link == hostList[last] })
+	if slot < 0 {
+		slot = last
+	}
+	list[slot], hostList[last] = hostList[last], node
+}

@@ -1,0 +1,88 @@
+package vector
+
+import "math"
+
+// anchors are the values of k at which a segment measures itself.
+var anchors = [...]int{10, 100}
+
+// reaches are the values of walkRule.reach that it tries, in order.
+var reaches = [...]float32{0, 0.015, 0.035, 0.06, 0.09, 0.125, 0.165, 0.21, 0.27, 0.35, 0.46, 0.62, 0.85, 1.2, 1.8, 3}
+
+// missMargin is the part of the tolerated misses that a search plans to use.
+// The rest covers sampling error, and queries that are harder than the rows.
+const missMargin = 0.5
+
+// profile is what a segment measured about itself when it was built.
+type profile struct {
+	Curves       [len(anchors)]curve
+	ScanRescored float32 // rows that a scan rescores per hit
+}
+
+// curve holds the first Len reaches' results.
+type curve struct {
+	Len    uint32
+	Trials [len(reaches)]trial
+}
+
+// trial is the mean outcome of the sample queries at one k and one reach.
+type trial struct {
+	Missed   float32 // 1 - recall, and never quite zero
+	Visits   float32
+	Rescored float32 // per hit
+}
+
+// effort is a reach and the work that it takes.
+type effort struct {
+	reach, visits, rescored float64
+}
+
+// effortFor returns what a walk for k hits needs to reach the target recall. If
+// none that was measured does, it returns the greatest effort and false.
+func (p *profile) effortFor(k, target float64) (effort, bool) {
+	low, lowOK := p.Curves[0].effortFor(target)
+	if k <= float64(anchors[0]) {
+		return low, lowOK
+	}
+	high, highOK := p.Curves[1].effortFor(target)
+	t := math.Log(k/float64(anchors[0])) / math.Log(float64(anchors[1]/anchors[0]))
+	if t <= 1 {
+		return low.towards(high, t), lowOK && highOK
+	}
+	// A larger k needs no greater reach, and its work grows less than in proportion.
+	high.visits *= math.Pow(k/float64(anchors[1]), 0.7)
+	return high, highOK
+}
+
+func (c *curve) effortFor(target float64) (effort, bool) {
+	if c.Len == 0 { // too few rows to measure, so visit them all
+		return effort{reach: 1e9, visits: math.MaxUint32, rescored: 1}, true
+	}
+	tolerated := 1.0
+	if target > 0 {
+		tolerated = (1 - target) * missMargin
+	}
+	for i, t := range c.Trials[:c.Len] {
+		switch {
+		case float64(t.Missed) > tolerated:
+		case i == 0:
+			return c.effortAt(0), true
+		default: // misses fall about exponentially between two reaches
+			before := float64(c.Trials[i-1].Missed)
+			return c.effortAt(i-1).towards(c.effortAt(i), math.Log(before/tolerated)/math.Log(before/float64(t.Missed))), true
+		}
+	}
+	return c.effortAt(int(c.Len) - 1), false
+}
+
+func (c *curve) effortAt(i int) effort {
+	return effort{float64(reaches[i]), float64(c.Trials[i].Visits), float64(c.Trials[i].Rescored)}
+}
+
+// towards returns the effort that lies the fraction t of the way to other.
+func (e effort) towards(other effort, t float64) effort {
+	return effort{
+		reach:    e.reach + t*(other.reach-e.reach),
+		visits:   e.visits * math.Exp(t*math.Log(other.visits/e.visits)),
+		rescored: e.rescored + t*(other.rescored-e.rescored),
+	}
+}

@@ -1,0 +1,145 @@
+package vector
+
+import (
+	"math"
+	"slices"
+
+	"dowse/vector/kernel"
+)
+
+const (
+	// A scan narrows its candidates when it has this many more than it needs.
+	narrowAfter = 768
+	// It rescores them all rather than hold more than this.
+	maxPending = 1 << 15
+	// A scan of scattered rows fetches this many cache lines ahead.
+	scanAheadLines = 96
+)
+
+// scan scores every allowed row on its code, and rescores each that the error
+// of the codes leaves a chance to be among the nearest. Rows are only ever ruled
+// out against full-precision distances, and only by a lower bound, so the result
+// stays exact when reduced dimensions make the scores too low.
+func (w *Searcher) scan() error {
+	s, k := w.segment, w.req.K
+	cut := cutoff{s.codes.errors(w.norm, w.probe.noise, s.codes.noise.Max), scanDeviations}
+	rows := members{set: w.req.Allowed, n: s.n}
+	scattered := scatters(w.req.AllowedCount, s.n)
+	pending, limit := w.walker.found[:0], w.limit(cut)
+	room, nextPoll := 2*k+narrowAfter, w.stats.Visited+pollEvery
+	for {
+		batch := rows.fill(w.batch[:])
+		if scattered {
+			pending = w.scoreScattered(pending, batch, limit)
+		} else {
+			pending = s.codes.score(pending, &w.probe, batch, limit)
+		}
+		w.walker.found = pending
+		if w.stats.Visited += len(batch); w.stats.Visited >= nextPoll {
+			if err := w.poll(); err != nil {
+				return err
+			}
+			nextPoll += pollEvery
+		}
+		last := len(batch) == 0
+		if !last && len(pending) < room {
+			continue
+		}
+
+		nearest, rest := w.split(pending, k)
+		if err := w.rescore(nearest, cut, false); err != nil {
+			return err
+		}
+		pending = append(pending[:0], within(rest, w.limit(cut))...)
+		if last || len(pending) > maxPending {
+			if err := w.rescore(w.sort(pending), cut, false); err != nil || last {
+				return err
+			}
+			pending = pending[:0]
+		}
+		limit, room = w.limit(cut), 2*(k+len(pending))+narrowAfter
+	}
+}
+
+// scoreScattered scores rows that the processor would not fetch ahead by itself.
+func (w *Searcher) scoreScattered(keys []kernel.Key, rows []uint32, limit float32) []kernel.Key {
+	c := &w.segment.codes
+	step := roundUp(max(1, scanAheadLines*cacheLine/c.Stride), 4)
+	kernel.Prefetch(c.Data, c.Stride, rows[:min(step, len(rows))])
+	for len(rows) > 0 {
+		now := rows[:min(step, len(rows))]
+		rows = rows[len(now):]
+		kernel.Prefetch(c.Data, c.Stride, rows[:min(step, len(rows))])
+		keys = c.score(keys, &w.probe, now, limit)
+	}
+	return keys
+}
+
+// scanFloats rescores every allowed row, without looking at the codes.
+func (w *Searcher) scanFloats() error {
+	rows := members{set: w.req.Allowed, n: w.segment.n}
+	for batch := rows.fill(w.batch[:]); len(batch) > 0; batch = rows.fill(w.batch[:]) {
+		keys := w.walker.found[:0]
+		for _, row := range batch {
+			keys = append(keys, kernel.MakeKey(0, row))
+		}
+		w.walker.found = keys
+		if err := w.rescore(keys, cutoff{}, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// queueSortMax is the most keys that a kernel.Queue sorts faster than slices.Sort.
+const queueSortMax = 512
+
+// sort returns keys in order, valid until the next sort or split.
+func (w *Searcher) sort(keys []kernel.Key) []kernel.Key {
+	if len(keys) > queueSortMax {
+		slices.Sort(keys)
+		return keys
+	}
+	w.sorter.Reset()
+	w.sorter.Insert(keys, nil, 0)
+	return w.sorter.Keys()
+}
+
+// split returns the k smallest keys in order, and the others. It reorders keys.
+func (w *Searcher) split(keys []kernel.Key, k int) (smallest, rest []kernel.Key) {
+	if k = min(k, len(keys)); k > queueSortMax || k == 0 {
+		slices.Sort(keys)
+		return keys[:k], keys[k:]
+	}
+	w.sort(keys[:k])
+	rest = keys[k:]
+	worst := w.sorter.At(k - 1)
+	for i, key := range rest {
+		if key < worst {
+			w.sorter.Insert(rest[i:i+1], nil, 0)
+			w.sorter.Truncate(k)
+			rest[i], worst = worst, w.sorter.At(k-1)
+		}
+	}
+	return w.sorter.Keys(), rest
+}
+
+// cutoff rules out rows whose scores are too many deviations beyond the k-th
+// distance. The zero value rules out none.
+type cutoff struct {
+	errors     errorModel
+	deviations float32
+}
+
+// limit returns the greatest score that a row among the nearest can have.
+func (w *Searcher) limit(c cutoff) float32 {
+	kth := w.top.threshold()
+	if c.deviations == 0 || math.IsInf(kth, 1) {
+		return infinity
+	}
+	score := float32(max(0, w.segment.space.scoreOf(kth, w.unit)))
+	if score == infinity {
+		return score
+	}
+	return score + c.deviations*c.errors.deviation(score)
+}

@@ -1,0 +1,211 @@
+package vector
+
+import (
+	"math"
+
+	"dowse/vector/kernel"
+)
+
+var infinity = float32(math.Inf(1))
+
+// lookAhead is the number of lists whose codes are being fetched at a time.
+// Scoring the oldest hides the wait for the others.
+const lookAhead = 3
+
+// noiseReach is the number of deviations of error that count, beside the score
+// itself, towards the distance that a walk goes on for.
+const noiseReach = 5
+
+// boundedWidth is the width that remains when another segment's bound is
+// tighter: the walk must still arrive before it can tell that nothing is near.
+const boundedWidth = 4
+
+// walkRule says how far a walk goes. With d the score of the width-th best
+// allowed node, it stops when no unexpanded node lies within about (1+reach)*d.
+// Unlike a fixed width alone, that gives hard queries more work than easy ones
+// (Al-Jazzazi et al., "Distance Adaptive Beam Search", 2025).
+type walkRule struct {
+	width   int
+	reach   float32
+	errors  errorModel
+	keep    float32 // deviations of error beyond d within which nodes are still kept
+	bound   float32 // the score that a node must beat to matter, or infinity
+	allowed bitset
+	budget  int // nodes to score before giving up
+}
+
+// walker is the state of a best-first search of a graph.
+type walker struct {
+	graph *graph
+	codes *codes
+	probe *probe
+	walkRule
+
+	marks    []byte // equal to epoch for the nodes already seen
+	epoch    byte
+	frontier kernel.Queue // nodes to expand
+	best     kernel.Queue // the width best allowed nodes
+	found    []kernel.Key // every node that was within the limit when scored
+	fresh    [lookAhead + 1][2 * maxM]uint32
+	better   []kernel.Key
+
+	radius, limit float32 // greatest scores to expand, and to keep
+	worst         kernel.Key
+	visited       int
+}
+
+// begin points the walker at a graph of n rows and forgets all nodes.
+func (w *walker) begin(g *graph, c *codes, p *probe, n int) {
+	w.graph, w.codes, w.probe = g, c, p
+	if len(w.marks) < n {
+		w.marks = make([]byte, n+n/8)
+	}
+	if w.epoch++; w.epoch == 0 {
+		clear(w.marks)
+		w.epoch = 1
+	}
+	w.found, w.visited = w.found[:0], 0
+}
+
+// see marks a node as seen, so that it is not scored.
+func (w *walker) see(node uint32) { w.marks[node] = w.epoch }
+
+// descend goes greedily from the entry through the levels above the given one,
+// and leaves every node that it scores in found.
+func (w *walker) descend(level int) {
+	g, fresh := w.graph, w.fresh[0][:]
+	w.see(g.entry)
+	fresh[0] = g.entry
+	w.found = w.codes.score(w.found, w.probe, fresh[:1], infinity)
+	if len(w.found) == 0 {
+		return
+	}
+	nearest := w.found[0]
+	for at := g.level(g.entry); at > level; {
+		n := kernel.Unvisited(g.list(kernel.RowOf(nearest), at), w.marks, w.epoch, fresh, &w.codes.Codes)
+		from, before := len(w.found), nearest
+		w.found = w.codes.score(w.found, w.probe, fresh[:n], infinity)
+		for _, key := range w.found[from:] {
+			nearest = min(nearest, key)
+		}
+		if nearest == before {
+			at--
+		}
+	}
+	w.visited += len(w.found)
+}
+
+// start makes the nodes in found, which must be marked, the first to expand.
+func (w *walker) start(rule walkRule, level int) {
+	w.walkRule = rule
+	w.frontier.Reset()
+	w.best.Reset()
+	w.radius, w.limit, w.worst = infinity, infinity, math.MaxUint64
+	// The last found are the nearest: ranking those first spares ranking the rest.
+	for end := len(w.found); end > 0; end -= 8 {
+		w.rank(w.found[max(0, end-8):end])
+	}
+	w.found = within(w.found, w.limit)
+	w.enqueue(w.found, level)
+}
+
+// run expands nodes at one level until the rule stops it. It reports false if
+// the budget ran out first, and can then be run again with a greater one.
+func (w *walker) run(level int) bool {
+	var sizes [len(w.fresh)]int
+	var pushed, popped uint
+	for {
+		for pushed-popped < lookAhead && w.visited < w.budget && w.canExpand() {
+			list, slot := w.graph.list(kernel.RowOf(w.frontier.Pop()), level), pushed%uint(len(sizes))
+			if n := kernel.Unvisited(list, w.marks, w.epoch, w.fresh[slot][:], &w.codes.Codes); n > 0 {
+				sizes[slot] = n
+				w.visited += n
+				pushed++
+			}
+		}
+		if pushed == popped {
+			return !w.canExpand()
+		}
+		from, slot := len(w.found), popped%uint(len(sizes))
+		popped++
+		w.found = w.codes.score(w.found, w.probe, w.fresh[slot][:sizes[slot]], w.limit)
+		if keys := w.found[from:]; len(keys) > 0 {
+			w.enqueue(keys, level)
+			w.rank(keys)
+		}
+	}
+}
+
+func (w *walker) canExpand() bool {
+	return w.frontier.Len() > 0 && kernel.ScoreOf(w.frontier.At(0)) <= w.radius
+}
+
+func (w *walker) enqueue(keys []kernel.Key, level int) {
+	if level > 0 {
+		w.frontier.Insert(keys, nil, 0)
+	} else {
+		w.frontier.Insert(keys, w.graph.bottom, 2*w.graph.m)
+	}
+}
+
+// rank offers nodes to best, and tightens the limits if it takes any.
+func (w *walker) rank(keys []kernel.Key) {
+	better, n := resize(w.better, len(keys)), 0
+	w.better = better
+	for _, key := range keys {
+		better[n] = key
+		if key < w.worst {
+			n++
+		}
+	}
+	better = better[:n]
+	if w.allowed != nil {
+		better = w.onlyAllowed(better)
+	}
+	if len(better) == 0 {
+		return
+	}
+	w.best.Insert(better, nil, 0)
+	w.best.Truncate(w.width)
+
+	d := infinity
+	if w.best.Len() == w.width {
+		w.worst = w.best.At(w.width - 1)
+		d = kernel.ScoreOf(w.worst)
+	}
+	if w.bound < d && w.best.Len() >= boundedWidth {
+		d = max(w.bound, kernel.ScoreOf(w.best.At(boundedWidth-1)))
+	}
+	if d < infinity {
+		deviation := w.errors.deviation(d)
+		w.radius = d + w.reach*(d+noiseReach*deviation)
+		w.limit = d + w.keep*deviation
+		if w.limit < w.radius {
+			w.limit = w.radius
+		}
+		w.frontier.DropAbove(kernel.MakeKey(w.radius, math.MaxUint32))
+	}
+}
+
+// onlyAllowed filters keys in place.
+func (w *walker) onlyAllowed(keys []kernel.Key) []kernel.Key {
+	kept := keys[:0]
+	for _, key := range keys {
+		if w.graph.anyCopyIn(w.allowed, kernel.RowOf(key)) {
+			kept = append(kept, key)
+		}
+	}
+	return kept
+}
+
+// within filters keys in place, to those that score at most limit.
+func within(keys []kernel.Key, limit float32) []kernel.Key {
+	n, last := 0, kernel.MakeKey(limit, math.MaxUint32)
+	for _, key := range keys {
+		keys[n] = key
+		if key <= last {
+			n++
+		}
+	}
+	return keys[:n]
+}
