@@ -21,7 +21,9 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-var suites = map[string]func(*harness) error{}
+var suites = map[string]func(*harness) error{
+	"vector": vectorSuite,
+}
 
 type flags struct {
 	Suite  string   `arg:"" enum:"${suites}" help:"One of: ${suites}."`
@@ -30,6 +32,7 @@ type flags struct {
 	Rounds int      `default:"5" help:"Interleaved rounds per timing; the median counts."`
 	Only   []string `placeholder:"SET" help:"Run only these data sets."`
 	Large  bool     `help:"Also run the data sets that take many minutes."`
+	Curves bool     `help:"Also print recall against speed for each kind of vector code."`
 }
 
 func main() {
