@@ -1,5 +1,7 @@
 package row
 
+import "dowse/sql/types"
+
 // maxBlock bounds how much memory one surviving slice can keep alive.
 const maxBlock = 32 << 10
 
@@ -22,5 +24,5 @@ func (a *Arena) Clone(s string) string {
 	if s == "" {
 		return ""
 	}
-	return String(a.Copy(Bytes(s)))
+	return types.Freeze(a.Copy(types.View(s)))
 }

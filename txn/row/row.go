@@ -20,7 +20,6 @@ package row
 import (
 	"encoding/binary"
 	"math"
-	"unsafe"
 
 	"dowse/sql/types"
 )
@@ -83,6 +82,14 @@ func (r Row) Field(index int) Field {
 	return fields.Next()
 }
 
+// Cut fills dst with the row's first fields.
+func (r Row) Cut(dst []Field) {
+	_, fields := r.Split()
+	for i := range dst {
+		dst[i] = fields.Next()
+	}
+}
+
 // Next takes off the first field.
 func (f *Fields) Next() Field {
 	data := *f
@@ -125,17 +132,6 @@ func (f Field) Value(missing types.Value) types.Value {
 		return types.Value{Float: math.Float64frombits(binary.LittleEndian.Uint64(f[1:]))}
 	default:
 		_, n := binary.Uvarint(f)
-		return types.Value{Str: String(f[n:])}
+		return types.Value{Str: types.Freeze(f[n:])}
 	}
-}
-
-// String returns bytes that will never change again as a string.
-func String(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
-
-// Bytes returns a string's bytes, read-only and never nil.
-func Bytes(s string) []byte {
-	if s == "" {
-		return []byte{}
-	}
-	return unsafe.Slice(unsafe.StringData(s), len(s))
 }

@@ -1,0 +1,185 @@
+package txn
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+
+	"dowse/sql/catalog"
+	"dowse/sql/expr"
+	"dowse/sql/sqlerr"
+	"dowse/sql/types"
+	"dowse/storage"
+	"dowse/txn/row"
+)
+
+// An entry of a B-tree index starts with its values' types.AppendSortKey forms.
+// If no other row may have them, that is its whole key, so that finding it is
+// one point read, and its value is the row id as an unsigned varint. Otherwise
+// the row id ends the key, in eight bytes, big-endian, and the value is empty.
+
+// maxIndexKey is the most bytes that an entry's values may take.
+const maxIndexKey = 32 << 10
+
+func appendIndexKey(dst []byte, key catalog.IndexKey, v types.Value) []byte {
+	return types.AppendSortKey(dst, key.Expr.Type, v, key.Descending, key.NullsFirst)
+}
+
+func isUniqueKey(index *catalog.Index, hasNull bool) bool {
+	return index.Unique && (!hasNull || index.NullsNotDistinct)
+}
+
+func entryRowID(key, value []byte) int64 {
+	if len(value) == 0 {
+		return rowIDOf(key)
+	}
+	id, _ := binary.Uvarint(value)
+	return int64(id)
+}
+
+// edit adds or removes the entry of the row in one slot of a batch.
+type edit struct {
+	storage.Entry
+	slot int32
+}
+
+// indexer computes the entries of one B-tree index.
+type indexer struct {
+	index   *catalog.Index
+	columns []catalog.ColumnNumber // those that it reads, which are its input
+
+	keys      []expr.Evaluator
+	predicate expr.Evaluator
+	reader    *Reader
+
+	input, values []*types.Column
+	selected      []int32
+	buffer        []byte
+	edits         []edit
+}
+
+func newIndexer(compiler *expr.Compiler, table *catalog.Table, index *catalog.Index) (*indexer, error) {
+	x := &indexer{index: index, values: make([]*types.Column, len(index.Keys))}
+	var input []expr.Output
+	note := func(e *expr.Expr) {
+		if number := catalog.ColumnNumber(e.ID); e.Kind == expr.Column && number > 0 && !slices.Contains(x.columns, number) {
+			x.columns, input = append(x.columns, number), append(input, table.Column(number).Output())
+		}
+	}
+	exprs := make([]*expr.Expr, len(index.Keys))
+	for i, key := range index.Keys {
+		exprs[i] = key.Expr
+		key.Expr.Walk(note)
+	}
+	var err error
+	if index.Predicate != nil {
+		index.Predicate.Walk(note)
+		if x.predicate, err = compiler.Compile(index.Predicate, input); err != nil {
+			return nil, err
+		}
+	}
+	x.input, x.reader = make([]*types.Column, len(input)), NewReader(table, x.columns)
+	x.keys, err = compiler.CompileAll(exprs, input)
+	return x, err
+}
+
+// pick returns the index's input out of all of a table's columns.
+func (x *indexer) pick(columns []*types.Column) []*types.Column {
+	for i, number := range x.columns {
+		x.input[i] = columns[number-1]
+	}
+	return x.input
+}
+
+// evaluate sets x.values at the rows that the index covers, and returns those.
+func (x *indexer) evaluate(input []*types.Column, rows []int32) ([]int32, error) {
+	if x.predicate != nil {
+		holds, err := x.predicate.Eval(input, rows)
+		if err != nil {
+			return nil, err
+		}
+		x.selected = x.selected[:0]
+		for _, slot := range rows {
+			if v := holds.Get(slot); !v.Null && v.Int != 0 {
+				x.selected = append(x.selected, slot)
+			}
+		}
+		if rows = x.selected; len(rows) == 0 {
+			return nil, nil
+		}
+	}
+	for i, key := range x.keys {
+		var err error
+		if x.values[i], err = key.Eval(input, rows); err != nil {
+			return nil, err
+		}
+	}
+	return rows, nil
+}
+
+// appendEdits appends, in slot order, the entries of rows whose ids are by slot.
+func (x *indexer) appendEdits(edits []edit, arena *row.Arena, input []*types.Column, rows []int32, ids []int64) ([]edit, error) {
+	rows, err := x.evaluate(input, rows)
+	for _, slot := range rows {
+		encoded, hasNull := x.buffer[:0], false
+		for i, key := range x.index.Keys {
+			v := x.values[i].Get(slot)
+			encoded, hasNull = appendIndexKey(encoded, key, v), hasNull || v.Null
+		}
+		size := len(encoded)
+		if size > maxIndexKey {
+			return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "index row size %d exceeds maximum %d for index %q",
+				size, maxIndexKey, x.index.Name).WithHint("Index a hash of the value instead, or use a bm25 index.")
+		}
+		if isUniqueKey(x.index, hasNull) {
+			x.buffer = binary.AppendUvarint(encoded, uint64(ids[slot]))
+		} else {
+			x.buffer = appendRowKey(encoded, ids[slot])
+			size += rowKeySize
+		}
+		kept := arena.Copy(x.buffer)
+		edits = append(edits, edit{storage.Entry{Key: kept[:size], Value: kept[size:]}, slot})
+	}
+	return edits, err
+}
+
+// sortEdits orders edits by key, and those of one key as the rows were written.
+func sortEdits(edits []edit) {
+	compare := func(a, b edit) int {
+		if order := bytes.Compare(a.Key, b.Key); order != 0 {
+			return order
+		}
+		if a.slot != b.slot {
+			return int(a.slot - b.slot)
+		}
+		return len(a.Value) - len(b.Value)
+	}
+	if !slices.IsSortedFunc(edits, compare) {
+		slices.SortFunc(edits, compare)
+	}
+}
+
+// withoutUnchanged drops from sorted edits each removal that the same row's
+// addition undoes, and that addition.
+func withoutUnchanged(edits []edit) []edit {
+	kept := edits[:0]
+	for i := 0; i < len(edits); i++ {
+		if i+1 < len(edits) && edits[i].slot == edits[i+1].slot && bytes.Equal(edits[i].Key, edits[i+1].Key) {
+			i++
+		} else {
+			kept = append(kept, edits[i])
+		}
+	}
+	return kept
+}
+
+// applyEdits returns the draft with the index's sorted edits.
+func (x *indexer) applyEdits(draft storage.Draft) storage.Draft {
+	entries := make([]storage.Entry, 0, len(x.edits))
+	for i, e := range x.edits {
+		if i+1 == len(x.edits) || !bytes.Equal(e.Key, x.edits[i+1].Key) {
+			entries = append(entries, e.Entry)
+		}
+	}
+	return draft.With(entrySpace(x.index.Storage), entries)
+}

@@ -1,0 +1,130 @@
+package txn
+
+import (
+	"errors"
+	"slices"
+
+	"dowse/sql/catalog"
+	"dowse/sql/types"
+	"dowse/storage"
+)
+
+// Range selects entries of a B-tree index. The zero Range selects all.
+type Range struct {
+	// Equal gives the values of the leading keys. A NULL there means IS NULL.
+	Equal []types.Value
+	// Low and High bound the next key's value, whichever way it is sorted. With
+	// either, or with NotNull, its NULLs are left out.
+	Low, High Bound
+	NotNull   bool
+	// Reverse yields the entries against the index's order.
+	Reverse bool
+}
+
+// Bound is one end of a range. Its value is not NULL.
+type Bound struct {
+	Kind  BoundKind
+	Value types.Value
+}
+
+// BoundKind says whether a bound's own value is in the range.
+type BoundKind uint8
+
+// The kinds of bound.
+const (
+	Unbounded BoundKind = iota
+	Inclusive
+	Exclusive
+)
+
+// IndexScan yields the ids of the rows in a range of a B-tree index, in its
+// order; equal keys come in the order of their ids. The zero IndexScan is ready
+// to Open, any number of times, and holds nothing that needs closing.
+type IndexScan struct {
+	source    storage.Reader
+	space     storage.Space
+	low, high []byte // the keys still to visit
+	reverse   bool
+	point     bool // low is the one key that can match
+	done      bool
+
+	ids    []int64
+	buffer []byte
+}
+
+// Open starts a scan.
+func (s *IndexScan) Open(view *View, index *catalog.Index, r Range) {
+	s.source, s.space, s.reverse, s.done = view.source(), entrySpace(index.Storage), r.Reverse, false
+	prefix := s.low[:0]
+	for i, value := range r.Equal {
+		prefix = appendIndexKey(prefix, index.Keys[i], value)
+	}
+	hasNull := slices.ContainsFunc(r.Equal, func(v types.Value) bool { return v.Null })
+	s.low, s.point = prefix, len(r.Equal) == len(index.Keys) && isUniqueKey(index, hasNull)
+	if s.point {
+		return
+	}
+	s.high = storage.PrefixEnd(prefix)
+	if r.Low.Kind == Unbounded && r.High.Kind == Unbounded && !r.NotNull {
+		return
+	}
+
+	// A key starts with a marker byte, so no prefix lacks an end.
+	key, first, last := index.Keys[len(r.Equal)], r.Low, r.High
+	if key.Descending {
+		first, last = last, first
+	}
+	edge := func(v types.Value, after bool) []byte {
+		at := appendIndexKey(slices.Clip(prefix), key, v)
+		if after {
+			return storage.PrefixEnd(at)
+		}
+		return at
+	}
+	if first.Kind != Unbounded {
+		s.low = edge(first.Value, first.Kind == Exclusive)
+	} else if key.NullsFirst {
+		s.low = edge(types.Null, true)
+	}
+	if last.Kind != Unbounded {
+		s.high = edge(last.Value, last.Kind == Inclusive)
+	} else if !key.NullsFirst {
+		s.high = edge(types.Null, false)
+	}
+}
+
+// Next returns up to limit more ids, or none at the end. They are valid until
+// the next call.
+func (s *IndexScan) Next(limit int) ([]int64, error) {
+	s.ids = s.ids[:0]
+	if s.done {
+		return nil, nil
+	}
+	if s.point {
+		value, found, err := s.source.Get(s.buffer[:0], s.space, s.low)
+		if s.buffer, s.done = value, true; found && err == nil {
+			s.ids = append(s.ids, entryRowID(s.low, value))
+		}
+		return s.ids, err
+	}
+	it := s.source.Iter(s.space, s.low, s.high)
+	var ok bool
+	if s.reverse {
+		ok = it.Last()
+	} else {
+		ok = it.First()
+	}
+	for ; ok && len(s.ids) < limit; ok = it.Next() {
+		value, err := it.Value()
+		if err != nil {
+			return nil, errors.Join(err, it.Close())
+		}
+		s.ids = append(s.ids, entryRowID(it.Key(), value))
+	}
+	if s.done = !ok; ok && s.reverse {
+		s.high = append(slices.Clone(it.Key()), 0)
+	} else if ok {
+		s.low = slices.Clone(it.Key())
+	}
+	return s.ids, it.Close()
+}

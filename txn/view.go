@@ -1,0 +1,109 @@
+package txn
+
+import (
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"dowse/sql/catalog"
+	"dowse/storage"
+	"dowse/txn/chunk"
+)
+
+// View is what one statement reads: a version, and its transaction's writes as
+// they were when the view was taken. It never changes, and may be read by
+// several goroutines. Release it when done.
+type View struct {
+	db      *DB
+	tx      *Tx // nil outside a transaction
+	version *version
+	writes  *writeSet // nil if there are none
+	catalog *catalog.Catalog
+}
+
+// Snapshot returns a view of everything committed so far.
+func (db *DB) Snapshot() *View {
+	v := db.acquire()
+	return &View{db: db, version: v, catalog: v.catalog}
+}
+
+// Release unpins the view's version. Calling it again does nothing. Values that
+// were read stay valid.
+func (v *View) Release() {
+	if v.version != nil {
+		v.version.release()
+		v.version = nil
+	}
+}
+
+// Catalog returns the objects, with the transaction's own changes. The pointer
+// stays the same for as long as no object changes.
+func (v *View) Catalog() *catalog.Catalog { return v.catalog }
+
+func (v *View) source() storage.Reader {
+	return storage.Reader{Snapshot: v.version.snapshot, Draft: v.writes.pending()}
+}
+
+func (v *View) tally(table *catalog.Table) tally {
+	return v.version.table(table.Storage).plus(v.writes.table(table.Storage).tally)
+}
+
+// RowCount returns the exact number of a table's rows.
+func (v *View) RowCount(table *catalog.Table) int64 { return v.tally(table).rows }
+
+// EndID returns a number above all of a table's row ids, which start at 1.
+func (v *View) EndID(table *catalog.Table) int64 { return v.tally(table).end }
+
+// ChunkStamp identifies the rows whose ids start at number*chunk.Size: any two
+// views that get the same stamp for a table's storage see the same rows there.
+// There is none if the transaction or a later commit has changed them.
+func (v *View) ChunkStamp(table *catalog.Table, number int64) (stamp uint64, ok bool) {
+	state, first := v.version.table(table.Storage), number*chunk.Size
+	if first >= state.end || v.wroteBetween(table, first, first+chunk.Size) {
+		return 0, false
+	}
+	stamp = state.heap.chunks.Chunk(number).Changed()
+	return stamp, stamp <= v.version.number
+}
+
+// wroteBetween reports whether own writes may touch the row ids [low, high).
+func (v *View) wroteBetween(table *catalog.Table, low, high int64) bool {
+	return v.writes != nil && v.writes.draft.Touches(rowSpace(table.Storage), rowKey(low), rowKey(high))
+}
+
+// Written sums up the transaction's own writes as an index on some columns
+// sees them. Removed are the committed rows that it deleted or changed in those
+// columns; added are the live rows that it inserted or so changed. Both are sorted.
+func (v *View) Written(table *catalog.Table, columns []catalog.ColumnNumber) (removed, added []int64) {
+	journal := v.writes.table(table.Storage).journal
+	if journal == nil {
+		return nil, nil
+	}
+	var inserted, updated, deleted roaring64.Bitmap
+	watched := func(column catalog.ColumnNumber) bool { return slices.Contains(columns, column) }
+	for op := journal; op != nil; op = op.before {
+		target := &deleted
+		switch {
+		case op.count > 0:
+			inserted.AddRange(uint64(op.first), uint64(op.first+op.count))
+		case op.deleted:
+		case slices.ContainsFunc(op.columns, watched):
+			target = &updated
+		default:
+			continue
+		}
+		for _, id := range op.ids {
+			target.Add(uint64(id))
+		}
+	}
+	return listIDs(roaring64.AndNot(roaring64.Or(&updated, &deleted), &inserted)),
+		listIDs(roaring64.AndNot(roaring64.Or(&updated, &inserted), &deleted))
+}
+
+func listIDs(set *roaring64.Bitmap) []int64 {
+	ids := make([]int64, 0, set.GetCardinality())
+	for it := set.Iterator(); it.HasNext(); {
+		ids = append(ids, int64(it.Next()))
+	}
+	return ids
+}

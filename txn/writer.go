@@ -1,0 +1,259 @@
+package txn
+
+import (
+	"slices"
+
+	"dowse/sql/bound"
+	"dowse/sql/catalog"
+	"dowse/sql/expr"
+	"dowse/sql/function"
+	"dowse/sql/sqlerr"
+	"dowse/sql/types"
+	"dowse/storage"
+	"dowse/txn/lock"
+	"dowse/txn/row"
+)
+
+// Writer changes one table's rows a batch at a time, and keeps its B-tree
+// indexes and their uniqueness. Other constraints are the caller's to check. It
+// is for one goroutine, and may be opened for any number of statements in turn.
+//
+// A batch given to it has the table's columns in order of their numbers.
+type Writer struct {
+	table *catalog.Table
+	tx    *Tx
+	heap  *heap
+
+	frame    expr.Frame
+	catalog  *catalog.Catalog // the one that the indexers were made from
+	indexers []*indexer
+	isKey    []bool // by column: a foreign key could refer to it
+
+	arena  row.Arena
+	buffer []byte
+	ids    []int64
+	large  [][]storage.Entry // by column, for the batch in hand
+}
+
+// NewWriter returns a writer for a table.
+func NewWriter(table *catalog.Table) *Writer {
+	return &Writer{table: table, large: make([][]storage.Entry, len(table.Columns))}
+}
+
+// Open starts a statement, whose context ends every wait. It locks the table,
+// and fails if the table is no longer as given: see IsSchemaChange.
+func (w *Writer) Open(ctx *function.Context, tx *Tx) error {
+	w.tx, w.frame.Context = tx, ctx
+	if err := tx.lockTable(ctx.Ctx, w.table, lock.RowExclusive); err != nil {
+		return err
+	}
+	newest := tx.db.newest.Load()
+	objects := tx.catalogOver(newest.catalog)
+	if tx.ReadOnly && !isTemporary(objects, w.table) {
+		return sqlerr.New(sqlerr.ReadOnlySQLTransaction, "cannot change table %q in a read-only transaction", w.table.Name)
+	}
+	// The pinned version's indexes would miss these writes if they are gone.
+	if pinned := tx.pinned; pinned != nil && pinned.catalog != newest.catalog &&
+		!slices.Equal(btreeStorages(pinned.catalog, w.table), btreeStorages(newest.catalog, w.table)) {
+		return errSchemaChange(w.table)
+	}
+	w.heap = tx.heapOf(newest, w.table)
+	if objects == w.catalog {
+		return nil
+	}
+	return w.compile(objects, objects.Indexes(w.table.OID))
+}
+
+func btreeStorages(objects *catalog.Catalog, table *catalog.Table) (ids []catalog.StorageID) {
+	for _, index := range objects.Indexes(table.OID) {
+		if index.Method == catalog.BTree {
+			ids = append(ids, index.Storage)
+		}
+	}
+	return ids
+}
+
+func (w *Writer) compile(objects *catalog.Catalog, indexes []*catalog.Index) error {
+	w.catalog, w.indexers, w.isKey = nil, nil, make([]bool, len(w.table.Columns))
+	for _, index := range indexes {
+		if index.Method != catalog.BTree {
+			continue
+		}
+		x, err := newIndexer(&expr.Compiler{Frame: &w.frame}, w.table, index)
+		if err != nil {
+			return err
+		}
+		w.indexers = append(w.indexers, x)
+		isExpression := func(key catalog.IndexKey) bool { return key.Column() == 0 }
+		if index.Unique && index.Predicate == nil && !slices.ContainsFunc(index.Keys, isExpression) {
+			for _, number := range x.columns {
+				w.isKey[number-1] = true
+			}
+		}
+	}
+	w.catalog = objects
+	return nil
+}
+
+// Insert adds a batch's rows, whose dropped columns may be nil. They get
+// consecutive ids from the one that it returns.
+func (w *Writer) Insert(batch *types.Batch) (firstID int64, err error) {
+	first, found, err := w.insert(batch.Columns, batch.Rows, w.indexers)
+	if found != nil {
+		return 0, w.errDuplicate(found)
+	}
+	return first, err
+}
+
+// TryInsert adds the row in one slot of a batch and returns its id, unless it has
+// another row's key in one of the arbiter indexes. Then it returns the id of that
+// row, which is not locked, and which the statement's view may not include.
+func (w *Writer) TryInsert(batch *types.Batch, slot int32, arbiters []*catalog.Index) (id int64, inserted bool, err error) {
+	rank := func(x *indexer) int {
+		if slices.ContainsFunc(arbiters, func(index *catalog.Index) bool { return index.OID == x.index.OID }) {
+			return 0
+		}
+		return 1
+	}
+	indexers := slices.Clone(w.indexers)
+	slices.SortStableFunc(indexers, func(a, b *indexer) int { return rank(a) - rank(b) })
+	id, found, err := w.insert(batch.Columns, types.FirstRows(int(slot) + 1)[slot:], indexers)
+	switch {
+	case found == nil:
+		return id, err == nil, err
+	case rank(found.indexer) == 0:
+		return found.holder, false, nil
+	default:
+		return 0, false, w.errDuplicate(found)
+	}
+}
+
+func (w *Writer) insert(columns []*types.Column, rows []int32, indexers []*indexer) (int64, *duplicate, error) {
+	if len(rows) == 0 {
+		return 0, nil, nil
+	}
+	count := int64(len(rows))
+	first := w.heap.lastID.Add(count) - count + 1
+	w.ids = slices.Grow(w.ids[:0], int(rows[len(rows)-1])+1)[:rows[len(rows)-1]+1]
+	entries := make([]storage.Entry, len(rows))
+	for i, slot := range rows {
+		id := first + int64(i)
+		encoded := row.AppendHeader(appendRowKey(w.buffer[:0], id), row.Header{})
+		for c, column := range columns {
+			if column == nil {
+				encoded = row.AppendValue(encoded, types.IntLayout, types.Null)
+			} else {
+				encoded = w.appendField(encoded, c, id, column.Get(slot))
+			}
+		}
+		w.ids[slot], entries[i] = id, w.keepRow(encoded)
+	}
+	draft := w.withRows(entries)
+	for _, x := range indexers {
+		var err error
+		if x.edits, err = x.appendEdits(x.edits[:0], &w.arena, x.pick(columns), rows, w.ids); err != nil {
+			return 0, nil, err
+		}
+		sortEdits(x.edits)
+	}
+	found, err := w.finish(&operation{first: first, count: count}, indexers, draft)
+	if found != nil {
+		// Upserts that find their row should not leave gaps between ids.
+		w.heap.lastID.CompareAndSwap(first+count-1, first-1)
+	}
+	return first, found, err
+}
+
+// appendField encodes the value of the column at index c, setting a large one aside.
+func (w *Writer) appendField(encoded []byte, c int, id int64, v types.Value) []byte {
+	t := w.table.Columns[c].Type
+	if v.Null || !isLarge(t, v) {
+		return row.AppendValue(encoded, t.Layout, v)
+	}
+	w.setLarge(c, id, types.View(v.Str))
+	return row.AppendLarge(encoded)
+}
+
+// setLarge stores a row's large value, or deletes it if value is nil.
+func (w *Writer) setLarge(c int, id int64, value []byte) {
+	var key [rowKeySize]byte
+	w.large[c] = append(w.large[c], storage.Entry{Key: w.arena.Copy(appendRowKey(key[:0], id)), Value: value})
+}
+
+// keepRow copies an encoded row, which follows its key.
+func (w *Writer) keepRow(encoded []byte) storage.Entry {
+	w.buffer = encoded
+	kept := w.arena.Copy(encoded)
+	return storage.Entry{Key: kept[:rowKeySize], Value: kept[rowKeySize:]}
+}
+
+// withRows returns the transaction's draft with rows and their large values.
+func (w *Writer) withRows(rows []storage.Entry) storage.Draft {
+	draft := w.tx.writes.pending().With(rowSpace(w.table.Storage), rows)
+	for c, values := range w.large {
+		draft, w.large[c] = draft.With(valueSpace(w.table.Storage, catalog.ColumnNumber(c+1)), values), nil
+	}
+	return draft
+}
+
+// finish adds the indexers' edits to a draft and makes it the transaction's,
+// unless a key is a duplicate. op is nil if no row changed.
+func (w *Writer) finish(op *operation, indexers []*indexer, draft storage.Draft) (*duplicate, error) {
+	for _, x := range indexers {
+		draft = x.applyEdits(draft)
+	}
+	tx := w.tx
+	if found, err := tx.claim(w.frame.Context.Ctx, w.heap, indexers, draft); found != nil || err != nil {
+		return found, err
+	}
+	if op != nil {
+		tx.writes = tx.writes.after(w.table, op, draft)
+	} else {
+		tx.writes = tx.writes.clone()
+		tx.writes.draft = draft
+	}
+	return nil, tx.settle()
+}
+
+// BuildIndex fills a B-tree index that has just been Put, on an empty storage,
+// from its table's rows. It locks the table against writers.
+func (tx *Tx) BuildIndex(ctx *function.Context, index *catalog.Index) error {
+	if err := tx.LockObject(ctx.Ctx, index.Table, lock.Share); err != nil {
+		return err
+	}
+	view := tx.Latest()
+	defer view.Release()
+	table := catalog.Get[*catalog.Table](view.catalog, index.Table)
+	if tx.pinned != nil && tx.pinned.table(table.Storage) != view.version.table(table.Storage) {
+		return errConcurrent("update") // the index would not match the rows that it sees
+	}
+	w := NewWriter(table)
+	// Nobody else can write to the index, so the table's heap need hold no claims.
+	w.tx, w.heap, w.frame.Context = tx, &heap{}, ctx
+	if err := w.compile(view.catalog, []*catalog.Index{index}); err != nil || len(w.indexers) == 0 {
+		return err
+	}
+	x := w.indexers[0]
+	reader := NewReader(table, append(slices.Clone(x.columns), bound.RowID))
+	for reader.Scan(view); ctx.Ctx.Err() == nil; {
+		batch, err := reader.Next()
+		if batch == nil || err != nil {
+			return err
+		}
+		input, ids := batch.Columns[:len(x.columns)], batch.Columns[len(x.columns)].Ints
+		if x.edits, err = x.appendEdits(x.edits[:0], &w.arena, input, batch.Rows, ids); err != nil {
+			return err
+		}
+		sortEdits(x.edits)
+		found, err := w.finish(nil, w.indexers, tx.writes.pending())
+		if found != nil {
+			failure := w.errDuplicate(found).WithDetail("Key %s is duplicated.", w.describeKey(found))
+			failure.Message = `could not create unique index "` + index.Name + `"`
+			return failure
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Ctx.Err()
+}
