@@ -127,6 +127,8 @@ func init() {
 	}
 	for _, t := range []*types.Type{text, varchar, bpchar} {
 		DefineCast(t, char, Assignment, General(convertViaText))
-		DefineCast(types.Bool, t, Assignment, pure1(func(b int64) string { return [2]string{"false", "true"}[b&1] }))
+		DefineCast(types.Bool, t, Assignment, pure1(boolText))
 	}
 }
+
+func boolText(b int64) string { return [2]string{"false", "true"}[b&1] }

@@ -11,6 +11,7 @@ package function
 
 import (
 	"context"
+	"math/rand/v2"
 	"time"
 
 	"dowse/sql/sqlerr"
@@ -129,6 +130,9 @@ type Context struct {
 	StatementStart time.Time
 	// Session is nil where only immutable functions run, as in an index build.
 	Session Session
+	// Random is made at first use. Keeping it between a connection's statements
+	// is what makes setseed last.
+	Random *rand.Rand
 }
 
 // Session is the connection's state, as functions see it.

@@ -1,0 +1,174 @@
+// Package pattern matches text against SQL's three kinds of pattern: LIKE,
+// SIMILAR TO and Postgres's regular expressions.
+//
+// Regular expressions are translated for Go's regexp, so matching takes linear
+// time. What that cannot do, such as back references, is refused.
+//
+// Start with CompileLike and CompileRegexp.
+package pattern
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"dowse/sql/sqlerr"
+)
+
+// anyCharacter stands for _ in a compiled pattern. Text never contains it.
+const anyCharacter = "\x00"
+
+// Like is a compiled LIKE pattern: the pieces between its percent signs.
+type Like struct {
+	pieces     []string
+	ignoreCase bool
+}
+
+// CompileLike compiles a pattern whose escape character is the backslash.
+func CompileLike(pattern string, ignoreCase bool) (*Like, error) {
+	if ignoreCase {
+		pattern = strings.ToLower(pattern)
+	}
+	like := &Like{ignoreCase: ignoreCase}
+	var piece []byte
+	for i := 0; i < len(pattern); i++ {
+		switch pattern[i] {
+		case '%':
+			like.pieces, piece = append(like.pieces, string(piece)), piece[:0]
+		case '_':
+			piece = append(piece, anyCharacter...)
+		case '\\':
+			if i++; i == len(pattern) {
+				return nil, sqlerr.New(sqlerr.InvalidEscapeSequence, "LIKE pattern must not end with escape character")
+			}
+			fallthrough
+		default:
+			piece = append(piece, pattern[i])
+		}
+	}
+	like.pieces = append(like.pieces, string(piece))
+	return like, nil
+}
+
+// Matches reports whether the whole of s fits the pattern. A piece has a fixed
+// number of characters, so its earliest match is always the best.
+func (l *Like) Matches(s string) bool {
+	if l.ignoreCase {
+		s = strings.ToLower(s)
+	}
+	s, ok := cutPiece(s, l.pieces[0])
+	last := len(l.pieces) - 1
+	if !ok || last == 0 {
+		return ok && s == ""
+	}
+	for _, piece := range l.pieces[1:last] {
+		if s, ok = afterPiece(s, piece); !ok {
+			return false
+		}
+	}
+	start := len(s)
+	for range l.pieces[last] {
+		_, size := utf8.DecodeLastRuneInString(s[:start])
+		start -= size
+	}
+	_, ok = cutPiece(s[start:], l.pieces[last])
+	return ok
+}
+
+// cutPiece matches a piece at the start of s and returns the rest.
+func cutPiece(s, piece string) (string, bool) {
+	for {
+		literal, rest, more := strings.Cut(piece, anyCharacter)
+		after, ok := strings.CutPrefix(s, literal)
+		if !ok || !more {
+			return after, ok
+		}
+		_, size := utf8.DecodeRuneInString(after)
+		if size == 0 {
+			return "", false
+		}
+		s, piece = after[size:], rest
+	}
+}
+
+// afterPiece returns what follows a piece's first match in s.
+func afterPiece(s, piece string) (string, bool) {
+	literal, _, wild := strings.Cut(piece, anyCharacter)
+	for {
+		at := strings.Index(s, literal)
+		if at < 0 || wild && at == len(s) {
+			return "", false
+		} else if !wild {
+			return s[at+len(literal):], true
+		}
+		if rest, ok := cutPiece(s[at:], piece); ok {
+			return rest, true
+		}
+		_, size := utf8.DecodeRuneInString(s[at:])
+		s = s[at+size:]
+	}
+}
+
+// escapeRune reads an ESCAPE clause, giving -1 for none.
+func escapeRune(escape string) (rune, error) {
+	r, size := utf8.DecodeRuneInString(escape)
+	switch {
+	case escape == "":
+		return -1, nil
+	case size < len(escape):
+		return 0, sqlerr.New(sqlerr.InvalidEscapeSequence, "invalid escape string").
+			WithHint("Escape string must be empty or one character.")
+	}
+	return r, nil
+}
+
+// RewriteEscape makes the backslash the escape character of a LIKE pattern.
+func RewriteEscape(pattern, escape string) (string, error) {
+	marker, err := escapeRune(escape)
+	var rewritten strings.Builder
+	escaped := false
+	for _, r := range pattern {
+		switch {
+		case r == marker && !escaped:
+			rewritten.WriteByte('\\')
+		case r == '\\' && !escaped:
+			rewritten.WriteString(`\\`)
+		default:
+			rewritten.WriteRune(r)
+		}
+		escaped = r == marker && !escaped
+	}
+	return rewritten.String(), err
+}
+
+// SimilarToRegexp translates a SIMILAR TO pattern. The part between two escaped
+// double quotes, if any, becomes the only capturing group.
+func SimilarToRegexp(pattern, escape string) (string, error) {
+	marker, err := escapeRune(escape)
+	separators := []string{"){1,1}?(", "){1,1}(?:"}
+	re, escaped, inBracket := []byte("^(?:"), false, false
+	for _, r := range pattern {
+		switch {
+		case escaped && r == '"' && !inBracket:
+			if len(separators) == 0 {
+				return "", sqlerr.New(sqlerr.InvalidUseOfEscapeCharacter,
+					"SQL regular expression may not contain more than two escape-double-quote separators")
+			}
+			re, separators = append(re, separators[0]...), separators[1:]
+		case !escaped && r == marker:
+		case escaped || r == '\\' || !inBracket && strings.ContainsRune(".^$", r):
+			re = utf8.AppendRune(append(re, '\\'), r)
+		case inBracket || r == '[':
+			re, inBracket = utf8.AppendRune(re, r), r != ']'
+		case r == '%':
+			re = append(re, ".*"...)
+		case r == '_':
+			re = append(re, '.')
+		case r == '(':
+			re = append(re, "(?:"...)
+		default:
+			re = utf8.AppendRune(re, r)
+		}
+		escaped = r == marker && !escaped
+	}
+	return string(re) + ")$", err
+}

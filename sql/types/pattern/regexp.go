@@ -1,0 +1,112 @@
+package pattern
+
+import (
+	"errors"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"dowse/sql/sqlerr"
+)
+
+// Regexp is a compiled regular expression.
+type Regexp struct {
+	// Global is the flag g.
+	Global bool
+
+	re *regexp.Regexp
+	// afterCharacter matches any one character and then re. It is only set if re
+	// can match nothing.
+	afterCharacter *regexp.Regexp
+	wordBoundaries bool
+}
+
+// CompileRegexp compiles a pattern with flags such as i and g.
+func CompileRegexp(pattern, flags string) (*Regexp, error) {
+	t := translator{rest: pattern}
+	for _, flag := range flags {
+		if flag != 'g' && !t.setFlag(flag) {
+			return nil, sqlerr.New(sqlerr.InvalidParameterValue, `invalid regular expression option: "%c"`, flag)
+		}
+	}
+	source, err := t.translate()
+	if err != nil {
+		return nil, err
+	}
+	r := &Regexp{Global: strings.Contains(flags, "g"), wordBoundaries: t.wordBoundaries}
+	if r.re, err = regexp.Compile(source); err == nil && r.re.MatchString("") {
+		r.afterCharacter, err = regexp.Compile(`\A(?s:.)(?:` + source + `)`)
+	}
+	if failure, ok := errors.AsType[*syntax.Error](err); ok {
+		reason, known := reasons[failure.Code]
+		if !known {
+			reason = string(failure.Code)
+		}
+		return nil, errInvalid(reason)
+	}
+	if !t.lazy {
+		r.re.Longest()
+	}
+	return r, err
+}
+
+var reasons = map[syntax.ErrorCode]string{
+	syntax.ErrMissingParen:          "parentheses () not balanced",
+	syntax.ErrUnexpectedParen:       "parentheses () not balanced",
+	syntax.ErrMissingRepeatArgument: "quantifier operand invalid",
+	syntax.ErrInvalidRepeatOp:       "quantifier operand invalid",
+	syntax.ErrInvalidRepeatSize:     "invalid repetition count(s)",
+	syntax.ErrInvalidCharRange:      "invalid character range",
+}
+
+func errInvalid(reason string) error {
+	return sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: %s", reason)
+}
+
+// Groups returns the number of capturing groups.
+func (r *Regexp) Groups() int { return r.re.NumSubexp() }
+
+// check refuses text in which Go's word boundaries, being ASCII, would be wrong.
+func (r *Regexp) check(s string) error {
+	if r.wordBoundaries && strings.ContainsFunc(s, func(c rune) bool { return c >= utf8.RuneSelf && unicode.IsLetter(c) }) {
+		return sqlerr.Unsupported("matching a word boundary in text with non-ASCII letters")
+	}
+	return nil
+}
+
+// Matches reports whether s contains a match.
+func (r *Regexp) Matches(s string) (bool, error) { return r.re.MatchString(s), r.check(s) }
+
+// Find returns up to limit matches, all if it is negative. Each is the byte
+// offsets of its start and end and then of its groups', -1 for an unused one.
+func (r *Regexp) Find(s string, limit int) ([][]int, error) {
+	found := r.re.FindAllStringSubmatchIndex(s, limit)
+	if r.afterCharacter == nil || limit == 1 {
+		return found, r.check(s)
+	}
+	// Go skips an empty match that touches the one before it; Postgres does not.
+	var matches [][]int
+	for i, match := range found {
+		matches = append(matches, match)
+		end := match[1]
+		if match[0] == end || i+1 < len(found) && found[i+1][0] == end {
+			continue
+		}
+		_, size := utf8.DecodeLastRuneInString(s[:end])
+		if empty := r.afterCharacter.FindStringSubmatchIndex(s[end-size:]); empty != nil && empty[1] == size {
+			for j, offset := range empty {
+				if offset >= 0 {
+					empty[j] = end
+				}
+			}
+			matches = append(matches, empty)
+		}
+	}
+	if limit >= 0 && len(matches) > limit {
+		matches = slices.Clip(matches[:limit])
+	}
+	return matches, r.check(s)
+}
