@@ -13,9 +13,11 @@ var ErrNull = errors.New("the result is NULL")
 // element is the Go type of a layout.
 type element = types.Element
 
+func isNullResult(err error) bool { return errors.Is(err, ErrNull) }
+
 // settle turns ErrNull into a NULL result and passes other errors on.
 func (c *Call) settle(row int32, err error) error {
-	if errors.Is(err, ErrNull) {
+	if isNullResult(err) {
 		c.Out.SetNull(row)
 		return nil
 	}

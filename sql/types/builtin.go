@@ -110,6 +110,7 @@ func init() {
 	Numeric.Codec, Bytea.Codec, UUID.Codec = numericCodec(), byteaCodec(), uuidCodec()
 	Date.Codec, Time.Codec, Interval.Codec = dateCodec(), timeCodec(), intervalCodec()
 	Timestamp.Codec, Timestamptz.Codec = timestampCodec(false), timestampCodec(true)
+	JSON.Codec, JSONB.Codec, JSONPath.Codec = jsonCodec(), jsonbCodec(), jsonpathCodec()
 	Bit.Codec, Varbit.Codec = bitsCodec(Bit), bitsCodec(Varbit)
 	Vector.Codec, Halfvec.Codec, Sparsevec.Codec = vectorCodec(), halfvecCodec(), sparsevecCodec()
 	Record.Codec = recordCodec()
