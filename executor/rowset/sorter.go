@@ -20,7 +20,7 @@ type Direction struct{ Descending, NullsFirst bool }
 // limit it holds about twice that many rows, and most rows cost one comparison.
 type Sorter struct {
 	directions []Direction
-	account    memory.Account
+	account    *memory.Account
 	store      *Store
 	entries    []sortEntry
 	// tails holds what is past the first prefixSize bytes of each row's key.
@@ -41,11 +41,10 @@ type sortEntry struct {
 	row       int32
 }
 
-// NewSorter returns a sorter of rows with the given types.
-func NewSorter(columnTypes []*types.Type, directions []Direction, budget *memory.Budget) *Sorter {
-	s := &Sorter{directions: directions, account: memory.Account{Budget: budget}, limit: -1}
-	s.store = NewStore(columnTypes, &s.account)
-	return s
+// NewSorter returns a sorter of rows with the given types, which has the
+// account to itself.
+func NewSorter(columnTypes []*types.Type, directions []Direction, account *memory.Account) *Sorter {
+	return &Sorter{directions: directions, account: account, store: NewStore(columnTypes, account), limit: -1}
 }
 
 // Reset empties the sorter. From now on only the first limit rows matter, or
@@ -116,7 +115,7 @@ func (s *Sorter) trim(ctx context.Context) error {
 		s.worst = append(s.worst, old.tail(entry.row)...)
 		s.addKey(s.worst)
 	}
-	s.store = &Store{account: &s.account}
+	s.store = &Store{account: s.account}
 	for _, column := range columns {
 		s.store.Columns = append(s.store.Columns, types.NewColumn(column.Type))
 	}

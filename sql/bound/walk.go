@@ -66,3 +66,15 @@ func MapBelow(n Node, replace func(Node) Node) Node {
 func Rewrite(root Node, replace func(Node) Node) Node {
 	return replace(MapBelow(root, func(n Node) Node { return Rewrite(n, replace) }))
 }
+
+// Writes reports whether a tree changes data.
+func Writes(root Node) bool {
+	found := false
+	Walk(root, func(n Node) {
+		switch n.(type) {
+		case *Insert, *Update, *Delete:
+			found = true
+		}
+	}, nil)
+	return found
+}

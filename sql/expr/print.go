@@ -189,3 +189,16 @@ func (p Printer) let(e *Expr) string {
 	p.bound[e.ID] = value
 	return p.Print(e.Args[1])
 }
+
+// DescribeOrder returns what follows a sort key, leaving out the defaults.
+func DescribeOrder(descending, nullsFirst bool) string {
+	switch {
+	case descending && nullsFirst:
+		return " DESC"
+	case descending:
+		return " DESC NULLS LAST"
+	case nullsFirst:
+		return " NULLS FIRST"
+	}
+	return ""
+}

@@ -1,0 +1,172 @@
+package executor
+
+import (
+	"dowse/memory"
+	"dowse/planner"
+	"dowse/sql/bound"
+	"dowse/sql/expr"
+	"dowse/sql/sqlerr"
+	"dowse/sql/types"
+)
+
+// builder compiles a plan's nodes into a program's operators. Its first error
+// sticks, so the functions that build need not pass errors around.
+type builder struct {
+	*Program
+	plan     *planner.QueryPlan
+	compiler expr.Compiler
+	tables   map[bound.TableID]*commonTable
+	err      error
+	// When building for EXPLAIN, step is the node being built.
+	step       *step
+	subqueries []expr.Query
+}
+
+func newBuilder(plan *planner.QueryPlan) *builder {
+	b := &builder{Program: new(Program), plan: plan, tables: map[bound.TableID]*commonTable{}}
+	b.frame.Outer = make([]types.Value, len(plan.Query.ColumnNames))
+	b.compiler = expr.Compiler{Frame: &b.frame, Subquery: b.subquery}
+	return b
+}
+
+func (b *builder) program() (*Program, error) {
+	b.root = b.build(b.plan.Root)
+	return b.Program, b.err
+}
+
+func (b *builder) fail(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}
+
+// build returns a node's operator.
+func (b *builder) build(node bound.Node) operator {
+	if b.step != nil {
+		return b.buildStep(node)
+	}
+	return b.operatorFor(node)
+}
+
+func (b *builder) operatorFor(node bound.Node) operator {
+	switch n := node.(type) {
+	case *bound.Scan:
+		return b.scan(n)
+	case *planner.IndexScan:
+		return b.indexScan(n)
+	case *planner.Fetch:
+		return b.fetch(n)
+	case *bound.Values:
+		return b.values(n)
+	case *bound.Feed:
+		return feed{b.Program}
+	case *bound.Expand:
+		return b.expand(n)
+	case *bound.Filter:
+		if n.Condition.Kind == expr.Const && n.Condition.Value.Int == 0 {
+			return b.values(&bound.Values{Outputs: n.Columns()})
+		}
+		return &filter{input: b.build(n.Input), condition: b.predicate(n.Condition, n.Input.Columns())}
+	case *bound.Project:
+		return b.project(n)
+	case *bound.Join:
+		return b.join(n, nil, nil)
+	case *planner.HashJoin:
+		return b.join(&n.Join, n.LeftKeys, n.RightKeys)
+	case *bound.Aggregate:
+		return b.aggregate(n)
+	case *bound.Window:
+		return b.window(n)
+	case *bound.Distinct:
+		return b.distinct(b.build(n.Input), n.On, n.Columns())
+	case *bound.Sort:
+		return b.sort(n, nil, nil)
+	case *planner.TopN:
+		return b.sort(&n.Sort, n.Count, n.Offset)
+	case *bound.Limit:
+		return b.limit(n)
+	case *bound.SetOp:
+		return b.setOp(n)
+	case *bound.With:
+		return b.with(n)
+	case *bound.CommonScan:
+		return &commonScan{table: b.tables[n.Table]}
+	case *bound.Recursive:
+		return b.recursive(n)
+	}
+	b.fail(sqlerr.New(sqlerr.InternalError, "no operator for the plan node %T", node))
+	return nil
+}
+
+// newAccount returns an account that is cleared when an execution closes.
+func (b *builder) newAccount() *memory.Account {
+	account := new(memory.Account)
+	b.accounts = append(b.accounts, account)
+	return account
+}
+
+// onClose adds something to do when an execution closes, opened or not.
+func (b *builder) onClose(cleanup func()) { b.cleanups = append(b.cleanups, cleanup) }
+
+// evaluator compiles an expression, or returns nil for a nil one.
+func (b *builder) evaluator(e *expr.Expr, input []expr.Output) expr.Evaluator {
+	if e == nil {
+		return nil
+	}
+	evaluator, err := b.compiler.Compile(e, input)
+	b.fail(err)
+	return evaluator
+}
+
+// predicate compiles a condition. A nil one keeps every row.
+func (b *builder) predicate(condition *expr.Expr, input []expr.Output) *expr.Predicate {
+	predicate, err := b.compiler.CompilePredicate(condition, input)
+	b.fail(err)
+	return predicate
+}
+
+// exprList evaluates several expressions over the same rows.
+type exprList struct {
+	evaluators []expr.Evaluator
+	columns    []*types.Column
+}
+
+func (b *builder) exprList(exprs []*expr.Expr, input []expr.Output) exprList {
+	evaluators, err := b.compiler.CompileAll(exprs, input)
+	b.fail(err)
+	return exprList{evaluators, make([]*types.Column, len(exprs))}
+}
+
+// eval returns a column for each expression. Some may be constants.
+func (l exprList) eval(input []*types.Column, rows []int32) ([]*types.Column, error) {
+	for i, evaluator := range l.evaluators {
+		var err error
+		if l.columns[i], err = evaluator.Eval(input, rows); err != nil {
+			return nil, err
+		}
+	}
+	return l.columns, nil
+}
+
+func mapSlice[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func typesOf(columns []expr.Output) []*types.Type {
+	return mapSlice(columns, func(c expr.Output) *types.Type { return c.Type })
+}
+
+func exprTypes(exprs []*expr.Expr) []*types.Type {
+	return mapSlice(exprs, func(e *expr.Expr) *types.Type { return e.Type })
+}
+
+func definitions(columns []bound.Computed) []*expr.Expr {
+	return mapSlice(columns, func(c bound.Computed) *expr.Expr { return c.Expr })
+}
+
+// span is the length that a column needs to hold rows.
+func span(rows []int32) int { return int(rows[len(rows)-1]) + 1 }

@@ -1,0 +1,120 @@
+// Package executor runs plans, as trees of operators that pass batches of typed
+// columns upward on demand.
+//
+// A plan is compiled once for each connection into a Program, which keeps its
+// buffers, so running a prepared statement again allocates next to nothing.
+//
+// Start with Program here and with builder.build in build.go.
+package executor
+
+import (
+	"context"
+
+	"dowse/memory"
+	"dowse/planner"
+	"dowse/sql/expr"
+	"dowse/sql/function"
+	"dowse/sql/types"
+	"dowse/txn"
+)
+
+// Env is what one execution runs in.
+type Env struct {
+	Context *function.Context
+	Tx      *txn.Tx
+	// View is the statement's snapshot. The caller releases it after Close.
+	View   *txn.View
+	Params []types.Value
+	Budget *memory.Budget
+	// Feed supplies the rows of COPY FROM, and nil at their end.
+	Feed func() (*types.Batch, error)
+}
+
+// operator produces one node's rows, with the node's columns in order.
+type operator interface {
+	// open starts from the first row. It is called again for each execution, and
+	// for each outer row of a correlated subquery, perhaps before the last ended.
+	open() error
+	// next returns a batch of at least one row, or nil at the end, after which
+	// only open is called.
+	next() (*types.Batch, error)
+}
+
+// Program is a compiled plan. It runs one execution at a time.
+type Program struct {
+	env      Env
+	frame    expr.Frame
+	root     operator
+	ended    bool
+	accounts []*memory.Account
+	cleanups []func()
+}
+
+// Compile prepares a plan for running.
+func Compile(plan *planner.QueryPlan) (*Program, error) {
+	return newBuilder(plan).program()
+}
+
+// Open starts an execution. Close must follow, even after an error.
+func (p *Program) Open(env *Env) error {
+	p.attach(env)
+	return p.root.open()
+}
+
+func (p *Program) attach(env *Env) {
+	p.env, p.ended = *env, false
+	p.frame.Context, p.frame.Params = env.Context, env.Params
+	for _, account := range p.accounts {
+		account.Budget = env.Budget
+	}
+}
+
+// Next returns the next rows, valid until the next call, or nil at the end.
+func (p *Program) Next() (*types.Batch, error) {
+	if p.ended {
+		return nil, nil
+	}
+	batch, err := p.root.next()
+	if p.ended = batch == nil || err != nil; err != nil {
+		return nil, err
+	}
+	return batch, nil
+}
+
+// Close ends an execution and releases what it held.
+func (p *Program) Close() {
+	for _, cleanup := range p.cleanups {
+		cleanup()
+	}
+	for _, account := range p.accounts {
+		account.Clear()
+	}
+	p.env, p.frame.Params = Env{}, nil
+}
+
+func (p *Program) ctx() context.Context { return p.env.Context.Ctx }
+
+// interrupted reports a cancellation or a timeout. Every operator that can make
+// rows without reading any asks once for each batch.
+func (p *Program) interrupted() error {
+	if p.ctx().Err() != nil {
+		return context.Cause(p.ctx())
+	}
+	return nil
+}
+
+// drain opens an operator and gives each of its batches to consume.
+func drain(op operator, consume func(*types.Batch) error) error {
+	if err := op.open(); err != nil {
+		return err
+	}
+	for {
+		batch, err := op.next()
+		if batch == nil || err != nil {
+			return err
+		}
+		if err := consume(batch); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,166 @@
+package executor
+
+import (
+	"slices"
+
+	"dowse/planner"
+	"dowse/sql/bound"
+	"dowse/sql/catalog"
+	"dowse/sql/expr"
+	"dowse/sql/types"
+	"dowse/txn"
+)
+
+func newReader(table *catalog.Table, columns []bound.ScanColumn) *txn.Reader {
+	return txn.NewReader(table, mapSlice(columns, func(c bound.ScanColumn) catalog.ColumnNumber { return c.Number }))
+}
+
+type scan struct {
+	*Program
+	reader *txn.Reader
+}
+
+func (b *builder) scan(n *bound.Scan) operator { return &scan{b.Program, newReader(n.Table, n.Reads)} }
+
+func (s *scan) open() error {
+	s.reader.Scan(s.env.View)
+	return nil
+}
+
+func (s *scan) next() (*types.Batch, error) {
+	if err := s.interrupted(); err != nil {
+		return nil, err
+	}
+	return s.reader.Next()
+}
+
+// An index scan starts with few rows, in case a LIMIT wants no more, and goes on
+// with ever larger batches.
+const firstIndexBatch = 16
+
+type indexScan struct {
+	*Program
+	node          *planner.IndexScan
+	equal         []expr.Evaluator // nil for IS NULL
+	in, low, high expr.Evaluator
+	reader        *txn.Reader
+
+	entries   txn.IndexScan
+	selected  txn.Range
+	listed    []types.Value // the values of In that are still to find
+	scanning  bool
+	batchSize int
+	ids       []int64
+}
+
+func (b *builder) indexScan(n *planner.IndexScan) operator {
+	return &indexScan{
+		Program: b.Program, node: n, reader: newReader(n.Table, n.Reads),
+		equal: mapSlice(n.Equal, func(e *expr.Expr) expr.Evaluator { return b.evaluator(e, nil) }),
+		in:    b.evaluator(n.In, nil), low: b.evaluator(n.Low.Value, nil), high: b.evaluator(n.High.Value, nil),
+	}
+}
+
+func (s *indexScan) open() error {
+	s.scanning, s.listed, s.batchSize = false, nil, firstIndexBatch
+	// A comparison with NULL holds for no row.
+	var err error
+	possible := true
+	operand := func(e expr.Evaluator) (v types.Value) {
+		if e == nil {
+			return types.Null
+		}
+		if possible {
+			v, err = expr.Scalar(e)
+			possible = err == nil && !v.Null
+		}
+		return v
+	}
+	s.selected = txn.Range{Equal: s.selected.Equal[:0], Reverse: s.node.Reverse}
+	for _, e := range s.equal {
+		s.selected.Equal = append(s.selected.Equal, operand(e))
+	}
+	s.selected.Low, s.selected.High = rangeBound(s.node.Low, operand(s.low)), rangeBound(s.node.High, operand(s.high))
+	switch list := operand(s.in); {
+	case !possible:
+	case s.in == nil:
+		s.start()
+	default:
+		elem := s.node.In.Type.Elem
+		s.listed = slices.DeleteFunc(types.Array(list.Str).Values(), func(v types.Value) bool { return v.Null })
+		slices.SortFunc(s.listed, elem.Compare)
+		s.listed = slices.CompactFunc(s.listed, func(a, b types.Value) bool { return elem.Compare(a, b) == 0 })
+	}
+	return err
+}
+
+func rangeBound(end planner.RangeEnd, v types.Value) txn.Bound {
+	switch {
+	case end.Value == nil:
+		return txn.Bound{}
+	case end.Inclusive:
+		return txn.Bound{Kind: txn.Inclusive, Value: v}
+	}
+	return txn.Bound{Kind: txn.Exclusive, Value: v}
+}
+
+func (s *indexScan) start() {
+	s.entries.Open(s.env.View, s.node.Index, s.selected)
+	s.scanning = true
+}
+
+func (s *indexScan) next() (*types.Batch, error) {
+	for s.ids = s.ids[:0]; len(s.ids) < s.batchSize; {
+		if !s.scanning {
+			if len(s.listed) == 0 {
+				break
+			}
+			s.selected.Equal, s.listed = append(s.selected.Equal[:len(s.equal)], s.listed[0]), s.listed[1:]
+			s.start()
+		}
+		ids, err := s.entries.Next(s.batchSize - len(s.ids))
+		if err != nil {
+			return nil, err
+		}
+		s.ids, s.scanning = append(s.ids, ids...), len(ids) > 0
+	}
+	if err := s.interrupted(); err != nil || len(s.ids) == 0 {
+		return nil, err
+	}
+	s.batchSize = min(4*s.batchSize, types.BatchSize)
+	return s.reader.Fetch(s.env.View, s.ids)
+}
+
+// fetch reads a table's columns for the row ids in its input.
+type fetch struct {
+	*Program
+	input  operator
+	row    int // the ids' place in the input
+	reader *txn.Reader
+	ids    []int64
+	out    types.Batch
+}
+
+func (b *builder) fetch(n *planner.Fetch) operator {
+	return &fetch{Program: b.Program, input: b.build(n.Input), row: expr.IndexOf(n.Input.Columns(), n.Row), reader: newReader(n.Table, n.Reads)}
+}
+
+func (f *fetch) open() error { return f.input.open() }
+
+func (f *fetch) next() (*types.Batch, error) {
+	batch, err := f.input.next()
+	if batch == nil || err != nil {
+		return nil, err
+	}
+	// The slots that are not selected get the id 0, which no row has.
+	f.ids = append(f.ids[:0], make([]int64, span(batch.Rows))...)
+	for _, row := range batch.Rows {
+		f.ids[row] = batch.Columns[f.row].Ints[row]
+	}
+	fetched, err := f.reader.Fetch(f.env.View, f.ids)
+	if err != nil {
+		return nil, err
+	}
+	f.out.Columns, f.out.Rows = append(append(f.out.Columns[:0], batch.Columns...), fetched.Columns...), batch.Rows
+	return &f.out, nil
+}

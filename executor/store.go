@@ -1,0 +1,34 @@
+package executor
+
+import (
+	"dowse/executor/rowset"
+	"dowse/memory"
+	"dowse/sql/expr"
+	"dowse/sql/types"
+)
+
+// store is a rowset.Store with an account of its own, emptied at Close.
+type store struct {
+	*rowset.Store
+	account *memory.Account
+}
+
+func (b *builder) newStore(columns []expr.Output) *store {
+	s := &store{account: b.newAccount()}
+	s.Store = rowset.NewStore(typesOf(columns), s.account)
+	b.onClose(s.Reset)
+	return s
+}
+
+func (s *store) clear() {
+	s.Reset()
+	s.account.Clear()
+}
+
+func (s *store) add(batch *types.Batch) error { return s.Append(batch.Columns, batch.Rows) }
+
+// fill replaces the store's rows by all of an operator's.
+func (s *store) fill(op operator) error {
+	s.clear()
+	return drain(op, s.add)
+}

@@ -1,0 +1,13 @@
+package planner
+
+// What each step costs, in about nanoseconds on warm data.
+const (
+	// scanRowCost is above a cached chunk's true cost, since a chunk may be cold.
+	scanRowCost   = 8
+	indexSeekCost = 1500
+	indexRowCost  = 150
+	hashBuildCost = 40
+	hashProbeCost = 15
+	joinPairCost  = 10
+	sortRowCost   = 15 // when only the first rows are wanted
+)

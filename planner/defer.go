@@ -1,0 +1,64 @@
+package planner
+
+import (
+	"slices"
+
+	"dowse/sql/bound"
+	"dowse/sql/types"
+)
+
+// boundSorts tells a sort under a LIMIT how many rows are wanted.
+func (p *planner) boundSorts(root bound.Node) bound.Node {
+	return bound.Rewrite(root, func(node bound.Node) bound.Node {
+		if limit, ok := node.(*bound.Limit); ok && limit.Count != nil && limit.Ties == nil &&
+			!isVolatile(limit.Count) && !isVolatile(limit.Offset) {
+			if sort, ok := limit.Input.(*bound.Sort); ok {
+				return &bound.Limit{Input: &TopN{*sort, limit.Count, limit.Offset}, Count: limit.Count, Offset: limit.Offset}
+			}
+		}
+		return node
+	})
+}
+
+// deferredShare is the most of a table that is better fetched by row than scanned.
+const deferredShare = 0.1
+
+// deferWideColumns fetches texts, vectors and other wide values after the filter,
+// sort and limit that do not read them, when few rows get that far.
+func (p *planner) deferWideColumns(node bound.Node) bound.Node {
+	used := columnSet{}
+	var chain []bound.Node
+	source := node
+	for narrows(source) {
+		inputs, exprs := bound.Parts(source)
+		for _, e := range exprs {
+			used.addReads(e)
+		}
+		chain, source = append(chain, source), inputs[0]
+	}
+	scan, ok := source.(*bound.Scan)
+	if !ok || len(chain) == 0 {
+		return bound.MapBelow(node, p.deferWideColumns)
+	}
+	early, late := *scan, *scan
+	wide := func(c bound.ScanColumn) bool { return c.Type.Size < 0 && !used[c.ID] }
+	early.Reads = slices.DeleteFunc(slices.Clone(scan.Reads), wide)
+	late.Reads = slices.DeleteFunc(slices.Clone(scan.Reads), func(c bound.ScanColumn) bool { return !wide(c) })
+	if len(late.Reads) == 0 || p.Rows(scan) < types.BatchSize/16 || p.Rows(node) > deferredShare*p.Rows(scan) {
+		return bound.MapBelow(node, p.deferWideColumns)
+	}
+	row := bound.ScanColumn{ID: p.query.NewColumn("row id"), Type: types.Int8, Number: bound.RowID}
+	early.Reads, source = append(early.Reads, row), &early
+	for _, link := range slices.Backward(chain) {
+		source = link.Map(bound.Mapper{MapInput: func(bound.Node) bound.Node { return source }})
+	}
+	return withColumns(&Fetch{Input: source, Row: row.ID, Scan: &late}, node.Columns())
+}
+
+func narrows(n bound.Node) bool {
+	switch n.(type) {
+	case *bound.Filter, *bound.Limit, *TopN:
+		return true
+	}
+	return false
+}

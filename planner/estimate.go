@@ -1,0 +1,207 @@
+package planner
+
+import (
+	"context"
+	"math"
+
+	"dowse/sql/bound"
+	"dowse/sql/catalog"
+	"dowse/sql/expr"
+	"dowse/sql/function"
+	"dowse/txn"
+)
+
+// Estimator guesses how many rows a tree's nodes return. It learns the tables'
+// statistics only when asked, so a plan with no choice to make reads none.
+type Estimator struct {
+	view     *txn.View
+	compiler expr.Compiler // for expressions that read no setting and no parameter
+	origins  map[expr.ColumnID]origin
+	rows     map[bound.Node]float64
+	sizes    map[*catalog.Table]float64
+}
+
+// origin is the table's column whose values a column has.
+type origin struct {
+	scan   *bound.Scan
+	number catalog.ColumnNumber
+}
+
+// estimable is a node of the planner's own that knows its number of rows.
+type estimable interface {
+	estimateRows(e *Estimator) float64
+}
+
+// What is assumed where nothing is known.
+const (
+	unknownRows     = 100
+	unknownDistinct = 200
+)
+
+// NewEstimator returns an estimator for a tree and for rewrites of it.
+func NewEstimator(root bound.Node, view *txn.View) *Estimator {
+	e := &Estimator{
+		view: view, origins: map[expr.ColumnID]origin{}, rows: map[bound.Node]float64{}, sizes: map[*catalog.Table]float64{},
+		compiler: expr.Compiler{Frame: &expr.Frame{Context: &function.Context{Ctx: context.Background()}}},
+	}
+	bound.Walk(root, func(n bound.Node) {
+		if scan := scanOf(n); scan != nil {
+			for _, column := range scan.Reads {
+				e.origins[column.ID] = origin{scan, column.Number}
+			}
+		}
+	}, nil)
+	return e
+}
+
+// scanOf returns the columns that a node reads from a table, or nil.
+func scanOf(node bound.Node) *bound.Scan {
+	switch n := node.(type) {
+	case *bound.Scan:
+		return n
+	case *IndexScan:
+		return n.Scan
+	case *Fetch:
+		return n.Scan
+	}
+	return nil
+}
+
+func tableSize(view *txn.View, table *catalog.Table) float64 { return float64(view.RowCount(table)) }
+
+func (e *Estimator) tableRows(table *catalog.Table) float64 {
+	size, ok := e.sizes[table]
+	if !ok {
+		size = tableSize(e.view, table)
+		e.sizes[table] = size
+	}
+	return max(size, 1)
+}
+
+// Rows estimates the rows that a node returns each time it runs: at least one.
+func (e *Estimator) Rows(n bound.Node) float64 {
+	rows, ok := e.rows[n]
+	if !ok {
+		rows = min(max(e.estimate(n), 1), math.MaxFloat32)
+		e.rows[n] = rows
+	}
+	return rows
+}
+
+func (e *Estimator) estimate(node bound.Node) float64 {
+	switch n := node.(type) {
+	case estimable:
+		return n.estimateRows(e)
+	case *bound.Scan:
+		return e.tableRows(n.Table)
+	case *bound.Values:
+		return float64(len(n.Rows))
+	case *bound.Filter:
+		return e.Rows(n.Input) * e.selectivity(n.Condition.Conjuncts())
+	case *bound.Join:
+		return e.joinRows(n, e.selectivity(n.On.Conjuncts()))
+	case *bound.Aggregate:
+		keys := make([]*expr.Expr, len(n.GroupBy))
+		for i, key := range n.GroupBy {
+			keys[i] = key.Expr
+		}
+		return e.groups(n.Input, keys)
+	case *bound.Distinct:
+		return e.groups(n.Input, n.On)
+	case *bound.Limit:
+		return min(e.Rows(n.Input), pageSize(n.Count, nil))
+	case *bound.SetOp:
+		if n.Kind == bound.Union {
+			return e.Rows(n.Left) + e.Rows(n.Right)
+		}
+	case *bound.Expand:
+		return e.Rows(n.Input) * unknownRows
+	case *bound.Recursive:
+		return e.Rows(n.Seed) * unknownRows
+	case *bound.With:
+		return e.Rows(n.Body)
+	}
+	if inputs, _ := bound.Parts(node); len(inputs) > 0 {
+		return e.Rows(inputs[0])
+	}
+	return unknownRows
+}
+
+// pageSize estimates a LIMIT plus its OFFSET.
+func pageSize(count, offset *expr.Expr) float64 {
+	if count == nil || isNull(count) {
+		return math.Inf(1)
+	}
+	rows := 0.0
+	for _, e := range []*expr.Expr{count, offset} {
+		if e != nil && isConst(e) {
+			rows += float64(e.Value.Int)
+		} else if e != nil {
+			rows += unknownRows
+		}
+	}
+	return rows
+}
+
+func (n *IndexScan) estimateRows(*Estimator) float64 { return n.rows }
+
+func (n *TopN) estimateRows(e *Estimator) float64 {
+	return min(e.Rows(n.Input), pageSize(n.Count, n.Offset))
+}
+
+func (n *HashJoin) estimateRows(e *Estimator) float64 {
+	selectivity := e.selectivity(n.On.Conjuncts())
+	for i := range n.LeftKeys {
+		selectivity *= e.equalSelectivity(n.LeftKeys[i], n.RightKeys[i])
+	}
+	return e.joinRows(&n.Join, selectivity)
+}
+
+func (e *Estimator) joinRows(n *bound.Join, selectivity float64) float64 {
+	left, right := e.Rows(n.Left), e.Rows(n.Right)
+	partners := right * selectivity // of each left row
+	switch n.Kind {
+	case bound.InnerJoin:
+		return left * partners
+	case bound.LeftJoin:
+		return left * max(partners, 1)
+	case bound.SemiJoin:
+		return left * min(partners, 1)
+	case bound.AntiJoin:
+		return left * max(1-partners, 0.1)
+	}
+	return max(left*partners, left, right)
+}
+
+func (e *Estimator) groups(input bound.Node, keys []*expr.Expr) float64 {
+	groups := 1.0
+	for _, key := range keys {
+		distinct, ok := e.distinct(key)
+		if !ok {
+			distinct = unknownDistinct
+		}
+		groups = min(groups*distinct, e.Rows(input))
+	}
+	return groups
+}
+
+// distinct estimates how many values a table's column has.
+func (e *Estimator) distinct(column *expr.Expr) (float64, bool) {
+	statistics, ok := e.statistics(column)
+	return max(statistics.Distinct, 1), ok
+}
+
+func (e *Estimator) statistics(column *expr.Expr) (txn.Statistics, bool) {
+	column = column.Uncast()
+	from, ok := e.origins[column.ID]
+	if column.Kind != expr.Column || !ok {
+		return txn.Statistics{}, false
+	}
+	rows := e.tableRows(from.scan.Table)
+	if from.number == bound.RowID {
+		return txn.Statistics{Distinct: rows}, true
+	}
+	// A read that fails here will fail the execution, which reports it.
+	statistics, err := e.view.Statistics(from.scan.Table, from.number)
+	return statistics, err == nil
+}

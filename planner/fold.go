@@ -1,0 +1,154 @@
+package planner
+
+import (
+	"slices"
+
+	"dowse/sql/bound"
+	"dowse/sql/expr"
+	"dowse/sql/function"
+	"dowse/sql/types"
+)
+
+// foldConstants computes what depends on no row and no setting. As in Postgres,
+// an error in it fails the statement, unless a constant condition guards it.
+func (p *planner) foldConstants(n bound.Node) bound.Node {
+	return n.Map(bound.Mapper{MapInput: p.foldConstants, MapExpr: p.fold})
+}
+
+func isConst(e *expr.Expr) bool { return e.Kind == expr.Const }
+func isNull(e *expr.Expr) bool  { return e.Kind == expr.Const && e.Value.Null }
+func isTrue(e *expr.Expr) bool  { return e.Kind == expr.Const && !e.Value.Null && e.Value.Int != 0 }
+
+func (p *planner) fold(e *expr.Expr) *expr.Expr {
+	switch e.Kind {
+	case expr.Const, expr.Param, expr.Column:
+		return e
+	case expr.And:
+		return p.foldConnective(e, 0)
+	case expr.Or:
+		return p.foldConnective(e, 1)
+	case expr.Case:
+		return p.foldCase(e)
+	case expr.Coalesce:
+		return p.foldCoalesce(e)
+	case expr.Not:
+		return p.foldNot(e.Args[0])
+	case expr.Let:
+		value := p.fold(e.Args[0])
+		if isConst(value) || value.Kind == expr.Column || value.Kind == expr.Param {
+			return p.fold(substitution{e.ID: value}.expr(e.Args[1]))
+		}
+		return withArgs(e, []*expr.Expr{value, p.fold(e.Args[1])})
+	}
+	if e = e.MapArgs(p.fold); e.Query != nil {
+		folded := *e
+		folded.Query = p.foldConstants(e.Query.(bound.Node))
+		return &folded
+	}
+	if e.Kind == expr.Call && (e.Func == nil || !e.Func.TakesNulls) && slices.ContainsFunc(e.Args, isNull) {
+		return expr.NewConst(e.Type, types.Null)
+	}
+	operands := e.Args
+	if e.Kind == expr.MapArray {
+		operands = operands[:1]
+	}
+	if slices.ContainsFunc(operands, func(arg *expr.Expr) bool { return !isConst(arg) }) || e.Volatility() != function.Immutable {
+		return e
+	}
+	return p.evaluate(e)
+}
+
+func (p *planner) evaluate(e *expr.Expr) *expr.Expr {
+	evaluator, err := p.compiler.Compile(e, nil)
+	var v types.Value
+	if err == nil {
+		v, err = expr.Scalar(evaluator)
+	}
+	if err != nil {
+		p.fail(err)
+		return e
+	}
+	return expr.NewConst(e.Type, v)
+}
+
+func withArgs(e *expr.Expr, args []*expr.Expr) *expr.Expr {
+	changed := *e
+	changed.Args = args
+	return &changed
+}
+
+func (p *planner) foldConnective(e *expr.Expr, decisive int64) *expr.Expr {
+	var args []*expr.Expr
+	for _, arg := range e.Args {
+		switch arg = p.fold(arg); {
+		case arg.Kind == e.Kind:
+			args = append(args, arg.Args...)
+		case !isConst(arg) || arg.Value.Null:
+			args = append(args, arg)
+		case arg.Value.Int == decisive:
+			return arg
+		}
+	}
+	switch {
+	case len(args) == 0:
+		return expr.NewConst(types.Bool, types.Value{Int: decisive ^ 1})
+	case len(args) == 1 || !slices.ContainsFunc(args, func(arg *expr.Expr) bool { return !isNull(arg) }):
+		return args[0]
+	}
+	return withArgs(e, args)
+}
+
+// foldNot moves NOT inside AND and OR, where the parts can be pushed apart.
+func (p *planner) foldNot(arg *expr.Expr) *expr.Expr {
+	switch arg.Kind {
+	case expr.Not:
+		return p.fold(arg.Args[0])
+	case expr.And, expr.Or:
+		opposite := *arg.MapArgs(expr.Negate)
+		opposite.Kind = expr.And + expr.Or - arg.Kind
+		return p.fold(&opposite)
+	}
+	if arg = p.fold(arg); isConst(arg) {
+		return p.evaluate(expr.Negate(arg))
+	}
+	return expr.Negate(arg)
+}
+
+func (p *planner) foldCase(e *expr.Expr) *expr.Expr {
+	var kept []*expr.Expr
+	args := e.Args
+	for ; len(args) > 1; args = args[2:] {
+		condition := p.fold(args[0])
+		if isTrue(condition) {
+			args = args[1:]
+			break
+		}
+		if !isConst(condition) {
+			kept = append(kept, condition, p.fold(args[1]))
+		}
+	}
+	otherwise := p.fold(args[0])
+	if len(kept) == 0 {
+		return otherwise
+	}
+	return withArgs(e, append(kept, otherwise))
+}
+
+func (p *planner) foldCoalesce(e *expr.Expr) *expr.Expr {
+	var kept []*expr.Expr
+	for _, arg := range e.Args {
+		if arg = p.fold(arg); isNull(arg) {
+			continue
+		}
+		if kept = append(kept, arg); isConst(arg) {
+			break
+		}
+	}
+	switch len(kept) {
+	case 0:
+		return expr.NewConst(e.Type, types.Null)
+	case 1:
+		return kept[0]
+	}
+	return withArgs(e, kept)
+}

@@ -1,0 +1,75 @@
+package planner
+
+import (
+	"slices"
+
+	"dowse/sql/bound"
+	"dowse/sql/catalog"
+	"dowse/sql/expr"
+)
+
+// The nodes here say how a step is carried out. A bound.Join that stays in a
+// plan is a nested loop, and a bound.Scan reads the whole table.
+
+// IndexScan reads the rows in a range of a B-tree index, in the index's order.
+// Its bounds are evaluated each time that it starts.
+type IndexScan struct {
+	*bound.Scan
+	Index *catalog.Index
+	// Equal gives the first keys' values. A nil entry stands for IS NULL.
+	Equal []*expr.Expr
+	// The next key is one of the array In, or else between Low and High.
+	In        *expr.Expr
+	Low, High RangeEnd
+	Reverse   bool
+
+	rows float64 // as estimated
+}
+
+// RangeEnd is one end of a range of values. With no Value it is open.
+type RangeEnd struct {
+	Value     *expr.Expr
+	Inclusive bool
+}
+
+// Fetch appends a table's columns for the rows whose ids are in the column Row.
+type Fetch struct {
+	Input bound.Node
+	Row   expr.ColumnID
+	*bound.Scan
+}
+
+// HashJoin is a join whose On also needs LeftKeys to equal RightKeys. Right is
+// held in memory, and Left's order is kept.
+type HashJoin struct {
+	bound.Join
+	LeftKeys, RightKeys []*expr.Expr
+}
+
+// TopN is a sort of which only the first Count + Offset rows are wanted. A Limit
+// above it skips the Offset.
+type TopN struct {
+	bound.Sort
+	Count, Offset *expr.Expr
+}
+
+// Columns implements bound.Node.
+func (n *Fetch) Columns() []expr.Output { return slices.Concat(n.Input.Columns(), n.Scan.Columns()) }
+
+// The Map methods implement bound.Node.
+
+func (n *IndexScan) Map(m bound.Mapper) bound.Node {
+	c := *n
+	c.Equal, c.In, c.Low.Value, c.High.Value = m.Exprs(n.Equal), m.Expr(n.In), m.Expr(n.Low.Value), m.Expr(n.High.Value)
+	return &c
+}
+
+func (n *Fetch) Map(m bound.Mapper) bound.Node { return &Fetch{m.Input(n.Input), n.Row, n.Scan} }
+
+func (n *HashJoin) Map(m bound.Mapper) bound.Node {
+	return &HashJoin{*n.Join.Map(m).(*bound.Join), m.Exprs(n.LeftKeys), m.Exprs(n.RightKeys)}
+}
+
+func (n *TopN) Map(m bound.Mapper) bound.Node {
+	return &TopN{*n.Sort.Map(m).(*bound.Sort), m.Expr(n.Count), m.Expr(n.Offset)}
+}

@@ -1,0 +1,86 @@
+// Package planner turns a bound query into a plan: the same kind of tree, with
+// an order of joins and a way to read each table chosen by estimated cost.
+//
+// A plan never depends on a parameter's value, so it is made once for all
+// executions. What does depend on one, such as a search's strategy, is left
+// for the executor to decide with the same cost model.
+//
+// Start with the list of passes below.
+package planner
+
+import (
+	"dowse/sql/bound"
+	"dowse/sql/catalog"
+	"dowse/txn"
+)
+
+// passes rewrite the tree, in this order. Each keeps its root's columns.
+var passes = []struct {
+	name string
+	run  func(*planner, bound.Node) bound.Node
+}{
+	{"inline common tables", (*planner).inlineCommonTables},
+	{"fold constants", (*planner).foldConstants},
+	{"lift projections", (*planner).liftProjections},
+	{"push filters and decorrelate", (*planner).pushFilters},
+	{"order joins", (*planner).orderJoins},
+	{"choose indexes", (*planner).chooseIndexes},
+	{"bound sorts", (*planner).boundSorts},
+	{"prune columns", (*planner).pruneColumns},
+	{"defer wide columns", (*planner).deferWideColumns},
+}
+
+// QueryPlan is an immutable plan, valid for as long as the catalog is unchanged.
+type QueryPlan struct {
+	// Query is the planned query, with the columns that the planner added.
+	Query *bound.Query
+	Root  bound.Node
+	sizes map[*catalog.Table]float64 // as the estimates assumed them
+}
+
+// planner is the state that the passes share.
+type planner struct {
+	*Estimator
+	query   *bound.Query
+	catalog *catalog.Catalog
+	err     error // the first that a pass met
+}
+
+// Plan plans a query against the tables' sizes and statistics in a view.
+func Plan(query *bound.Query, view *txn.View) (*QueryPlan, error) {
+	return plan(query, view, nil)
+}
+
+// plan shows the tree after each pass to observe, if it is not nil.
+func plan(query *bound.Query, view *txn.View, observe func(pass string, plan *QueryPlan)) (*QueryPlan, error) {
+	own := *query
+	own.ColumnNames = own.ColumnNames[:len(own.ColumnNames):len(own.ColumnNames)]
+	p := &planner{Estimator: NewEstimator(query.Root, view), query: &own, catalog: view.Catalog()}
+	result := &QueryPlan{Query: &own, Root: query.Root, sizes: p.sizes}
+	for _, pass := range passes {
+		if result.Root = pass.run(p, result.Root); p.err != nil {
+			return nil, p.err
+		}
+		if observe != nil {
+			observe(pass.name, result)
+		}
+	}
+	return result, nil
+}
+
+func (p *planner) fail(err error) {
+	if p.err == nil {
+		p.err = err
+	}
+}
+
+// Stale reports whether a table has grown or shrunk so much that another plan
+// may be better.
+func (p *QueryPlan) Stale(view *txn.View) bool {
+	for table, assumed := range p.sizes {
+		if now := tableSize(view, table); now > 2*assumed+16 || assumed > 2*now+16 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,128 @@
+package planner
+
+import (
+	"slices"
+
+	"dowse/sql/bound"
+	"dowse/sql/expr"
+)
+
+// pruneColumns drops the columns, expressions and aggregates that nothing reads.
+func (p *planner) pruneColumns(root bound.Node) bound.Node { return columnSet{}.pruneKeepingAll(root) }
+
+// prunable is a node of the planner's own that has columns to drop, or that
+// reads a column by its ID and not through an expression.
+type prunable interface {
+	// prune returns the node without what is not needed, and adds to needed the
+	// columns that it reads outside its expressions.
+	prune(needed columnSet) bound.Node
+}
+
+func (needed columnSet) pruneKeepingAll(n bound.Node) bound.Node {
+	needed.addOutputs(n.Columns())
+	return needed.prune(n)
+}
+
+// prune works from the root down. IDs are unique, so one set that only grows
+// serves the whole tree: a column's readers are all met before its source.
+func (needed columnSet) prune(node bound.Node) bound.Node {
+	node = needed.pruneOwn(node).Map(bound.Mapper{MapExpr: needed.pruneExpr})
+	switch n := node.(type) {
+	case *Fetch:
+		if len(n.Reads) == 0 {
+			return needed.prune(n.Input)
+		}
+	case *bound.Join:
+		return needed.pruneSides(*n)
+	case *HashJoin:
+		return &HashJoin{*needed.pruneSides(n.Join), n.LeftKeys, n.RightKeys}
+	case *bound.SetOp, *bound.Recursive:
+		return node.Map(bound.Mapper{MapInput: needed.pruneKeepingAll})
+	case *bound.With:
+		return node.Map(bound.Mapper{MapInput: func(input bound.Node) bound.Node {
+			if input == n.Body {
+				return needed.prune(input)
+			}
+			return needed.pruneKeepingAll(input)
+		}})
+	}
+	return node.Map(bound.Mapper{MapInput: needed.prune})
+}
+
+// pruneSides takes the right side first, since it may read the left's columns.
+func (needed columnSet) pruneSides(n bound.Join) *bound.Join {
+	n.Right = needed.prune(n.Right)
+	n.Left = needed.prune(n.Left)
+	return &n
+}
+
+func (needed columnSet) pruneExpr(root *expr.Expr) *expr.Expr {
+	return root.Rewrite(func(e *expr.Expr) *expr.Expr {
+		if e.Kind == expr.Column {
+			needed[e.ID] = true
+		}
+		if e.Query == nil {
+			return e
+		}
+		pruned := *e
+		if e.Kind == expr.ScalarQuery || e.Kind == expr.ArrayQuery {
+			needed.addOutputs(e.Query.Columns())
+		}
+		pruned.Query = needed.prune(e.Query.(bound.Node))
+		return &pruned
+	})
+}
+
+func keepNeeded[T interface{ Output() expr.Output }](needed columnSet, columns []T) []T {
+	return slices.DeleteFunc(slices.Clone(columns), func(c T) bool { return !needed[c.Output().ID] })
+}
+
+func (needed columnSet) pruneScan(n *bound.Scan) *bound.Scan {
+	return &bound.Scan{Table: n.Table, Alias: n.Alias, Reads: keepNeeded(needed, n.Reads)}
+}
+
+func (n *IndexScan) prune(needed columnSet) bound.Node {
+	c := *n
+	c.Scan = needed.pruneScan(n.Scan)
+	return &c
+}
+
+func (n *Fetch) prune(needed columnSet) bound.Node {
+	needed[n.Row] = true
+	return &Fetch{Input: n.Input, Row: n.Row, Scan: needed.pruneScan(n.Scan)}
+}
+
+func (needed columnSet) pruneOwn(node bound.Node) bound.Node {
+	switch n := node.(type) {
+	case prunable:
+		return n.prune(needed)
+	case *bound.Scan:
+		return needed.pruneScan(n)
+	case *bound.Project:
+		return &bound.Project{Input: n.Input, Exprs: slices.DeleteFunc(slices.Clone(n.Exprs), func(c bound.Computed) bool {
+			return !needed[c.ID] && !isVolatile(c.Expr)
+		})}
+	case *bound.Aggregate:
+		return &bound.Aggregate{Input: n.Input, GroupBy: n.GroupBy, Calls: keepNeeded(needed, n.Calls)}
+	case *bound.Insert:
+		c := *n
+		c.Written = keepNeeded(needed, n.Written)
+		return &c
+	case *bound.Update:
+		c := *n
+		c.Written, needed[n.Row] = keepNeeded(needed, n.Written), true
+		return &c
+	case *bound.Delete:
+		needed[n.Row] = true
+	case *bound.Lock:
+		c := *n
+		c.Targets = slices.Clone(n.Targets)
+		needed.addReads(n.Recheck)
+		for i, target := range c.Targets {
+			needed[target.Row] = true
+			c.Targets[i].Reads = keepNeeded(needed, target.Reads)
+		}
+		return &c
+	}
+	return node
+}

@@ -1,0 +1,191 @@
+package planner
+
+import (
+	"dowse/sql/bound"
+	"dowse/sql/catalog"
+	"dowse/sql/expr"
+	"dowse/sql/function"
+	"dowse/sql/types"
+	"dowse/txn"
+)
+
+// The shares of rows assumed to pass a condition that cannot be measured.
+const (
+	unknownShare    = 0.5
+	equalShare      = 1.0 / unknownDistinct
+	inequalityShare = 1.0 / 3
+	rangeShare      = 0.005
+	unknownListSize = 10
+)
+
+// Sampler measures a condition on a table's sample of rows.
+type Sampler struct {
+	table     *catalog.Table
+	columns   []catalog.ColumnNumber
+	condition *expr.Predicate
+}
+
+// NewSampler compiles a condition on a scan's columns. The executor uses it too,
+// with a compiler that has the parameters' values.
+func NewSampler(compiler *expr.Compiler, scan *bound.Scan, condition *expr.Expr) (*Sampler, error) {
+	s := &Sampler{table: scan.Table}
+	read := columnSet{}
+	read.addReads(condition)
+	used := &bound.Scan{Reads: keepNeeded(read, scan.Reads)}
+	for _, column := range used.Reads {
+		s.columns = append(s.columns, column.Number)
+	}
+	var err error
+	s.condition, err = compiler.CompilePredicate(condition, used.Columns())
+	return s, err
+}
+
+// Selectivity returns the share of the table's rows that pass. If none in the
+// sample does, it is half of what one would stand for.
+func (s *Sampler) Selectivity(view *txn.View) (float64, error) {
+	sample, err := view.Sample(s.table, s.columns)
+	if err != nil || len(sample.Rows) == 0 {
+		return unknownShare, err
+	}
+	passed, err := s.condition.Select(sample.Columns, sample.Rows)
+	return max(float64(len(passed)), 0.5) / float64(len(sample.Rows)), err
+}
+
+// selectivity estimates the share of rows that pass all the conditions. Those on
+// one table with constant values are measured together on its sample, which sees
+// skew and correlation; the rest are taken to be independent.
+func (e *Estimator) selectivity(conditions []*expr.Expr) float64 {
+	share := 1.0
+	var scan *bound.Scan
+	var measurable []*expr.Expr
+	var lower, upper []*expr.Expr
+	for _, condition := range conditions {
+		if on := e.measurableOn(condition); on != nil && (scan == nil || scan == on) {
+			scan, measurable = on, append(measurable, condition)
+			continue
+		}
+		share *= e.guess(condition)
+		if compared, comparison, _ := comparisonOf(condition); comparison >= function.Greater {
+			lower = append(lower, compared)
+		} else if comparison >= function.Less {
+			upper = append(upper, compared)
+		}
+	}
+	if len(lower) > 0 && len(upper) > 0 && expr.Equal(lower[0], upper[0]) {
+		share *= rangeShare / (inequalityShare * inequalityShare)
+	}
+	if scan != nil {
+		share *= e.measure(scan, measurable)
+	}
+	return share
+}
+
+// measurableOn returns the one scan whose sample can answer a condition, or nil.
+func (e *Estimator) measurableOn(condition *expr.Expr) *bound.Scan {
+	var scan *bound.Scan
+	foreign := condition.Contains(func(part *expr.Expr) bool {
+		if part.Kind != expr.Column {
+			return false
+		}
+		from := e.origins[part.ID]
+		if scan == nil {
+			scan = from.scan
+		}
+		return from.scan == nil || from.scan != scan || from.number == bound.RowID
+	})
+	if foreign || condition.Volatility() != function.Immutable {
+		return nil
+	}
+	return scan
+}
+
+func (e *Estimator) measure(scan *bound.Scan, conditions []*expr.Expr) float64 {
+	guessed := func() float64 {
+		share := 1.0
+		for _, condition := range conditions {
+			share *= e.guess(condition)
+		}
+		return share
+	}
+	e.tableRows(scan.Table)
+	sampler, err := NewSampler(&e.compiler, scan, expr.Conjoin(conditions))
+	if err != nil {
+		return guessed()
+	}
+	// A row that makes a condition fail here may never reach it in the execution.
+	share, err := sampler.Selectivity(e.view)
+	if err != nil {
+		return guessed()
+	}
+	if share < 2.0/types.BatchSize { // too rare for a sample to tell
+		return min(share, guessed())
+	}
+	return share
+}
+
+// comparisonOf returns the parts of left op right, or NotComparison.
+func comparisonOf(e *expr.Expr) (left *expr.Expr, comparison function.Comparison, right *expr.Expr) {
+	if e.Kind != expr.Call || e.Func == nil || e.Func.Comparison == function.NotComparison {
+		return nil, function.NotComparison, nil
+	}
+	return e.Args[0], e.Func.Comparison, e.Args[1]
+}
+
+// guess estimates a condition's share from its form and the columns' statistics.
+func (e *Estimator) guess(condition *expr.Expr) float64 {
+	switch condition.Kind {
+	case expr.Const:
+		return float64(condition.Value.Int)
+	case expr.And:
+		return e.selectivity(condition.Args)
+	case expr.Or:
+		failing := 1.0
+		for _, arg := range condition.Args {
+			failing *= 1 - e.guess(arg)
+		}
+		return 1 - failing
+	case expr.Not:
+		return 1 - e.guess(condition.Args[0])
+	case expr.IsNull:
+		if statistics, ok := e.statistics(condition.Args[0]); ok {
+			return statistics.NullFraction
+		}
+		return equalShare
+	case expr.Any:
+		if condition.Func.Comparison == function.Equal {
+			return min(1, listSize(condition.Args[1])*e.equalSelectivity(condition.Args[0], condition.Args[1]))
+		}
+	}
+	switch left, comparison, right := comparisonOf(condition); comparison {
+	case function.NotComparison:
+		return unknownShare
+	case function.Equal:
+		return e.equalSelectivity(left, right)
+	case function.NotEqual:
+		return 1 - e.equalSelectivity(left, right)
+	}
+	return inequalityShare
+}
+
+func listSize(array *expr.Expr) float64 {
+	switch {
+	case isNull(array):
+		return 0
+	case isConst(array):
+		return float64(types.Array(array.Value.Str).Len())
+	case array.Func == function.MakeArray:
+		return float64(len(array.Args))
+	}
+	return unknownListSize
+}
+
+// equalSelectivity assumes that the side with fewer values has none that the
+// other lacks.
+func (e *Estimator) equalSelectivity(a, b *expr.Expr) float64 {
+	distinctA, knownA := e.distinct(a)
+	distinctB, knownB := e.distinct(b)
+	if !knownA && !knownB {
+		return equalShare
+	}
+	return 1 / max(distinctA, distinctB)
+}
