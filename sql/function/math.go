@@ -104,11 +104,7 @@ func widthBucket(c *Call, args []types.Value) (v types.Value, err error) {
 	}
 	var numbers [3]number
 	for i := range numbers {
-		if c.Args[i].Type == types.Numeric {
-			numbers[i] = numeric.Decode(args[i].Str)
-		} else {
-			numbers[i] = numeric.FromFloat(args[i].Float, 64)
-		}
+		numbers[i] = asNumber(c.Args[i].Type, args[i])
 	}
 	x, low, high, count := numbers[0], numbers[1], numbers[2], args[3].Int
 	direction := numeric.Compare(high, low)

@@ -121,3 +121,14 @@ func numericToFloat(t *types.Type, n number) (float64, error) {
 	}
 	return f, nil
 }
+
+// asNumber converts a value of any numeric type.
+func asNumber(t *types.Type, v types.Value) number {
+	switch t.Layout {
+	case types.IntLayout:
+		return numeric.FromInt(v.Int)
+	case types.FloatLayout:
+		return numeric.FromFloat(v.Float, 8*int(t.Size))
+	}
+	return numeric.Decode(v.Str)
+}

@@ -37,10 +37,7 @@ func init() {
 type exactMoments struct{ sum, squares number }
 
 func addExactMoments(c *Call, m *exactMoments, args []types.Value) error {
-	n := numeric.FromInt(args[0].Int)
-	if c.Args[0].Type == types.Numeric {
-		n = numeric.Decode(args[0].Str)
-	}
+	n := asNumber(c.Args[0].Type, args[0])
 	m.sum, m.squares = numeric.Add(m.sum, n), numeric.Add(m.squares, numeric.Mul(n, n))
 	return nil
 }
