@@ -11,6 +11,7 @@ import (
 type Batch struct {
 	store *Store
 	batch *pebble.Batch
+	files []*runFile // of large drafts, which make the commit an ingestion
 	key   []byte
 	err   error
 }
@@ -41,10 +42,14 @@ func (b *Batch) DeleteOwner(owner uint64) {
 	b.note(b.batch.DeleteRange(NewSpace(owner, 0).key(nil), NewSpace(owner+1, 0).key(nil), nil))
 }
 
-// Add copies in a draft's writes.
+// Add adds a draft's writes. One that has spilled must have been sealed, and
+// nothing else in the batch may touch its spaces.
 func (b *Batch) Add(d Draft) {
 	for _, layer := range d.layers {
 		for _, r := range layer.runs {
+			if r.file != nil {
+				b.files = append(b.files, r.file)
+			}
 			for _, e := range r.entries {
 				if e.Value == nil {
 					b.Delete(layer.space, e.Key)
@@ -66,11 +71,12 @@ func (b *Batch) note(err error) {
 }
 
 // Commit applies the batch and returns once it is durable.
-func (b *Batch) Commit() error { return b.apply(pebble.Sync) }
-
-func (b *Batch) apply(options *pebble.WriteOptions) error {
-	if b.err == nil {
-		b.err = b.batch.Commit(options)
+func (b *Batch) Commit() error {
+	defer exitOnPanic()
+	if b.err == nil && b.files != nil {
+		b.err = b.ingest()
+	} else if b.err == nil {
+		b.err = b.batch.Commit(pebble.Sync)
 	}
 	return ioError(errors.Join(b.err, b.batch.Close()))
 }

@@ -28,15 +28,18 @@ type layer struct {
 	runs  []*run // oldest first
 }
 
-// run is a sorted list of writes with distinct keys.
+// run is a sorted list of writes with distinct keys, in memory or in a file.
+// In a stack, all the files come first.
 type run struct {
 	entries     []Entry
+	file        *runFile
+	count       int
 	first, last []byte
-	bytes       int64
+	bytes       int64 // of memory
 }
 
 func newRun(entries []Entry, size int64) *run {
-	return &run{entries: entries, first: entries[0].Key, last: entries[len(entries)-1].Key, bytes: size}
+	return &run{entries: entries, count: len(entries), first: entries[0].Key, last: entries[len(entries)-1].Key, bytes: size}
 }
 
 func (r *run) overlaps(low, high []byte) bool {
@@ -65,12 +68,19 @@ func (d Draft) Touches(space Space, low, high []byte) bool {
 // Bytes returns about how much memory the draft holds.
 func (d Draft) Bytes() (size int64) {
 	for _, l := range d.layers {
-		for _, r := range l.runs {
-			size += r.bytes
-		}
+		size += l.bytes()
 	}
 	return size
 }
+
+func (l layer) bytes() (size int64) {
+	for _, r := range l.runs {
+		size += r.bytes
+	}
+	return size
+}
+
+func (l layer) spilled() bool { return l.runs[0].file != nil }
 
 // With returns the draft with more writes, which must be sorted by key and
 // distinct. It keeps the entries and their bytes.
@@ -83,7 +93,7 @@ func (d Draft) With(space Space, entries []Entry) Draft {
 		size += int64(len(e.Key) + len(e.Value))
 	}
 	runs, top := d.runs(space), newRun(entries, size)
-	for n := len(runs); n > 0 && len(runs[n-1].entries) < 2*len(top.entries); n-- {
+	for n := len(runs); n > 0 && runs[n-1].file == nil && runs[n-1].count < 2*top.count; n-- {
 		runs, top = runs[:n-1], mergeRuns(runs[n-1], top)
 	}
 	return d.withRuns(space, append(slices.Clip(runs), top))
@@ -133,7 +143,11 @@ func (d Draft) Get(space Space, key []byte) (value []byte, written bool, err err
 		if bytes.Compare(key, r.first) < 0 || bytes.Compare(key, r.last) > 0 {
 			continue
 		}
-		if i, ok := searchEntries(r.entries, key); ok {
+		if r.file != nil {
+			if value, written, err = r.file.get(key); written || err != nil {
+				return value, written, err
+			}
+		} else if i, ok := searchEntries(r.entries, key); ok {
 			return r.entries[i].Value, true, nil
 		}
 	}
@@ -143,12 +157,24 @@ func (d Draft) Get(space Space, key []byte) (value []byte, written bool, err err
 // Iter returns an iterator over the draft's writes in [low, high), deletions
 // included. A nil high is the space's end.
 func (d Draft) Iter(space Space, low, high []byte) *Iterator {
+	return iterateRuns(d.runs(space), low, high)
+}
+
+func iterateRuns(runs []*run, low, high []byte) *Iterator {
 	it := &Iterator{low: low, deletions: true}
 	if isEmptyRange(low, high) {
 		return it
 	}
-	for _, r := range slices.Backward(d.runs(space)) {
+	for _, r := range slices.Backward(runs) {
 		if !r.overlaps(low, high) {
+			continue
+		}
+		if r.file != nil {
+			if c, err := r.file.cursor(low, high); err != nil {
+				it.err = err
+			} else {
+				it.add(c)
+			}
 			continue
 		}
 		start, _ := searchEntries(r.entries, low)

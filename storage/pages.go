@@ -61,6 +61,10 @@ func (w *FileWriter) Write(data []byte) (int, error) {
 func (w *FileWriter) Close() error { return w.writePage(1) }
 
 func (w *FileWriter) writePage(last byte) error {
+	if err := w.store.CheckRoom(pageSize); err != nil {
+		return err
+	}
+	defer exitOnPanic()
 	key := NumberKey(w.file, w.page)
 	value := append(w.buffer, last)
 	value = binary.LittleEndian.AppendUint32(value, pageChecksum(key, value))

@@ -10,12 +10,15 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"runtime"
 	"strconv"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -49,6 +52,7 @@ type Store struct {
 	options *pebble.Options
 	lock    *pebble.Lock
 	dir     string
+	spills  atomic.Uint64 // numbers the files in the spill folder
 }
 
 // Open opens a store, creating it if need be.
@@ -65,11 +69,17 @@ func Open(o Options) (*Store, error) {
 		return nil, sqlerr.New(sqlerr.ObjectInUse, "data folder %q is in use by another dowse process", o.Dir).
 			WithDetail("Locking it failed: %v.", err)
 	}
-	s := &Store{options: pebbleOptions(fs, lock, o.CacheBytes), lock: lock, dir: o.Dir}
+	cache := pebble.NewCache(max(o.CacheBytes, 8<<20))
+	defer cache.Unref()
+	s := &Store{options: pebbleOptions(fs, cache, diskSize(fs, o.Dir)), lock: lock, dir: o.Dir}
+	s.options.Lock = lock
 	if s.db, err = pebble.Open(o.Dir, s.options); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open data folder %q: %w", o.Dir, err), lock.Close())
 	}
-	if err := s.checkFormat(); err != nil {
+	if err = s.checkFormat(); err == nil {
+		err = s.clearSpillFolder()
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -93,16 +103,15 @@ func prepareFolder(o Options) (FS, error) {
 	return fs, nil
 }
 
-func pebbleOptions(fs FS, lock *pebble.Lock, cacheBytes int64) *pebble.Options {
-	cacheBytes = max(cacheBytes, 8<<20)
+func pebbleOptions(fs FS, cache *pebble.Cache, diskBytes int64) *pebble.Options {
 	o := &pebble.Options{
 		FS:                 fs,
-		Lock:               lock,
 		Logger:             logger{},
 		FormatMajorVersion: pebble.FormatValueSeparation,
-		CacheSize:          cacheBytes,
+		Cache:              cache,
 		// Memtables are charged to the cache, and up to four exist at once.
-		MemTableSize:                uint64(min(cacheBytes/8, 32<<20)),
+		// Each has a log of its size on disk.
+		MemTableSize:                uint64(max(256<<10, min(cache.MaxSize()/8, diskBytes/64, 32<<20))),
 		MemTableStopWritesThreshold: 4,
 		L0CompactionThreshold:       2,
 		L0StopWritesThreshold:       200,
@@ -169,14 +178,27 @@ func (l logger) Fatalf(format string, args ...any) {
 	os.Exit(1)
 }
 
+// exitOnPanic is deferred around writes, since Pebble panics when its log fails.
+func exitOnPanic() {
+	if failure := recover(); failure != nil {
+		logger{}.Fatalf("cannot write the log: %v", failure)
+	}
+}
+
 // ioError gives a failure of Pebble or of the file system its SQLSTATE.
 func ioError(err error) error {
-	switch {
-	case err == nil:
+	if err == nil {
 		return nil
+	}
+	if known, ok := errors.AsType[*sqlerr.Error](err); ok {
+		return known
+	}
+	switch {
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return err
 	case pebble.IsCorruptionError(err):
 		return sqlerr.New(sqlerr.DataCorrupted, "stored data is damaged: %v", err)
-	case vfs.IsNoSpaceError(err):
+	case errors.Is(err, syscall.ENOSPC):
 		return sqlerr.New(sqlerr.DiskFull, "could not write to the data folder: %v", err)
 	default:
 		return sqlerr.New(sqlerr.IOError, "could not access the data folder: %v", err)

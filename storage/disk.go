@@ -1,0 +1,36 @@
+package storage
+
+import (
+	"math"
+
+	"dowse/sql/sqlerr"
+)
+
+// diskSize returns the size of the volume that holds dir, if it has one.
+func diskSize(fs FS, dir string) int64 {
+	usage, err := fs.GetDiskUsage(dir)
+	if err != nil {
+		return math.MaxInt64
+	}
+	return int64(usage.TotalBytes)
+}
+
+// CheckRoom refuses a write of about the given size if the disk is nearly full.
+// Pebble cannot survive a full one, and needs room to flush and compact.
+func (s *Store) CheckRoom(bytes int64) error { return s.checkRoom(bytes, 8) }
+
+// CheckRoomToDelete is CheckRoom for a write that frees space in the end, which
+// may use part of the reserve.
+func (s *Store) CheckRoomToDelete(bytes int64) error { return s.checkRoom(bytes, 2) }
+
+func (s *Store) checkRoom(bytes int64, memtables uint64) error {
+	usage, err := s.options.FS.GetDiskUsage(s.dir)
+	// The write is in the log and in a table at once.
+	needed := memtables*s.options.MemTableSize + 2*uint64(bytes)
+	if err != nil || usage.AvailBytes >= needed {
+		return nil
+	}
+	return sqlerr.New(sqlerr.DiskFull, "the disk that holds the data folder is nearly full").
+		WithDetail("It has %d MB free, and this write needs %d MB to be.", usage.AvailBytes>>20, needed>>20+1).
+		WithHint("Free some space, or delete rows or drop tables.")
+}

@@ -1,0 +1,192 @@
+package storage
+
+import (
+	"bytes"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"dowse/sql/sqlerr"
+)
+
+func open(t *testing.T, o Options) *Store {
+	s, err := Open(o)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, s.Close()) })
+	return s
+}
+
+func collect(t require.TestingT, it *Iterator, backward bool) (pairs []string) {
+	start := it.First
+	if backward {
+		start = it.Last
+	}
+	for ok := start(); ok; ok = it.Next() {
+		value, err := it.Value()
+		require.NoError(t, err)
+		pairs = append(pairs, string(it.Key())+"="+string(value))
+	}
+	require.NoError(t, it.Close())
+	if backward {
+		slices.Reverse(pairs)
+	}
+	return pairs
+}
+
+// A draft over a snapshot reads as a map does, through merges, spills and
+// commits by batch and by ingestion.
+func TestDraftsAgreeWithMap(t *testing.T) {
+	store, owner := open(t, Options{}), uint64(0)
+	ctx, keys := t.Context(), rapid.StringMatching(`[a-d]{1,3}`)
+	rapid.Check(t, func(t *rapid.T) {
+		owner++
+		space, model, spill := NewSpace(owner, Rows), map[string]string{}, store.NewSpill()
+		reader := Reader{Snapshot: store.Snapshot()}
+		defer func() {
+			reader.Snapshot.Close()
+			spill.Close()
+		}()
+		t.Repeat(map[string]func(*rapid.T){
+			"write": func(t *rapid.T) {
+				var entries []Entry
+				for _, key := range slices.Sorted(slices.Values(rapid.SliceOfNDistinct(keys, 1, 8, rapid.ID).Draw(t, "keys"))) {
+					value := rapid.StringMatching(`[x-z]{0,2}`).Draw(t, "value")
+					entries, model[key] = append(entries, Entry{[]byte(key), []byte(value)}), value
+					if rapid.IntRange(0, 3).Draw(t, "delete") == 0 {
+						entries[len(entries)-1].Value = nil
+						delete(model, key)
+					}
+				}
+				reader.Draft = reader.Draft.With(space, entries)
+			},
+			"spill": func(t *rapid.T) {
+				var err error
+				reader.Draft, err = spill.Shrink(ctx, reader.Draft, 0)
+				require.NoError(t, err)
+				require.Zero(t, reader.Draft.Bytes())
+			},
+			"commit": func(t *rapid.T) {
+				if rapid.IntRange(0, 3).Draw(t, "now") > 0 {
+					return
+				}
+				sealed, err := spill.Seal(ctx, reader.Draft)
+				require.NoError(t, err)
+				batch := store.NewBatch()
+				batch.Add(sealed)
+				require.NoError(t, batch.Commit())
+				reader.Snapshot.Close()
+				reader = Reader{Snapshot: store.Snapshot()}
+			},
+			"": func(t *rapid.T) {
+				low, high := keys.Draw(t, "low"), keys.Draw(t, "high")
+				var want []string
+				for _, key := range slices.Sorted(maps.Keys(model)) {
+					if low <= key && key < high {
+						want = append(want, key+"="+model[key])
+					}
+				}
+				require.Equal(t, want, collect(t, reader.Iter(space, []byte(low), []byte(high)), false))
+				require.Equal(t, want, collect(t, reader.Iter(space, []byte(low), []byte(high)), true))
+				value, found, err := reader.Get(nil, space, []byte(low))
+				require.NoError(t, err)
+				wantValue, wantFound := model[low]
+				require.Equal(t, []any{wantValue, wantFound}, []any{string(value), found})
+			},
+		})
+	})
+}
+
+func TestIngestionCarriesTheWholeBatch(t *testing.T) {
+	store := open(t, Options{})
+	before, rows, after := NewSpace(1, Log), NewSpace(2, Rows), NewSpace(3, Log)
+	batch := store.NewBatch()
+	batch.Set(before, []byte("old"), nil)
+	batch.Set(after, []byte("old"), nil)
+	require.NoError(t, batch.Commit())
+
+	spill := store.NewSpill()
+	defer spill.Close()
+	draft, err := spill.Shrink(t.Context(), Draft{}.With(rows, []Entry{{[]byte("a"), []byte("1")}}), 0)
+	require.NoError(t, err)
+	batch = store.NewBatch()
+	batch.Add(draft)
+	batch.Set(before, []byte("cleared"), nil)
+	batch.DeleteRange(before, []byte("b"), []byte("d"))
+	batch.DeleteOwner(1)
+	batch.Set(before, []byte("new"), []byte("1"))
+	batch.Set(before, []byte("new"), []byte("2"))
+	batch.Delete(after, []byte("old"))
+	batch.Set(after, []byte("new"), nil)
+	require.NoError(t, batch.Commit())
+
+	snapshot := store.Snapshot()
+	defer snapshot.Close()
+	require.Equal(t, []string{"new=2"}, collect(t, snapshot.Iter(before, nil, nil), false))
+	require.Equal(t, []string{"a=1"}, collect(t, snapshot.Iter(rows, nil, nil), false))
+	require.Equal(t, []string{"new="}, collect(t, snapshot.Iter(after, nil, nil), false))
+}
+
+func TestFilesRoundTripAndDetectDamage(t *testing.T) {
+	store := open(t, Options{})
+	read := func(file uint64) ([]byte, error) {
+		snapshot := store.Snapshot()
+		defer snapshot.Close()
+		return io.ReadAll(snapshot.ReadFile(7, file))
+	}
+	for file, size := range []int{0, 1, pageSize, 2*pageSize + 1} {
+		data := make([]byte, size)
+		_, err := rand.NewChaCha8([32]byte{}).Read(data)
+		require.NoError(t, err)
+		w := store.WriteFile(7, uint64(file))
+		_, err = w.Write(data)
+		require.NoError(t, err)
+		require.NoError(t, w.Close())
+		got, err := read(uint64(file))
+		require.NoError(t, err)
+		require.True(t, bytes.Equal(data, got), "size %d", size)
+	}
+	batch := store.NewBatch()
+	batch.DeleteFile(7, 0)
+	batch.Set(NewSpace(7, Pages), NumberKey(1, 0), []byte("x\x01abcd"))
+	batch.Delete(NewSpace(7, Pages), NumberKey(3, 2))
+	require.NoError(t, batch.Commit())
+	for _, file := range []uint64{0, 1, 3} {
+		_, err := read(file)
+		require.True(t, sqlerr.Is(err, sqlerr.DataCorrupted), "file %d: %v", file, err)
+	}
+	snapshot := store.Snapshot()
+	defer snapshot.Close()
+	files, err := snapshot.Files(7)
+	require.NoError(t, err)
+	require.Equal(t, []uint64{1, 2, 3}, files)
+}
+
+func TestFolderIsPrivateAndHasOneUser(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "data")
+	open(t, Options{Dir: dir})
+	info, err := os.Stat(dir)
+	require.NoError(t, err)
+	require.Equal(t, os.FileMode(0o700), info.Mode().Perm())
+	_, err = Open(Options{Dir: dir})
+	require.ErrorContains(t, err, "is in use by another dowse process")
+}
+
+func TestNewerFormatIsRefused(t *testing.T) {
+	o := Options{Dir: "data", FS: vfs.NewMem()}
+	store, err := Open(o)
+	require.NoError(t, err)
+	batch := store.NewBatch()
+	batch.Set(NewSpace(System, State), formatKey, []byte("99"))
+	require.NoError(t, batch.Commit())
+	require.NoError(t, store.Close())
+	_, err = Open(o)
+	require.ErrorContains(t, err, "has format 99")
+}
