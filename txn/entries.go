@@ -55,6 +55,7 @@ type indexer struct {
 	input, values []*types.Column
 	selected      []int32
 	buffer        []byte
+	arena         row.Arena
 	edits         []edit
 }
 
@@ -118,7 +119,7 @@ func (x *indexer) evaluate(input []*types.Column, rows []int32) ([]int32, error)
 }
 
 // appendEdits appends, in slot order, the entries of rows whose ids are by slot.
-func (x *indexer) appendEdits(edits []edit, arena *row.Arena, input []*types.Column, rows []int32, ids []int64) ([]edit, error) {
+func (x *indexer) appendEdits(edits []edit, input []*types.Column, rows []int32, ids []int64) ([]edit, error) {
 	rows, err := x.evaluate(input, rows)
 	for _, slot := range rows {
 		encoded, hasNull := x.buffer[:0], false
@@ -137,7 +138,7 @@ func (x *indexer) appendEdits(edits []edit, arena *row.Arena, input []*types.Col
 			x.buffer = appendRowKey(encoded, ids[slot])
 			size += rowKeySize
 		}
-		kept := arena.Copy(x.buffer)
+		kept := x.arena.Copy(x.buffer)
 		edits = append(edits, edit{storage.Entry{Key: kept[:size], Value: kept[size:]}, slot})
 	}
 	return edits, err

@@ -3,6 +3,7 @@ package txn
 import (
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
+	"dowse/storage"
 	"dowse/txn/lock"
 )
 
@@ -27,8 +28,9 @@ type Tx struct {
 	started   bool     // a view has been taken
 	ended     bool
 
-	writes   *writeSet // nil until the first write
-	reserved int64     // of the budget, for writes
+	writes   *writeSet      // nil until the first write
+	reserved int64          // of the budget, for writes
+	spill    *storage.Spill // nil until writes go to files
 	owner    lock.Owner
 	claimed  []*heap // where its unique keys are claimed
 
@@ -111,9 +113,13 @@ func (tx *Tx) Commit() error {
 	if err := tx.prepare(); err != nil {
 		return err
 	}
+	large, err := tx.seal()
+	if err != nil {
+		return err
+	}
 	return tx.db.submit(&request{
 		step:  func(c *commit) error { return c.add(tx) },
-		alone: len(tx.writes.changes) > 0,
+		alone: large || len(tx.writes.changes) > 0,
 	})
 }
 
@@ -126,24 +132,13 @@ func (tx *Tx) end() {
 	}
 	tx.ended = true
 	tx.RollbackTo(Savepoint{})
+	if tx.spill != nil {
+		tx.spill.Close()
+	}
 	if tx.reserved > 0 {
 		tx.db.budget.Release(tx.reserved)
 	}
 	if tx.pinned != nil {
 		tx.pinned.release()
 	}
-}
-
-// reserveStep keeps small transactions off the budget's shared counter.
-const reserveStep = 1 << 20
-
-// settle charges the budget for the writes held in memory.
-func (tx *Tx) settle() error {
-	if short := tx.writes.draft.Bytes() - tx.reserved; short > reserveStep {
-		if err := tx.db.budget.Reserve(short); err != nil {
-			return err
-		}
-		tx.reserved += short
-	}
-	return nil
 }

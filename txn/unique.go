@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"dowse/sql/catalog"
+	"dowse/sql/expr"
+	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 	"dowse/storage"
@@ -162,13 +164,12 @@ func (w *Writer) errDuplicate(d *duplicate) *sqlerr.Error {
 // describeKey returns a key as Postgres shows it: (a, b)=(1, 2).
 func (w *Writer) describeKey(d *duplicate) string {
 	var names, values []string
+	printer := expr.Printer{Env: &w.frame.Context.Env, Column: func(id expr.ColumnID) string {
+		return parser.QuoteName(w.table.Column(catalog.ColumnNumber(id)).Name)
+	}}
 	for i, key := range d.indexer.index.Keys {
-		name := "expression"
-		if number := key.Column(); number != 0 {
-			name = w.table.Column(number).Name
-		}
-		names = append(names, name)
-		values = append(values, formatValue(&w.frame.Context.Env, key.Expr.Type, d.indexer.values[i].Get(d.slot)))
+		names = append(names, printer.Print(key.Expr))
+		values = append(values, formatValue(printer.Env, key.Expr.Type, d.indexer.values[i].Get(d.slot)))
 	}
 	return "(" + strings.Join(names, ", ") + ")=(" + strings.Join(values, ", ") + ")"
 }

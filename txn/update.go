@@ -199,7 +199,7 @@ func (w *Writer) removeEntries(x *indexer, t *targets) error {
 func (w *Writer) addEntries(x *indexer, source storage.Reader, ids []int64, rows []row.Row) error {
 	batch, err := x.reader.decodeAll(source, ids, rows)
 	if err == nil {
-		x.edits, err = x.appendEdits(x.edits, &w.arena, batch.Columns, batch.Rows, ids)
+		x.edits, err = x.appendEdits(x.edits, batch.Columns, batch.Rows, ids)
 	}
 	return err
 }

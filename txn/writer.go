@@ -151,7 +151,7 @@ func (w *Writer) insert(columns []*types.Column, rows []int32, indexers []*index
 	draft := w.withRows(entries)
 	for _, x := range indexers {
 		var err error
-		if x.edits, err = x.appendEdits(x.edits[:0], &w.arena, x.pick(columns), rows, w.ids); err != nil {
+		if x.edits, err = x.appendEdits(x.edits[:0], x.pick(columns), rows, w.ids); err != nil {
 			return 0, nil, err
 		}
 		sortEdits(x.edits)
@@ -209,10 +209,9 @@ func (w *Writer) finish(op *operation, indexers []*indexer, draft storage.Draft)
 	if op != nil {
 		tx.writes = tx.writes.after(w.table, op, draft)
 	} else {
-		tx.writes = tx.writes.clone()
-		tx.writes.draft = draft
+		tx.setDraft(draft)
 	}
-	return nil, tx.settle()
+	return nil, tx.settle(w.frame.Context.Ctx)
 }
 
 // BuildIndex fills a B-tree index that has just been Put, on an empty storage,
@@ -241,7 +240,7 @@ func (tx *Tx) BuildIndex(ctx *function.Context, index *catalog.Index) error {
 			return err
 		}
 		input, ids := batch.Columns[:len(x.columns)], batch.Columns[len(x.columns)].Ints
-		if x.edits, err = x.appendEdits(x.edits[:0], &w.arena, input, batch.Rows, ids); err != nil {
+		if x.edits, err = x.appendEdits(x.edits[:0], input, batch.Rows, ids); err != nil {
 			return err
 		}
 		sortEdits(x.edits)
