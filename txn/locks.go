@@ -2,6 +2,7 @@ package txn
 
 import (
 	"context"
+	"time"
 
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
@@ -16,7 +17,8 @@ import (
 // a run of rowsPerGroup row ids.
 const (
 	wholeObject  = -1
-	firstNames   = -2 // and downward, by namespace
+	advisory     = -2
+	firstNames   = -3 // and downward, by namespace
 	rowsPerGroup = 64
 )
 
@@ -50,6 +52,21 @@ func (tx *Tx) LockName(ctx context.Context, namespace catalog.Namespace, parent 
 	resource := lock.Resource{Object: uint64(parent), Group: firstNames - int64(namespace), Name: name}
 	return tx.db.locks.Acquire(ctx, &tx.owner, lock.Request{Resource: resource, Members: 1, Mode: lock.AccessExclusive})
 }
+
+// LockAdvisory takes a lock that means something only to the application, and
+// reports whether it got it.
+func (tx *Tx) LockAdvisory(ctx context.Context, database types.OID, key string, mode lock.Mode, wait bool) (bool, error) {
+	request := lock.Request{Resource: lock.Resource{Object: uint64(database), Group: advisory, Name: key}, Members: 1, Mode: mode}
+	if !wait {
+		return tx.db.locks.TryAcquire(&tx.owner, request), nil
+	}
+	err := tx.db.locks.Acquire(ctx, &tx.owner, request)
+	return err == nil, err
+}
+
+// SetLockTimeout makes any longer wait for another transaction fail with 55P03.
+// Zero means no limit.
+func (tx *Tx) SetLockTimeout(limit time.Duration) { tx.owner.Timeout = limit }
 
 // lockTable locks a table and checks that it is still as the caller knows it.
 func (tx *Tx) lockTable(ctx context.Context, table *catalog.Table, mode lock.Mode) error {

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"dowse/sql/sqlerr"
 )
@@ -26,6 +27,9 @@ type Manager struct {
 
 // Owner is a transaction, as locks see it. One goroutine uses it at a time.
 type Owner struct {
+	// Timeout, unless zero, bounds each of its waits.
+	Timeout time.Duration
+
 	held     []holding // in order of acquisition
 	waiting  *waiter
 	watchers []*waiter // those who wait for its next release
@@ -181,6 +185,12 @@ func (m *Manager) wait(ctx context.Context, w *waiter) error {
 			WithDetail("This transaction would wait for another that, directly or not, waits for it.")
 	}
 	m.mu.Unlock()
+	if w.owner.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, w.owner.Timeout,
+			sqlerr.New(sqlerr.LockNotAvailable, "canceling statement due to lock timeout"))
+		defer cancel()
+	}
 	select {
 	case <-w.done:
 	case <-ctx.Done():
