@@ -43,8 +43,8 @@ func NewEnum(oid, arrayOID OID, name string, labels []EnumLabel) *Type {
 			return parse(nil, string(data))
 		},
 		Send:      send,
-		Compare:   Float8.Compare,
-		AppendKey: Float8.AppendKey,
+		Compare:   compareFloats,
+		AppendKey: appendFloatValueKey,
 	}
 	newArrayType(t, arrayOID).Codec = arrayCodec(t)
 	return t

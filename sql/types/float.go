@@ -39,10 +39,14 @@ func floatCodec(t *Type) Codec {
 			}
 			return binary.BigEndian.AppendUint64(dst, math.Float64bits(v.Float))
 		},
-		Compare:   func(a, b Value) int { return CompareFloats(a.Float, b.Float) },
-		AppendKey: func(dst []byte, v Value) []byte { return appendFloatKey(dst, v.Float) },
+		Compare:   compareFloats,
+		AppendKey: appendFloatValueKey,
 	}
 }
+
+func compareFloats(a, b Value) int { return CompareFloats(a.Float, b.Float) }
+
+func appendFloatValueKey(dst []byte, v Value) []byte { return appendFloatKey(dst, v.Float) }
 
 // parseFloat is strconv's, without underscores and with underflow an error.
 func parseFloat(text string, bits int) (float64, error) {
