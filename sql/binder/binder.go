@@ -1,0 +1,236 @@
+// Package binder resolves the names and types of a parsed statement against the
+// catalog, and returns it as a tree of the bound package.
+//
+// It follows PostgreSQL's rules for scopes, overloads and conversions, and
+// reports the same SQLSTATEs. What dowse cannot run is refused with 0A000, never
+// ignored. The parse tree is only read, so one tree may be bound many times.
+//
+// Binding is a deep recursion in which any step may fail, so a failure unwinds
+// by a panic that Bind recovers, as in Go's own parser.
+//
+// Start with Bind, then select.go for queries and expr.go for expressions.
+package binder
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"dowse/sql/bound"
+	"dowse/sql/catalog"
+	"dowse/sql/expr"
+	"dowse/sql/parser"
+	"dowse/sql/sqlerr"
+	"dowse/sql/types"
+)
+
+// Env is all that a statement's meaning depends on besides its text.
+type Env struct {
+	Catalog  *catalog.Catalog
+	Database types.OID
+	// SearchPath lists the schemas of search_path that exist, in order.
+	SearchPath []types.OID
+	// TempSchema is the connection's temporary schema, or 0 if it has none yet.
+	TempSchema types.OID
+	// Params are the declared types of the parameters; a nil one is inferred.
+	Params []*types.Type
+	// InferParams allows parameters beyond Params, as the extended protocol does.
+	InferParams bool
+	// Types reads the literals that name objects, such as 'docs'::regclass.
+	Types *types.Env
+	// Prepared returns the parameters' types of a prepared statement.
+	Prepared func(name string) ([]*types.Type, bool)
+}
+
+// binder is the state of binding one statement.
+type binder struct {
+	env  Env
+	stmt parser.Statement
+	// query collects the statement's columns and tables.
+	query   *bound.Query
+	columns []columnInfo // by expr.ColumnID
+	params  parameters
+	level   *level
+	// reads logs the references to columns of the levels being bound.
+	reads []*expr.Expr
+	// correlations holds what each subquery reads of the levels around it.
+	correlations map[expr.Query][]*expr.Expr
+	located      []location
+	lastTable    bound.TableID
+	// volatileCalls counts the calls of volatile functions bound so far.
+	volatileCalls int
+	views         viewState
+	// storing is set while binding an expression that the catalog will store.
+	storing bool
+}
+
+// Bind binds a statement.
+func Bind(stmt parser.Statement, env Env) (result bound.Statement, err error) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case failure:
+			result, err = nil, r.err
+		default:
+			panic(r)
+		}
+	}()
+	if env.Types == nil {
+		env.Types = &types.Env{Location: time.UTC, Now: time.Now()}
+	}
+	b := &binder{
+		env:     env,
+		stmt:    stmt,
+		query:   &bound.Query{ColumnNames: make([]string, 1, 16)},
+		columns: make([]columnInfo, 1, 16),
+		params:  parameters{types: slices.Clone(env.Params), open: env.InferParams},
+	}
+	return b.statement(stmt.Tree), nil
+}
+
+func (b *binder) statement(node *pg.Node) bound.Statement {
+	switch n := node.Node.(type) {
+	case *pg.Node_SelectStmt:
+		if n.SelectStmt.IntoClause != nil {
+			return b.definition(node)
+		}
+		return b.topQuery(node)
+	case *pg.Node_InsertStmt, *pg.Node_UpdateStmt, *pg.Node_DeleteStmt:
+		return b.topQuery(node)
+	case *pg.Node_ExplainStmt:
+		return b.explain(n.ExplainStmt)
+	case *pg.Node_CopyStmt:
+		return b.copy(n.CopyStmt)
+	}
+	if statement := b.sessionStatement(node); statement != nil {
+		return statement
+	}
+	return b.definition(node)
+}
+
+// topQuery binds the statement's one outermost SELECT, INSERT, UPDATE or DELETE.
+func (b *binder) topQuery(node *pg.Node) *bound.Query {
+	command, rows := b.anyQuery(node)
+	return b.finish(command, rows)
+}
+
+// anyQuery binds a query that may be a write, and names its command.
+func (b *binder) anyQuery(node *pg.Node) (command string, rows *rowSet) {
+	switch n := node.Node.(type) {
+	case *pg.Node_SelectStmt:
+		return "SELECT", b.subquery(n.SelectStmt, nil)
+	case *pg.Node_InsertStmt:
+		return "INSERT", b.insert(n.InsertStmt)
+	case *pg.Node_UpdateStmt:
+		return "UPDATE", b.update(n.UpdateStmt)
+	case *pg.Node_DeleteStmt:
+		return "DELETE", b.delete(n.DeleteStmt)
+	}
+	panic(b.unsupported(nowhere, "%s", describe(node)))
+}
+
+// finish completes the statement's query, whose result is rows.
+func (b *binder) finish(command string, rows *rowSet) *bound.Query {
+	q := b.query
+	q.Command, q.Root, q.Params = command, rows.node, b.settleParams()
+	if rows.silent {
+		return q
+	}
+	q.Results = make([]bound.ResultColumn, len(rows.names))
+	for i, output := range rows.node.Columns() {
+		info := &b.columns[output.ID]
+		q.Results[i] = bound.ResultColumn{
+			Name: rows.names[i], Type: output.Type, Modifier: info.modifier, Table: info.table, Number: info.number,
+		}
+	}
+	return q
+}
+
+// use notes that the statement needs a table.
+func (b *binder) use(table *catalog.Table, access bound.Access) {
+	for i := range b.query.Tables {
+		if use := &b.query.Tables[i]; use.Table.OID == table.OID {
+			use.Access = max(use.Access, access)
+			return
+		}
+	}
+	b.query.Tables = append(b.query.Tables, bound.TableUse{Table: table, Access: access})
+}
+
+// failure is what the binder panics with to report an error.
+type failure struct{ err *sqlerr.Error }
+
+// nowhere is the location of what has no place in the statement's text.
+const nowhere int32 = -1
+
+// errorAt returns the failure to panic with, at a location of the parse tree.
+func (b *binder) errorAt(at int32, code sqlerr.Code, format string, args ...any) failure {
+	return b.wrap(at, sqlerr.New(code, format, args...))
+}
+
+func (b *binder) unsupported(at int32, format string, args ...any) failure {
+	return b.wrap(at, sqlerr.Unsupported(format, args...))
+}
+
+func (b *binder) wrap(at int32, err error) failure {
+	positioned := *sqlerr.From(err)
+	// A view's text is not what the client sent.
+	if b.views.pinned == nil {
+		positioned.Position = b.stmt.Position(at)
+	}
+	return failure{&positioned}
+}
+
+func (f failure) hint(format string, args ...any) failure {
+	return failure{f.err.WithHint(format, args...)}
+}
+
+func (f failure) detail(format string, args ...any) failure {
+	return failure{f.err.WithDetail(format, args...)}
+}
+
+// location says where an expression was written. Only errors look for one, so
+// they are kept in a list.
+type location struct {
+	expr *expr.Expr
+	at   int32
+}
+
+func (b *binder) place(e *expr.Expr, at int32) *expr.Expr {
+	b.located = append(b.located, location{e, at})
+	return e
+}
+
+// locate returns where an expression starts.
+func (b *binder) locate(e *expr.Expr) int32 {
+	leftmost := map[*expr.Expr]bool{e: true}
+	for len(e.Args) > 0 {
+		e = e.Args[0]
+		leftmost[e] = true
+	}
+	start := nowhere
+	for _, l := range b.located {
+		if l.at >= 0 && (start == nowhere || l.at < start) && leftmost[l.expr] {
+			start = l.at
+		}
+	}
+	return start
+}
+
+// describe names a kind of parse node for a message: MergeStmt is MERGE.
+func describe(node *pg.Node) string {
+	message := node.ProtoReflect()
+	field := message.WhichOneof(message.Descriptor().Oneofs().Get(0))
+	return strings.ToUpper(strings.ReplaceAll(strings.TrimSuffix(string(field.Name()), "_stmt"), "_", " "))
+}
+
+// identifiers returns the strings of a list of names.
+func identifiers(nodes []*pg.Node) []string {
+	names := make([]string, len(nodes))
+	for i, node := range nodes {
+		names[i] = node.GetString_().GetSval()
+	}
+	return names
+}

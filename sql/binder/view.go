@@ -1,0 +1,143 @@
+package binder
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"dowse/sql/catalog"
+	"dowse/sql/parser"
+	"dowse/sql/sqlerr"
+)
+
+// viewState says how names resolve while a view's query is bound.
+type viewState struct {
+	// pinned is the view being read, whose names mean what they did when it was
+	// created. Inside it, nothing is recorded.
+	pinned *catalog.View
+	// recording collects the sources of the view being created.
+	recording *[]catalog.ViewSource
+	// open are the views being read, outermost first.
+	open []*catalog.View
+}
+
+// viewQuery binds the query of a view that is being created. It returns the
+// view with only its Columns, SQL and Sources set.
+func (b *binder) viewQuery(query *pg.Node) *catalog.View {
+	view := &catalog.View{}
+	b.views.recording = &view.Sources
+	b.params = parameters{}
+	for i, result := range b.topQuery(query).Results {
+		view.Columns = append(view.Columns, catalog.Column{
+			Number: catalog.ColumnNumber(i + 1), Name: result.Name, Type: result.Type, Modifier: result.Modifier,
+		})
+	}
+	b.views.recording = nil
+	var err error
+	if view.SQL, err = parser.Format(query); err != nil {
+		panic(b.wrap(nowhere, err))
+	}
+	return view
+}
+
+// readView binds a view's query as the rows of a relation.
+func (b *binder) readView(r *relation, view *catalog.View) {
+	if slices.Contains(b.views.open, view) {
+		panic(b.errorAt(nowhere, sqlerr.InvalidObjectDefinition, "infinite recursion detected in rules for relation %q", view.Name))
+	}
+	statements, err := parser.Parse(view.SQL)
+	if err != nil {
+		panic(b.wrap(nowhere, err))
+	}
+	views, caller, located := b.views, b.level, len(b.located)
+	b.views, b.level = viewState{pinned: view, open: append(views.open, view)}, nil
+	rows := b.subquery(statements[0].Tree.GetSelectStmt(), caller.lockingOf(r.name))
+	b.views, b.level, b.located = views, caller, b.located[:located]
+
+	for i, c := range view.Columns {
+		rows.names[i] = c.Name
+	}
+	b.adopt(r, rows)
+	for i, c := range r.columns {
+		info := &b.columns[c.value.ID]
+		info.table, info.number = view.OID, view.Columns[i].Number
+	}
+}
+
+// pinnedSource returns what a name of a relation or a type means in the view
+// being read, or nil.
+func (b *binder) pinnedSource(namespace catalog.Namespace, schema, name string) *catalog.ViewSource {
+	for i, source := range b.views.pinned.Sources {
+		if source.Schema == schema && source.Name == name && catalog.NamespaceOf(b.env.Catalog.Object(source.OID)) == namespace {
+			return &b.views.pinned.Sources[i]
+		}
+	}
+	return nil
+}
+
+// recordSource notes what a name means to the view being created, if there is one.
+func (b *binder) recordSource(schema, name string, object catalog.Object) {
+	sources := b.views.recording
+	oid := object.Head().OID
+	if sources == nil || slices.ContainsFunc(*sources, func(s catalog.ViewSource) bool {
+		return s.Schema == schema && s.Name == name && s.OID == oid
+	}) {
+		return
+	}
+	*sources = append(*sources, catalog.ViewSource{Schema: schema, Name: name, OID: oid, Columns: columnNames(object)})
+}
+
+// columnNames returns the names of a table's or a view's columns by number, with
+// none for those that were dropped.
+func columnNames(object catalog.Object) []string {
+	var columns []catalog.Column
+	switch object := object.(type) {
+	case *catalog.Table:
+		columns = object.Columns
+	case *catalog.View:
+		columns = object.Columns
+	}
+	var names []string
+	for _, c := range columns {
+		if c.Dropped {
+			c.Name = ""
+		}
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+// pinColumns makes a relation in a view's query show the columns that it had
+// when the view was created, under their names then.
+func (b *binder) pinColumns(r *relation, name *pg.RangeVar) {
+	if b.views.pinned == nil {
+		return
+	}
+	source := b.pinnedSource(catalog.Relations, name.Schemaname, name.Relname)
+	if source == nil {
+		return
+	}
+	current := r.columns
+	r.columns = nil
+	for i, name := range source.Columns {
+		at := slices.IndexFunc(current, func(c column) bool { return int(b.columns[c.value.ID].number) == i+1 })
+		if at >= 0 {
+			r.columns = append(r.columns, column{name: name, value: current[at].value})
+		} else if name != "" {
+			// It was dropped since, so nothing reads it; but an alias may count it.
+			r.columns = append(r.columns, column{name: name, value: boolean(false)})
+		}
+	}
+}
+
+// noteViewRead notes that the view being created, if any, reads a column.
+func (b *binder) noteViewRead(info *columnInfo) {
+	if b.views.recording == nil {
+		return
+	}
+	for i := range *b.views.recording {
+		if source := &(*b.views.recording)[i]; source.OID == info.table && !slices.Contains(source.Used, info.number) {
+			source.Used = append(source.Used, info.number)
+		}
+	}
+}
