@@ -1,8 +1,6 @@
 package binder
 
 import (
-	"strconv"
-
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"dowse/sql/expr"
@@ -86,11 +84,16 @@ func (b *binder) typeCast(n *pg.TypeCast) *expr.Expr {
 	} else {
 		e = b.expr(n.Arg)
 	}
-	if to == types.Interval && e.Type == types.Unknown && e.Kind == expr.Const && len(n.TypeName.Typmods) > 0 {
-		e = withIntervalUnit(e, n.TypeName.Typmods[0].GetAConst().GetIval().GetIval())
-	}
-	if to == types.Bit && e.Type.Category == types.NumericCategory {
-		return b.builtin("bit", e, integer(max(modifier, 1)))
+	switch {
+	case to == types.Interval && modifier >= 0 && e.Type == types.Unknown && e.Kind == expr.Const && !e.Value.Null:
+		// The declared fields say what the bare number in INTERVAL '3' DAY counts.
+		value, err := types.ParseInterval(e.Value.Str, modifier)
+		if err != nil {
+			panic(b.wrap(b.locate(e), err))
+		}
+		e = expr.NewConst(to, value)
+	case to == types.Bit && (e.Type == types.Int4 || e.Type == types.Int8):
+		e = call(function.IntToBits, to, b.convert(e, types.Int8, implicitly), integer(max(modifier, 1)))
 	}
 	return b.fit(b.cast(e, to, n.Location), modifier, true)
 }
@@ -105,25 +108,6 @@ func (b *binder) cast(e *expr.Expr, to *types.Type, at int32) *expr.Expr {
 		panic(b.errorAt(at, sqlerr.CannotCoerce, "cannot cast type %s to %s", e.Type.Display, to.Display))
 	}
 	return converted
-}
-
-// intervalUnits are the fields of an interval's declaration, least first.
-var intervalUnits = []struct {
-	bit  int32
-	name string
-}{{1 << 12, "second"}, {1 << 11, "minute"}, {1 << 10, "hour"}, {1 << 3, "day"}, {1 << 1, "month"}, {1 << 2, "year"}}
-
-// withIntervalUnit makes the bare number in INTERVAL '3' DAY count the last field.
-func withIntervalUnit(literal *expr.Expr, fields int32) *expr.Expr {
-	if _, err := strconv.ParseFloat(literal.Value.Str, 64); err != nil {
-		return literal
-	}
-	for _, unit := range intervalUnits {
-		if fields&unit.bit != 0 {
-			return expr.NewConst(types.Unknown, types.Value{Str: literal.Value.Str + " " + unit.name})
-		}
-	}
-	return literal
 }
 
 // commonType picks the type to which values of several types all convert. If two
