@@ -44,6 +44,8 @@ type Reader struct {
 	started bool
 	ended   bool
 
+	first, last int64 // see Lines
+
 	batch  *types.Batch
 	fields []field
 	values []types.Value
@@ -75,8 +77,9 @@ func NewReader(source io.Reader, table string, columns []catalog.Column, options
 	}
 }
 
-// Line returns the number of the last line read.
-func (r *Reader) Line() int64 { return r.line }
+// Lines returns the numbers of the lines that the last batch's first and last
+// rows end on.
+func (r *Reader) Lines() (first, last int64) { return r.first, r.last }
 
 // Next returns the next rows, or nil once the source has been read to its end.
 func (r *Reader) Next() (*types.Batch, error) {
@@ -96,6 +99,9 @@ func (r *Reader) Next() (*types.Batch, error) {
 		if kept {
 			for i, value := range r.values {
 				r.batch.Columns[i].Append(value)
+			}
+			if r.last = r.line; rows == 0 {
+				r.first = r.line
 			}
 			rows++
 		}

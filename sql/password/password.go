@@ -23,21 +23,35 @@ const saltBytes = 16
 
 // NewVerifier hashes a password with a fresh salt.
 func NewVerifier(password string) (string, error) {
-	client, err := scram.SHA256.NewClient("", password, "")
-	if err != nil {
-		// Clients, too, use a password as it is when it cannot be normalized.
-		if client, err = scram.SHA256.NewClientUnprepped("", password, ""); err != nil {
-			return "", err
-		}
-	}
 	salt := make([]byte, saltBytes)
 	_, _ = rand.Read(salt) // never fails
-	keys, err := client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: string(salt), Iters: Iterations})
+	keys, err := hash(password, scram.KeyFactors{Salt: string(salt), Iters: Iterations})
 	if err != nil {
 		return "", err
 	}
 	encode := base64.StdEncoding.EncodeToString
 	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", Iterations, encode(salt), encode(keys.StoredKey), encode(keys.ServerKey)), nil
+}
+
+// Matches reports whether a verifier was made from the password.
+func Matches(verifier, password string) bool {
+	stored, ok := Credentials(verifier)
+	if !ok {
+		return false
+	}
+	keys, err := hash(password, stored.KeyFactors)
+	return err == nil && hmac.Equal(keys.StoredKey, stored.StoredKey)
+}
+
+func hash(password string, factors scram.KeyFactors) (scram.StoredCredentials, error) {
+	client, err := scram.SHA256.NewClient("", password, "")
+	if err != nil {
+		// Clients, too, use a password as it is when it cannot be normalized.
+		if client, err = scram.SHA256.NewClientUnprepped("", password, ""); err != nil {
+			return scram.StoredCredentials{}, err
+		}
+	}
+	return client.GetStoredCredentialsWithError(factors)
 }
 
 var verifierText = regexp.MustCompile(`^SCRAM-SHA-256\$(\d+):([^$]+)\$([^:]+):(.+)$`)
