@@ -16,7 +16,7 @@ import (
 )
 
 type flags struct {
-	URL       string   `required:"" help:"Run on this server, in a new database for each file."`
+	URL       string   `help:"Run on this server, in a new database for each file, and not on an in-memory dowse."`
 	Reference string   `placeholder:"URL" help:"Count a record as skipped if it fails on this server too."`
 	Rewrite   bool     `help:"Write the server's answers into the files as the expected ones."`
 	Show      int      `default:"10" help:"How many failures to print for each file."`
@@ -32,7 +32,10 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 
-	runner := &sqllogictest.Runner{Target: sqllogictest.Remote(f.URL), Rewrite: f.Rewrite}
+	runner := &sqllogictest.Runner{Target: sqllogictest.InMemory, Rewrite: f.Rewrite}
+	if f.URL != "" {
+		runner.Target = sqllogictest.Remote(f.URL)
+	}
 	if f.Reference != "" {
 		runner.Reference = sqllogictest.Remote(f.Reference)
 	}

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/BurntSushi/toml"
+	"github.com/docker/go-units"
+)
+
+// config is the server's options, which both flags and the file can give.
+type config struct {
+	Data           string `toml:"data" placeholder:"DIR" help:"The data folder (./dowse-data)."`
+	Listen         string `toml:"listen" placeholder:"HOST:PORT" help:"Where to accept clients (127.0.0.1:5433). Beyond loopback they must use TLS."`
+	Memory         size   `toml:"memory" placeholder:"SIZE" help:"The memory budget, such as 2GB (half of the machine's or container's)."`
+	HTTP           string `toml:"http" name:"http" placeholder:"HOST:PORT" help:"Where to serve /health and /metrics (nowhere)."`
+	MaxConnections int    `toml:"max_connections" placeholder:"N" help:"The most clients at once (1000)."`
+	TLSCert        string `toml:"tls_cert" name:"tls-cert" placeholder:"FILE" help:"A PEM certificate (one is generated when listening beyond loopback)."`
+	TLSKey         string `toml:"tls_key" name:"tls-key" placeholder:"FILE" help:"The certificate's PEM key."`
+	// Settings are the defaults of what SET changes.
+	Settings map[string]string `toml:"settings" kong:"-"`
+}
+
+// complete fills in what the flags left out from the file, if any, and then
+// from the defaults.
+func (c *config) complete(path string) error {
+	var file config
+	if path != "" {
+		meta, err := toml.DecodeFile(path, &file)
+		if err != nil {
+			return fmt.Errorf("configuration file %s: %w", path, err)
+		}
+		if unknown := meta.Undecoded(); len(unknown) > 0 {
+			return fmt.Errorf("configuration file %s: unknown key %q", path, unknown[0])
+		}
+	}
+	c.Data = cmp.Or(c.Data, file.Data, "./dowse-data")
+	c.Listen = cmp.Or(c.Listen, file.Listen, "127.0.0.1:5433")
+	c.Memory = cmp.Or(c.Memory, file.Memory)
+	c.HTTP = cmp.Or(c.HTTP, file.HTTP)
+	c.MaxConnections = cmp.Or(c.MaxConnections, file.MaxConnections)
+	c.TLSCert, c.TLSKey = cmp.Or(c.TLSCert, file.TLSCert), cmp.Or(c.TLSKey, file.TLSKey)
+	c.Settings = file.Settings
+	if (c.TLSCert == "") != (c.TLSKey == "") {
+		return fmt.Errorf("--tls-cert and --tls-key go together")
+	}
+	return nil
+}
+
+// size is a number of bytes, written with binary units.
+type size int64
+
+func (s *size) UnmarshalText(text []byte) error {
+	bytes, err := units.RAMInBytes(string(text))
+	*s = size(bytes)
+	return err
+}

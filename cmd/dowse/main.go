@@ -1,0 +1,56 @@
+// Command dowse is a search database that speaks the Postgres protocol.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"dowse/sql/settings"
+	"dowse/sql/sqlerr"
+)
+
+type commands struct {
+	Serve   serveCommand   `cmd:"" help:"Run the server."`
+	SQL     sqlCommand     `cmd:"" name:"sql" help:"Run SQL with no server."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+// terminal is a command's standard input and output.
+type terminal struct {
+	in          io.Reader
+	out, errors io.Writer
+}
+
+// errReported fails a command that has already said why.
+var errReported = errors.New("already reported")
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	cli := kong.Parse(&commands{}, kong.Name("dowse"), kong.UsageOnError(), kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Description("A search database that speaks the Postgres protocol."))
+	err := cli.Run(terminal{os.Stdin, os.Stdout, os.Stderr})
+	if errors.Is(err, errReported) {
+		cli.Exit(1)
+	}
+	if failure, ok := errors.AsType[*sqlerr.Error](err); ok && failure.Hint != "" {
+		err = fmt.Errorf("%w\n%s", err, failure.Hint)
+	}
+	cli.FatalIfErrorf(err)
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Run(t terminal) error {
+	_, err := fmt.Fprintf(t.out, "dowse %s (%s, %s/%s)\n", settings.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return err
+}

@@ -1,0 +1,164 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"dowse/engine"
+	"dowse/wire"
+)
+
+const passwordVariable = "DOWSE_PASSWORD"
+
+// The files that the server keeps in the data folder.
+const (
+	passwordFile    = "password"
+	certificateFile = "server.crt"
+	keyFile         = "server.key"
+)
+
+type serveCommand struct {
+	Options config `embed:""`
+	Config  string `placeholder:"FILE" help:"A TOML file of options. Flags override it."`
+}
+
+func (s *serveCommand) Run(ctx context.Context, t terminal) (err error) {
+	c := &s.Options
+	if err := c.complete(s.Config); err != nil {
+		return err
+	}
+	db, err := engine.Open(engine.Options{Dir: c.Data, Memory: int64(c.Memory), MaxSessions: c.MaxConnections, Settings: c.Settings})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	if err := setFirstPassword(db, c.Data); err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", c.Listen)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Close() }()
+	server := &wire.Server{DB: db}
+	if server.Certificate, err = c.certificate(listener.Addr()); err != nil {
+		return err
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	if c.HTTP != "" {
+		status, err := net.Listen("tcp", c.HTTP)
+		if err != nil {
+			return err
+		}
+		group.Go(func() error { return serveStatus(ctx, status, db) })
+	}
+	group.Go(func() error { return server.Serve(ctx, listener) })
+	_, _ = fmt.Fprintf(t.out, "dowse is listening on %s. Connect with:\n\n  %s\n\n", listener.Addr(), psqlCommand(c.Data, listener.Addr()))
+	return group.Wait()
+}
+
+// setFirstPassword gives the superuser a password unless it has one.
+func setFirstPassword(db *engine.DB, dir string) error {
+	password := os.Getenv(passwordVariable)
+	if db.HasPassword(engine.Superuser) {
+		if password != "" && !db.PasswordIs(engine.Superuser, password) {
+			slog.Warn(passwordVariable + " is not the password of this data folder; only a first start takes it")
+		}
+		return nil
+	}
+	if password == "" {
+		password = rand.Text()
+		if err := writePrivate(filepath.Join(dir, passwordFile), []byte(password+"\n")); err != nil {
+			return err
+		}
+	}
+	return db.SetPassword(engine.Superuser, password)
+}
+
+// writePrivate durably writes a file that only its owner can read.
+func writePrivate(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// psqlCommand connects to the server without showing the password.
+func psqlCommand(dir string, address net.Addr) string {
+	tcp := *address.(*net.TCPAddr)
+	if tcp.IP.IsUnspecified() {
+		tcp.IP = net.IPv4(127, 0, 0, 1)
+	}
+	command := fmt.Sprintf("psql -h %s -p %d -U %s %s", tcp.IP, tcp.Port, engine.Superuser, engine.DefaultDatabase)
+	if path, err := filepath.Abs(filepath.Join(dir, passwordFile)); err == nil && exists(path) {
+		return fmt.Sprintf("PGPASSWORD=$(cat '%s') %s", strings.ReplaceAll(path, "'", `'\''`), command)
+	}
+	return fmt.Sprintf(`PGPASSWORD="$%s" %s`, passwordVariable, command)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// certificate returns the configured certificate or, beyond loopback, the data
+// folder's own. On loopback it may be nil.
+func (c *config) certificate(address net.Addr) (*tls.Certificate, error) {
+	certPath, keyPath := c.TLSCert, c.TLSKey
+	if certPath == "" {
+		if wire.IsLoopback(address) {
+			return nil, nil
+		}
+		certPath, keyPath = filepath.Join(c.Data, certificateFile), filepath.Join(c.Data, keyFile)
+		if !exists(certPath) {
+			if err := generateCertificate(certPath, keyPath, c.Listen); err != nil {
+				return nil, err
+			}
+		}
+	}
+	certificate, err := tls.LoadX509KeyPair(certPath, keyPath)
+	if err != nil {
+		return nil, fmt.Errorf("cannot load the TLS certificate: %w", err)
+	}
+	return &certificate, nil
+}
+
+func generateCertificate(certPath, keyPath, listen string) error {
+	hosts := []string{"localhost", "127.0.0.1", "::1"}
+	if name, err := os.Hostname(); err == nil {
+		hosts = append(hosts, name)
+	}
+	if host, _, err := net.SplitHostPort(listen); err == nil && host != "" {
+		hosts = append(hosts, host)
+	}
+	certificate, key, err := wire.NewCertificate(hosts...)
+	if err != nil {
+		return err
+	}
+	if err := writePrivate(keyPath, key); err != nil {
+		return err
+	}
+	slog.Info("generated a self-signed TLS certificate", "file", certPath)
+	return writePrivate(certPath, certificate)
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"dowse/engine"
+	"dowse/sql/sqlerr"
+)
+
+type sqlCommand struct {
+	Data    string `placeholder:"DIR" help:"The data folder. Without one, the database is in memory."`
+	File    string `short:"f" xor:"source" placeholder:"FILE" help:"Run this script. With neither -f nor -c, standard input is the script."`
+	Command string `short:"c" xor:"source" placeholder:"SQL" help:"Run this SQL. COPY FROM STDIN reads standard input."`
+	Memory  size   `placeholder:"SIZE" help:"The memory budget, such as 2GB."`
+}
+
+// Run runs statements one at a time, as psql does, and stops at the first error.
+func (c *sqlCommand) Run(ctx context.Context, t terminal) (err error) {
+	name, source := "stdin", t.in
+	if c.Command != "" {
+		name, source = "command", strings.NewReader(c.Command)
+	} else if c.File != "" && c.File != "-" {
+		file, err := os.Open(c.File)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = file.Close() }()
+		name, source = c.File, file
+	}
+	script := newScript(source)
+	out := newPrinter(t, script.copyData)
+	if c.Command != "" {
+		out.copyData = func() io.Reader { return t.in }
+	}
+
+	db, err := engine.Open(engine.Options{Dir: c.Data, Memory: int64(c.Memory)})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	session, err := db.NewSession(engine.Login{}, out)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	defer context.AfterFunc(ctx, func() { session.Terminate(sqlerr.From(context.Canceled)) })()
+
+	for {
+		statement, line, err := script.next()
+		if err == io.EOF {
+			break
+		}
+		if err == nil {
+			err = session.Run(statement)
+		}
+		if err := out.Flush(); err != nil {
+			return err
+		}
+		if err != nil {
+			printFailure(t.errors, name, line, statement, sqlerr.From(err))
+			return errReported
+		}
+	}
+	if session.Status() != engine.Idle {
+		return fmt.Errorf("%s ends inside a transaction, which was rolled back", name)
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"dowse/executor"
+	"dowse/sql/catalog"
+	"dowse/sql/parser"
+	"dowse/sql/sqlerr"
+	"dowse/txn"
+)
+
+// runDefinition runs a statement that changes the catalog.
+func (s *Session) runDefinition(p *portal) error {
+	command := p.tag.Command
+	switch command {
+	case "VACUUM", "CREATE DATABASE", "DROP DATABASE":
+		if err := s.standAlone(command); err != nil {
+			return err
+		}
+	}
+	if s.tx.ReadOnly && command != "VACUUM" && command != "ANALYZE" {
+		return errReadOnly(command)
+	}
+	if err := s.define(p.statement, &p.env); err != nil {
+		return err
+	}
+	if command == "DROP DATABASE" {
+		return s.awaitDepartures()
+	}
+	return nil
+}
+
+// define runs a definition, again if what it changes changed while it waited.
+func (s *Session) define(st *statement, env *executor.Env) error {
+	for {
+		before := s.tx.Savepoint()
+		err := s.defineOnce(st, *env)
+		if !txn.IsSchemaChange(err) || s.tx.Isolation() != txn.ReadCommitted {
+			return err
+		}
+		s.tx.RollbackTo(before)
+	}
+}
+
+func (s *Session) defineOnce(st *statement, env executor.Env) error {
+	env.View = s.view()
+	defer env.View.Release()
+	if err := s.refreshIn(st, s.tx.Catalog()); err != nil {
+		return err
+	}
+	return sqlerr.Unsupported("%s", st.binding.statement.Tag())
+}
+
+// departureTime is how long DROP DATABASE waits for connections that are closing.
+const departureTime = 5 * time.Second
+
+// awaitDepartures fails if the transaction has dropped a database that is in use.
+func (s *Session) awaitDepartures() error {
+	if s.tx.Catalog().Object(s.database.OID) == nil {
+		return sqlerr.New(sqlerr.ObjectInUse, "cannot drop the currently open database")
+	}
+	for deadline := time.Now().Add(departureTime); ; {
+		stranded := s.db.databaseInUseButNotIn(s.tx.Catalog())
+		if stranded == nil {
+			return nil
+		}
+		if time.Now().After(deadline) {
+			return sqlerr.New(sqlerr.ObjectInUse, `database "%s" is being accessed by other users`, stranded.Name)
+		}
+		select {
+		case <-s.context.Ctx.Done():
+			return context.Cause(s.context.Ctx)
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}
+
+func (db *DB) databaseInUseButNotIn(c *catalog.Catalog) *catalog.Database {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	for _, s := range db.sessions {
+		if c.Object(s.database.OID) == nil {
+			return s.database
+		}
+	}
+	return nil
+}
+
+func (s *Session) temporaryName() string { return "pg_temp_" + strconv.Itoa(int(s.id)) }
+
+// provideTemporarySchema makes the session's temporary schema if a statement needs it.
+func (s *Session) provideTemporarySchema(st *statement) {
+	if !st.parsed.CreatesTemporary() || s.tx.Catalog().Named(catalog.Schemas, s.database.OID, s.temporaryName()) != nil {
+		return
+	}
+	s.usedTemporary = true
+	s.tx.Put(&catalog.Schema{
+		Header:    catalog.Header{OID: s.tx.NewOID(), Parent: s.database.OID, Name: s.temporaryName(), Owner: s.user.OID},
+		Temporary: true,
+	})
+}
+
+// dropTemporary drops a temporary schema in the open transaction, with all in it.
+func (s *Session) dropTemporary(name string) error {
+	schema := s.tx.Catalog().Named(catalog.Schemas, s.database.OID, name)
+	if schema == nil {
+		return nil
+	}
+	parsed, err := parser.Parse("DROP SCHEMA " + parser.QuoteName(name) + " CASCADE")
+	if err != nil {
+		return err
+	}
+	client := s.client
+	s.client = silentClient{}
+	defer func() { s.client = client }()
+	return s.define(&statement{parsed: parsed[0]}, &executor.Env{Context: &s.context, Tx: s.tx.Tx, Budget: s.db.store.Budget()})
+}
+
+// silentClient takes the notices of statements that no client sent.
+type silentClient struct{ Client }
+
+func (silentClient) Notify(sqlerr.Severity, *sqlerr.Error) {}
+
+// dropLeftovers drops a temporary schema whose session has ended, in a
+// transaction of its own.
+func (db *DB) dropLeftovers(database *catalog.Database, schema string) (err error) {
+	s := db.newSession(silentClient{})
+	if err := s.identify(db.catalog(), Login{Database: database.Name}); err != nil {
+		return err
+	}
+	defer s.endCommand(&err)
+	s.begin()
+	if err := s.dropTemporary(schema); err != nil {
+		return err
+	}
+	return s.commit()
+}
+
+// dropAbandonedSchemas drops the temporary schemas that a crash left behind.
+func (db *DB) dropAbandonedSchemas() error {
+	c := db.catalog()
+	for object := range c.Objects() {
+		if schema, ok := object.(*catalog.Schema); ok && schema.Temporary {
+			if err := db.dropLeftovers(catalog.Get[*catalog.Database](c, schema.Parent), schema.Name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"strings"
+
+	"dowse/sql/binder"
+	"dowse/sql/catalog"
+	"dowse/sql/parser"
+	"dowse/sql/settings"
+	"dowse/sql/sqlerr"
+	"dowse/sql/types"
+)
+
+func init() {
+	for _, kind := range []*types.Type{types.RegClass, types.RegType, types.RegNamespace, types.RegRole} {
+		define("to_"+kind.Name+"(text) "+kind.Name+" stable", func(s *Session, args []types.Value) (types.Value, error) {
+			oid, err := sessionState{s}.ObjectOID(kind, args[0].Str)
+			if sqlerr.Is(err, sqlerr.SyntaxError) {
+				return types.Null, err
+			}
+			return types.Value{Int: int64(oid), Null: err != nil}, nil
+		})
+	}
+}
+
+// ObjectOID reads the text of a regclass or one of its kin.
+func (s sessionState) ObjectOID(kind *types.Type, text string) (types.OID, error) {
+	c := s.catalog()
+	if kind == types.RegType {
+		t, _, err := binder.FindType(text, s.binderEnv(c))
+		if err != nil {
+			return 0, err
+		}
+		return t.OID, nil
+	}
+	names, ok := settings.SplitNames(text, '.')
+	if !ok || len(names) == 0 || len(names) > 1 && kind != types.RegClass {
+		return 0, sqlerr.New(sqlerr.InvalidName, "invalid name syntax")
+	}
+	var object catalog.Object
+	var err error
+	switch kind {
+	case types.RegClass:
+		object, err = binder.FindRelation(names, s.binderEnv(c))
+	case types.RegNamespace:
+		if object = c.Named(catalog.Schemas, s.database.OID, names[0]); object == nil {
+			err = sqlerr.New(sqlerr.InvalidSchemaName, `schema "%s" does not exist`, names[0])
+		}
+	case types.RegRole:
+		if object = c.Named(catalog.Roles, 0, names[0]); object == nil {
+			err = sqlerr.New(sqlerr.UndefinedObject, `role "%s" does not exist`, names[0])
+		}
+	default:
+		err = sqlerr.Unsupported("looking up a %s by name", kind.Name)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return object.Head().OID, nil
+}
+
+// ObjectName writes the text of a regclass or one of its kin, with its schema
+// unless the search path finds it.
+func (s sessionState) ObjectName(kind *types.Type, oid types.OID) (string, bool) {
+	c := s.catalog()
+	if t := c.Type(oid); kind == types.RegType && t != nil && t.Elem != nil {
+		name, ok := s.ObjectName(kind, t.Elem.OID)
+		return name + "[]", ok
+	}
+	object := c.Object(oid)
+	if object == nil || kindOf(object) != kind {
+		return "", false
+	}
+	names := []string{parser.QuoteName(object.Head().Name)}
+	if found, err := s.ObjectOID(kind, names[0]); err != nil || found != oid {
+		if schema := catalog.Get[*catalog.Schema](c, object.Head().Parent); schema != nil {
+			names = []string{parser.QuoteName(schema.Name), names[0]}
+		}
+	}
+	return strings.Join(names, "."), true
+}
+
+func kindOf(object catalog.Object) *types.Type {
+	switch catalog.NamespaceOf(object) {
+	case catalog.Relations:
+		return types.RegClass
+	case catalog.Types:
+		return types.RegType
+	case catalog.Schemas:
+		return types.RegNamespace
+	case catalog.Roles:
+		return types.RegRole
+	}
+	return nil
+}
