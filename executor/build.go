@@ -93,6 +93,14 @@ func (b *builder) operatorFor(node bound.Node) operator {
 		return &commonScan{table: b.tables[n.Table]}
 	case *bound.Recursive:
 		return b.recursive(n)
+	case *bound.Lock:
+		return b.lock(n)
+	case *bound.Insert:
+		return b.insert(n)
+	case *bound.Update:
+		return b.update(n)
+	case *bound.Delete:
+		return b.delete(n)
 	}
 	b.fail(sqlerr.New(sqlerr.InternalError, "no operator for the plan node %T", node))
 	return nil

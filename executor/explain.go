@@ -99,7 +99,11 @@ func Explain(plan *planner.QueryPlan, options *bound.Explain, env *Env) ([]strin
 	defer program.Close()
 	root := b.step.children[0]
 	if options.Analyze {
-		if err := drain(root, func(*types.Batch) error { return nil }); err != nil {
+		err := root.open()
+		for err == nil && !program.ended {
+			_, err = program.Next()
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -26,6 +26,8 @@ type Env struct {
 	View   *txn.View
 	Params []types.Value
 	Budget *memory.Budget
+	// Deferred is the transaction's, and is checked before it commits.
+	Deferred *Deferred
 	// Feed supplies the rows of COPY FROM, and nil at their end.
 	Feed func() (*types.Batch, error)
 }
@@ -48,6 +50,7 @@ type Program struct {
 	ended    bool
 	accounts []*memory.Account
 	cleanups []func()
+	keys     *keyChecker // nil until a write meets a foreign key
 }
 
 // Compile prepares a plan for running.
@@ -75,6 +78,9 @@ func (p *Program) Next() (*types.Batch, error) {
 		return nil, nil
 	}
 	batch, err := p.root.next()
+	if batch == nil && err == nil && p.keys != nil {
+		err = p.keys.finish()
+	}
 	if p.ended = batch == nil || err != nil; err != nil {
 		return nil, err
 	}
@@ -83,6 +89,13 @@ func (p *Program) Next() (*types.Batch, error) {
 
 // Close ends an execution and releases what it held.
 func (p *Program) Close() {
+	if p.keys != nil {
+		p.keys.clear()
+	}
+	p.release()
+}
+
+func (p *Program) release() {
 	for _, cleanup := range p.cleanups {
 		cleanup()
 	}

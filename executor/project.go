@@ -37,20 +37,36 @@ func (f *filter) next() (*types.Batch, error) {
 	})
 }
 
+// flatList is an exprList whose columns are fit for a batch: never constants.
+type flatList struct {
+	exprs  exprList
+	spread []*types.Column
+}
+
+func (b *builder) flatList(exprs []*expr.Expr, input []expr.Output) flatList {
+	return flatList{b.exprList(exprs, input), types.NewBatch(exprTypes(exprs)).Columns}
+}
+
+func (l flatList) eval(input []*types.Column, rows []int32) ([]*types.Column, error) {
+	columns, err := l.exprs.eval(input, rows)
+	for i, column := range columns {
+		if column.IsConstant() {
+			l.spread[i].Resize(span(rows))
+			l.spread[i].CopyRows(column, rows)
+			columns[i] = l.spread[i]
+		}
+	}
+	return columns, err
+}
+
 type project struct {
 	input operator
-	exprs exprList
-	// spread holds constants' values at every row, since a batch has no constants.
-	spread []*types.Column
-	out    types.Batch
+	exprs flatList
+	out   types.Batch
 }
 
 func (b *builder) project(n *bound.Project) operator {
-	return &project{
-		input:  b.build(n.Input),
-		exprs:  b.exprList(definitions(n.Exprs), n.Input.Columns()),
-		spread: types.NewBatch(typesOf(n.Columns())).Columns,
-	}
+	return &project{input: b.build(n.Input), exprs: b.flatList(definitions(n.Exprs), n.Input.Columns())}
 }
 
 func (p *project) open() error { return p.input.open() }
@@ -60,17 +76,9 @@ func (p *project) next() (*types.Batch, error) {
 	if batch == nil || err != nil {
 		return nil, err
 	}
-	columns, err := p.exprs.eval(batch.Columns, batch.Rows)
-	if err != nil {
+	p.out.Rows = batch.Rows
+	if p.out.Columns, err = p.exprs.eval(batch.Columns, batch.Rows); err != nil {
 		return nil, err
 	}
-	for i, column := range columns {
-		if column.IsConstant() {
-			p.spread[i].Resize(span(batch.Rows))
-			p.spread[i].CopyRows(column, batch.Rows)
-			columns[i] = p.spread[i]
-		}
-	}
-	p.out = types.Batch{Columns: columns, Rows: batch.Rows}
 	return &p.out, nil
 }

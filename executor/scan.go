@@ -152,15 +152,21 @@ func (f *fetch) next() (*types.Batch, error) {
 	if batch == nil || err != nil {
 		return nil, err
 	}
-	// The slots that are not selected get the id 0, which no row has.
-	f.ids = append(f.ids[:0], make([]int64, span(batch.Rows))...)
-	for _, row := range batch.Rows {
-		f.ids[row] = batch.Columns[f.row].Ints[row]
-	}
+	f.ids = idsBySlot(f.ids, batch.Columns[f.row], batch.Rows)
 	fetched, err := f.reader.Fetch(f.env.View, f.ids)
 	if err != nil {
 		return nil, err
 	}
 	f.out.Columns, f.out.Rows = append(append(f.out.Columns[:0], batch.Columns...), fetched.Columns...), batch.Rows
 	return &f.out, nil
+}
+
+// idsBySlot returns ids to fetch so that each row keeps its slot. The slots that
+// are not selected get the id 0, which no row has.
+func idsBySlot(buffer []int64, ids *types.Column, rows []int32) []int64 {
+	buffer = append(buffer[:0], make([]int64, span(rows))...)
+	for _, row := range rows {
+		buffer[row] = ids.Ints[row]
+	}
+	return buffer
 }

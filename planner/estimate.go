@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -96,6 +97,8 @@ func (e *Estimator) estimate(node bound.Node) float64 {
 		return e.tableRows(n.Table)
 	case *bound.Values:
 		return float64(len(n.Rows))
+	case *bound.Feed:
+		return float64(cmp.Or(n.Expected, unknownRows))
 	case *bound.Filter:
 		return e.Rows(n.Input) * e.selectivity(n.Condition.Conjuncts())
 	case *bound.Join:

@@ -18,11 +18,7 @@ func (p *planner) chooseIndexes(node bound.Node) bound.Node {
 	case *bound.Filter:
 		indexed = p.indexForFilter(n)
 	case *bound.Limit:
-		if sort, ok := n.Input.(*bound.Sort); ok {
-			if input := p.indexForOrder(sort.Input, sort.Keys, pageSize(n.Count, n.Offset)); input != nil {
-				indexed = &bound.Limit{Input: input, Count: n.Count, Offset: n.Offset, Ties: n.Ties}
-			}
-		}
+		indexed = p.indexForFirstRows(n, pageSize(n.Count, n.Offset))
 	case *bound.Aggregate:
 		indexed = p.indexForExtreme(n)
 	}
@@ -188,6 +184,21 @@ var mirrored = [...]function.Comparison{
 func sortsAs(e, key *expr.Expr) bool {
 	return expr.Equal(e.Uncast(), key.Uncast()) && (key.Type.Layout != types.StringLayout ||
 		function.Compare(function.Equal, e.Type) == function.Compare(function.Equal, key.Type))
+}
+
+// indexForFirstRows replaces the sort under a limit, perhaps with a lock between.
+func (p *planner) indexForFirstRows(above bound.Node, wanted float64) bound.Node {
+	return above.Map(bound.Mapper{MapInput: func(input bound.Node) bound.Node {
+		switch n := input.(type) {
+		case *bound.Lock:
+			return p.indexForFirstRows(n, wanted)
+		case *bound.Sort:
+			if indexed := p.indexForOrder(n.Input, n.Keys, wanted); indexed != nil {
+				return indexed
+			}
+		}
+		return input
+	}})
 }
 
 // indexForOrder returns a plan for a filtered scan whose rows come in the keys'

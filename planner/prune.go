@@ -106,7 +106,15 @@ func (needed columnSet) pruneOwn(node bound.Node) bound.Node {
 		return &bound.Aggregate{Input: n.Input, GroupBy: n.GroupBy, Calls: keepNeeded(needed, n.Calls)}
 	case *bound.Insert:
 		c := *n
-		c.Written = keepNeeded(needed, n.Written)
+		if c.Written = keepNeeded(needed, n.Written); n.OnConflict != nil {
+			_, exprs := bound.Parts(n)
+			for _, e := range exprs {
+				needed.addReads(e)
+			}
+			conflict := *n.OnConflict
+			conflict.Existing, conflict.Excluded = keepNeeded(needed, conflict.Existing), keepNeeded(needed, conflict.Excluded)
+			c.OnConflict = &conflict
+		}
 		return &c
 	case *bound.Update:
 		c := *n

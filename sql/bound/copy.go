@@ -48,7 +48,11 @@ type CopyFrom struct {
 }
 
 // Feed reads the batches that whoever runs the query supplies.
-type Feed struct{ Outputs []expr.Output }
+type Feed struct {
+	Outputs []expr.Output
+	// Expected is about how many rows there will be, or 0 if that is not known.
+	Expected int
+}
 
 // Columns implements Node.
 func (n *Feed) Columns() []expr.Output { return n.Outputs }

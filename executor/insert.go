@@ -1,0 +1,101 @@
+package executor
+
+import (
+	"dowse/sql/bound"
+	"dowse/sql/catalog"
+	"dowse/sql/types"
+	"dowse/txn"
+)
+
+// tableWriter is a txn.Writer with the foreign keys that its table is in.
+type tableWriter struct {
+	*txn.Writer
+	program *Program
+	table   *catalog.Table
+	links   tableLinks
+}
+
+func (b *builder) tableWriter(table *catalog.Table) *tableWriter {
+	return &tableWriter{Writer: txn.NewWriter(table), program: b.Program, table: table}
+}
+
+func (w *tableWriter) open() error {
+	if err := w.Open(w.program.env.Context, w.program.env.Tx); err != nil {
+		return err
+	}
+	return w.links.refresh(w.program, w.table)
+}
+
+// appendWritten appends the written rows' columns that a statement returns.
+func appendWritten(dst []*types.Column, written []bound.ScanColumn, ids *types.Column, row []*types.Column) []*types.Column {
+	for _, column := range written {
+		if column.Number == bound.RowID {
+			dst = append(dst, ids)
+		} else {
+			dst = append(dst, row[column.Number-1])
+		}
+	}
+	return dst
+}
+
+type insert struct {
+	input   operator
+	writer  *tableWriter
+	maker   *rowMaker
+	written []bound.ScanColumn
+	ids     types.Column
+	rows    types.Batch
+	out     types.Batch
+}
+
+func (b *builder) insert(n *bound.Insert) operator {
+	op := &insert{
+		input: b.build(n.Input), writer: b.tableWriter(n.Table), maker: b.rowMaker(n.Table, n.Values, n.Input.Columns(), true),
+		written: n.Written, ids: types.Column{Type: types.Int8},
+	}
+	if n.OnConflict != nil {
+		return b.upsert(op, n)
+	}
+	return op
+}
+
+func (i *insert) open() error {
+	if err := i.writer.open(); err != nil {
+		return err
+	}
+	return i.input.open()
+}
+
+// propose returns the next rows to insert, checked, or nil.
+func (i *insert) propose() (*types.Batch, error) {
+	batch, err := i.input.next()
+	if batch == nil || err != nil {
+		return nil, err
+	}
+	violation, at, err := i.maker.assign(batch.Columns, batch.Rows)
+	if violation != nil {
+		err = i.maker.describe(violation, at)
+	}
+	if err != nil {
+		return nil, err
+	}
+	i.rows = types.Batch{Columns: i.maker.row, Rows: batch.Rows}
+	i.ids.Resize(span(batch.Rows))
+	return &i.rows, nil
+}
+
+func (i *insert) next() (*types.Batch, error) {
+	batch, err := i.propose()
+	if batch == nil {
+		return nil, err
+	}
+	first, err := i.writer.Insert(batch)
+	if err != nil {
+		return nil, err
+	}
+	for n, row := range batch.Rows {
+		i.ids.Ints[row] = first + int64(n)
+	}
+	i.out.Columns, i.out.Rows = appendWritten(i.out.Columns[:0], i.written, &i.ids, batch.Columns), batch.Rows
+	return &i.out, i.writer.links.changed(nil, batch.Columns, batch.Rows)
+}

@@ -1,0 +1,155 @@
+package executor
+
+import (
+	"math"
+	"slices"
+
+	"dowse/sql/bound"
+	"dowse/sql/expr"
+	"dowse/sql/types"
+	"dowse/txn"
+)
+
+// rowLock locks its input's rows. One that changed while it waited is read
+// again, and passed on only if it still meets the statement's conditions.
+type rowLock struct {
+	*Program
+	source  rowCursor
+	targets []lockTarget
+	recheck *expr.Predicate
+	wanted  int64 // by a LIMIT above
+
+	ids                   []int64
+	states                []txn.RowState
+	present, kept, reread []int32
+	copies                []*types.Column // stand in for the columns that were read again
+	out                   types.Batch
+}
+
+type lockTarget struct {
+	bound.LockTarget
+	row    int   // the ids' place in the input
+	places []int // of Reads
+	reader *txn.Reader
+}
+
+func (b *builder) lock(n *bound.Lock) operator {
+	columns := n.Columns()
+	l := &rowLock{
+		Program: b.Program, source: rowCursor{input: b.build(n.Input)},
+		recheck: b.predicate(n.Recheck, columns), copies: types.NewBatch(typesOf(columns)).Columns,
+	}
+	place := func(c bound.ScanColumn) int { return expr.IndexOf(columns, c.ID) }
+	for _, target := range n.Targets {
+		reads := slices.DeleteFunc(slices.Clone(target.Reads), func(c bound.ScanColumn) bool { return place(c) < 0 })
+		l.targets = append(l.targets, lockTarget{target, expr.IndexOf(columns, target.Row), mapSlice(reads, place), newReader(target.Table, reads)})
+	}
+	return l
+}
+
+func (l *rowLock) open() error {
+	l.wanted = math.MaxInt64
+	return l.source.open()
+}
+
+func (l *rowLock) pace(rows int64) { l.wanted = rows }
+
+func (l *rowLock) next() (*types.Batch, error) {
+	for {
+		if len(l.source.ahead) == 0 {
+			if ok, err := l.source.nextBatch(); !ok {
+				return nil, err
+			}
+		}
+		n := min(int64(len(l.source.ahead)), max(l.wanted, 1))
+		l.kept, l.source.ahead = append(l.kept[:0], l.source.ahead[:n]...), l.source.ahead[n:]
+		l.out.Columns, l.reread = append(l.out.Columns[:0], l.source.batch.Columns...), l.reread[:0]
+		for i := range l.targets {
+			if err := l.lockRows(&l.targets[i]); err != nil {
+				return nil, err
+			}
+		}
+		if err := l.dropFailing(); err != nil {
+			return nil, err
+		}
+		if l.wanted -= int64(len(l.kept)); len(l.kept) > 0 {
+			l.out.Rows = l.kept
+			return &l.out, nil
+		}
+	}
+}
+
+// lockRows narrows kept to the rows whose row of the target is still there.
+func (l *rowLock) lockRows(target *lockTarget) (err error) {
+	ids := l.out.Columns[target.row]
+	rows := withoutNulls(&l.present, []*types.Column{ids}, l.kept)
+	l.ids = appendIDs(l.ids[:0], ids, rows)
+	l.states, err = l.env.Tx.LockRows(l.ctx(), l.env.View, target.Table, l.ids, target.Strength, target.Policy, l.states[:0])
+	if err != nil {
+		return err
+	}
+	var changed, gone []int32
+	for i, state := range l.states {
+		if state == txn.Updated {
+			changed = append(changed, rows[i])
+		} else if state != txn.Unchanged {
+			gone = append(gone, rows[i])
+		}
+	}
+	l.kept = without(l.kept, gone)
+	if len(changed) == 0 {
+		return nil
+	}
+	return l.readAgain(target, changed)
+}
+
+func (l *rowLock) readAgain(target *lockTarget, rows []int32) error {
+	latest := l.env.Tx.Latest()
+	defer latest.Release()
+	fresh, err := target.reader.Fetch(latest, appendIDs(l.ids[:0], l.out.Columns[target.row], rows))
+	if err != nil {
+		return err
+	}
+	for i, place := range target.places {
+		column := l.copies[place]
+		if l.out.Columns[place] != column {
+			column.Resize(span(l.kept))
+			column.CopyRows(l.out.Columns[place], l.kept)
+			l.out.Columns[place] = column
+		}
+		for slot, row := range rows {
+			column.Set(row, fresh.Columns[i].Get(int32(slot)))
+		}
+	}
+	l.reread = append(l.reread, rows...)
+	return nil
+}
+
+func (l *rowLock) dropFailing() error {
+	if len(l.reread) == 0 {
+		return nil
+	}
+	slices.Sort(l.reread)
+	l.reread = slices.Compact(l.reread)
+	passed, err := l.recheck.Select(l.out.Columns, l.reread)
+	l.kept = without(l.kept, without(slices.Clone(l.reread), passed))
+	return err
+}
+
+// without removes the rows in drop from rows, in place. Both increase.
+func without(rows, drop []int32) []int32 {
+	if len(drop) == 0 {
+		return rows
+	}
+	return slices.DeleteFunc(rows, func(row int32) bool {
+		_, found := slices.BinarySearch(drop, row)
+		return found
+	})
+}
+
+func appendIDs(dst []int64, ids *types.Column, rows []int32) []int64 {
+	for _, row := range rows {
+		dst = append(dst, ids.Ints[row])
+	}
+	return dst
+}
