@@ -93,10 +93,17 @@ func (d Draft) With(space Space, entries []Entry) Draft {
 		size += int64(len(e.Key) + len(e.Value))
 	}
 	runs, top := d.runs(space), newRun(entries, size)
-	for n := len(runs); n > 0 && runs[n-1].file == nil && runs[n-1].count < 2*top.count; n-- {
+	for n := len(runs); n > 0 && runs[n-1].absorbs(top); n-- {
 		runs, top = runs[:n-1], mergeRuns(runs[n-1], top)
 	}
 	return d.withRuns(space, append(slices.Clip(runs), top))
+}
+
+// absorbs reports whether a run should be merged with the one above it. A long
+// run is left alone by keys that lie apart: its bounds alone rule it out of a search.
+func (r *run) absorbs(newer *run) bool {
+	const long = 8192
+	return r.file == nil && r.count < 2*newer.count && (r.count < long || r.meets(newer))
 }
 
 func (d Draft) withRuns(space Space, runs []*run) Draft {

@@ -169,6 +169,29 @@ func TestFilesRoundTripAndDetectDamage(t *testing.T) {
 	require.Equal(t, []uint64{1, 2, 3}, files)
 }
 
+func TestDamagedTableFailsOnlyItsReaders(t *testing.T) {
+	disk := vfs.NewMem()
+	store, space := open(t, Options{Dir: "data", FS: disk}), NewSpace(1, Rows)
+	batch := store.NewBatch()
+	batch.Set(space, []byte("key"), []byte("value"))
+	require.NoError(t, batch.Commit())
+	require.NoError(t, store.db.Flush())
+	names, err := disk.List("data")
+	require.NoError(t, err)
+	name := names[slices.IndexFunc(names, func(name string) bool { return filepath.Ext(name) == ".sst" })]
+	data, err := disk.UnsafeGetFileDataBuffer("data/" + name)
+	require.NoError(t, err)
+	data[10]++
+
+	snapshot := store.Snapshot()
+	defer snapshot.Close()
+	_, _, err = snapshot.Get(nil, space, []byte("key"))
+	require.True(t, sqlerr.Is(err, sqlerr.DataCorrupted), "%v", err)
+	it := snapshot.Iter(space, nil, nil)
+	require.False(t, it.First())
+	require.True(t, sqlerr.Is(it.Close(), sqlerr.DataCorrupted))
+}
+
 func TestFolderIsPrivateAndHasOneUser(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "data")
 	open(t, Options{Dir: dir})

@@ -119,6 +119,10 @@ func pebbleOptions(fs FS, cache *pebble.Cache, diskBytes int64) *pebble.Options 
 		// Range deletions slow every read of the memtable that holds them.
 		FlushDelayDeleteRange: 10 * time.Second,
 	}
+	// By default damage ends the process. It should fail only those who read it.
+	o.EventListener = &pebble.EventListener{DataCorruption: func(info pebble.DataCorruptionInfo) {
+		slog.Error("storage: a file is damaged", "path", info.Path, "error", info.Details)
+	}}
 	o.TargetFileSizes[0] = 8 << 20
 	o.Levels[0] = pebble.LevelOptions{BlockSize: 16 << 10, IndexBlockSize: 256 << 10, FilterPolicy: bloom.FilterPolicy(10)}
 	o.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })

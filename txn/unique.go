@@ -124,7 +124,11 @@ func (x *indexer) firstDuplicate(existing storage.Reader) (first *duplicate, err
 	space := entrySpace(x.index.Storage)
 	if len(x.edits) > 2 {
 		// Keys often arrive in order, beyond all that exist: one seek clears them all.
-		it := existing.Snapshot.Iter(space, x.edits[0].Key, storage.PrefixEnd(x.edits[len(x.edits)-1].Key))
+		low, high := x.edits[0].Key, storage.PrefixEnd(x.edits[len(x.edits)-1].Key)
+		if !existing.Draft.Touches(space, low, high) {
+			existing.Draft = storage.Draft{}
+		}
+		it := existing.Snapshot.Iter(space, low, high)
 		if !it.First() {
 			existing.Snapshot = nil
 		}

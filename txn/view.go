@@ -12,7 +12,8 @@ import (
 
 // View is what one statement reads: a version, and its transaction's writes as
 // they were when the view was taken. It never changes, and may be read by
-// several goroutines. Release it when done.
+// several goroutines. Release it when done, and do not read it after its
+// transaction has ended.
 type View struct {
 	db      *DB
 	tx      *Tx // nil outside a transaction

@@ -75,17 +75,15 @@ type Builder struct {
 	columns []*Column
 	arenas  []row.Arena
 	fields  []row.Field
+	slots   int // to make room for at the first row, since many chunks have none
 }
 
 // NewBuilder starts columns with room for the given number of slots.
 func NewBuilder(definitions []*catalog.Column, slots int) *Builder {
-	b := &Builder{arenas: make([]row.Arena, len(definitions))}
+	b := &Builder{arenas: make([]row.Arena, len(definitions)), slots: slots}
 	width := 0
 	for _, definition := range definitions {
 		c := &Column{definition: definition, Values: types.Column{Type: definition.Type}}
-		if definition != Presence {
-			c.Values.Resize(slots)
-		}
 		b.columns, width = append(b.columns, c), max(width, int(definition.Number))
 	}
 	b.fields = make([]row.Field, width)
@@ -100,6 +98,9 @@ func (b *Builder) Add(slot int32, r row.Row) {
 			c.Marked.set(slot, true)
 			continue
 		}
+		if b.slots > 0 {
+			c.Values.Resize(b.slots)
+		}
 		field := b.fields[c.definition.Number-1]
 		value := field.Value(c.definition.Missing)
 		value.Str = b.arenas[i].Clone(value.Str)
@@ -108,6 +109,7 @@ func (b *Builder) Add(slot int32, r row.Row) {
 			c.Marked.set(slot, true)
 		}
 	}
+	b.slots = 0
 }
 
 // Finish returns the columns, in the order of their definitions.
