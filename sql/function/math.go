@@ -95,7 +95,34 @@ func power(x, y float64) (float64, error) {
 		return 0, errPower("a negative number raised to a non-integer power yields a complex result")
 	}
 	unbounded := isInf(x) || isInf(y)
-	return checkFloat(math.Pow(x, y), unbounded, unbounded || x == 0)
+	result := math.Pow(x, y)
+	if size := math.Abs(result); math.Floor(y) == y && math.Abs(y) <= 1<<30 && size > 1e-290 && size < 1e290 {
+		result = wholePower(x, int64(y))
+	}
+	return checkFloat(result, unbounded, unbounded || x == 0)
+}
+
+// wholePower multiplies in twice a float's precision. Go's Pow multiplies in
+// float64, and so gets the last digits of such as 1.05^30 wrong.
+func wholePower(x float64, n int64) float64 {
+	type pair struct{ high, low float64 }
+	times := func(a, b pair) pair {
+		product := float64(a.high * b.high) // the conversion forbids fusing
+		rest := math.FMA(a.high, b.high, -product) + (a.high*b.low + a.low*b.high)
+		sum := product + rest
+		return pair{sum, rest - (sum - product)}
+	}
+	result := pair{high: 1}
+	for square, bits := (pair{high: x}), max(n, -n); bits > 0; square, bits = times(square, square), bits>>1 {
+		if bits&1 != 0 {
+			result = times(result, square)
+		}
+	}
+	if n >= 0 {
+		return result.high
+	}
+	inverse := 1 / result.high
+	return inverse + inverse*(math.FMA(-inverse, result.high, 1)-inverse*result.low)
 }
 
 func widthBucket(c *Call, args []types.Value) (v types.Value, err error) {

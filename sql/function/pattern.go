@@ -173,6 +173,9 @@ func (c *Call) findFrom(name string, args []types.Value, start int64, flags stri
 	}
 	skipped := types.CharOffset(args[0].Str, int(start-1))
 	matches, err := c.find(name, args[0].Str[skipped:], args[1].Str, flags, limit)
+	if skipped == len(args[0].Str) && start-1 > countCharacters(args[0].Str) {
+		return nil, err
+	}
 	for _, match := range matches {
 		for i, offset := range match {
 			if offset >= 0 {

@@ -7,7 +7,7 @@ import (
 	"dowse/sql/types/numeric"
 )
 
-var numberFields = strings.Fields("FM 9 0 . , D G SG S MI PL PR L V EEEE RN")
+var numberFields = strings.Fields("FM 9 0 . , D G SG S MI PL PR L B C V EEEE RN")
 
 // Number is the picture of a number.
 type Number struct {
