@@ -64,6 +64,10 @@ func (tx *Tx) LockAdvisory(ctx context.Context, database types.OID, key string, 
 	return err == nil, err
 }
 
+// ActFor makes a transaction that has no locks yet one of a party: see
+// lock.Owner.Party.
+func (tx *Tx) ActFor(party *lock.Owner) { tx.owner.Party = party }
+
 // SetLockTimeout makes any longer wait for another transaction fail with 55P03.
 // Zero means no limit.
 func (tx *Tx) SetLockTimeout(limit time.Duration) { tx.owner.Timeout = limit }

@@ -29,11 +29,21 @@ type Manager struct {
 type Owner struct {
 	// Timeout, unless zero, bounds each of its waits.
 	Timeout time.Duration
+	// Party, unless nil, stands for all owners that one connection uses in turn.
+	// They never block each other, and when one waits they all do.
+	Party *Owner
 
 	held     []holding // in order of acquisition
 	waiting  *waiter
 	watchers []*waiter // those who wait for its next release
 	releases atomic.Uint64
+}
+
+func (o *Owner) party() *Owner {
+	if o.Party != nil {
+		return o.Party
+	}
+	return o
 }
 
 // holding records that an owner gained members of a resource in a mode.
@@ -65,7 +75,7 @@ type waiter struct {
 }
 
 func (g grant) blocks(other grant) bool {
-	return g.owner != other.owner && g.members&other.members != 0 && g.mode.conflicts(other.mode)
+	return g.members&other.members != 0 && g.mode.conflicts(other.mode) && g.owner.party() != other.owner.party()
 }
 
 // blockers yields the owners that w waits for, and whether each is only ahead
@@ -114,10 +124,10 @@ func (m *Manager) try(o *Owner, r Request) (waiter, bool) {
 	}
 	w := waiter{grant: grant{o, r.Members, r.Mode}, entry: e}
 	for _, g := range e.grants {
-		if g.owner != o {
+		if g.owner.party() != o.party() {
 			continue
 		}
-		if g.mode == r.Mode {
+		if g.owner == o && g.mode == r.Mode {
 			w.members &^= g.members
 		}
 		// The queue may be waiting for this very owner.
@@ -178,8 +188,8 @@ func (m *Manager) AwaitRelease(ctx context.Context, o, target *Owner, seen uint6
 // wait blocks for a waiter that is already in line. It unlocks m.mu.
 func (m *Manager) wait(ctx context.Context, w *waiter) error {
 	defer m.mu.Unlock()
-	w.done, w.owner.waiting = make(chan struct{}), w
-	if m.deadlocked(w.owner) {
+	w.done, w.owner.party().waiting = make(chan struct{}), w
+	if m.deadlocked(w.owner.party()) {
 		m.withdraw(w)
 		return sqlerr.New(sqlerr.DeadlockDetected, "deadlock detected").
 			WithDetail("This transaction would wait for another that, directly or not, waits for it.")
@@ -196,7 +206,7 @@ func (m *Manager) wait(ctx context.Context, w *waiter) error {
 	case <-ctx.Done():
 	}
 	m.mu.Lock()
-	if w.owner.waiting == nil {
+	if w.owner.party().waiting == nil {
 		return nil
 	}
 	m.withdraw(w)
@@ -205,7 +215,7 @@ func (m *Manager) wait(ctx context.Context, w *waiter) error {
 
 func (m *Manager) withdraw(w *waiter) {
 	same := func(other *waiter) bool { return other == w }
-	w.owner.waiting = nil
+	w.owner.party().waiting = nil
 	if w.target != nil {
 		w.target.watchers = slices.DeleteFunc(w.target.watchers, same)
 		return
@@ -215,7 +225,7 @@ func (m *Manager) withdraw(w *waiter) {
 }
 
 func (w *waiter) wake() {
-	w.owner.waiting = nil
+	w.owner.party().waiting = nil
 	close(w.done)
 }
 
@@ -248,7 +258,7 @@ func (m *Manager) deadlocked(o *Owner) bool {
 	}
 }
 
-// findPath looks for a chain of waits from one owner to another. It also
+// findPath looks for a chain of waits from one party to another. It also
 // returns a waiter on that chain, if any, whom only a queue's order holds up.
 func findPath(from, to *Owner, visited map[*Owner]bool) (found bool, queued *waiter) {
 	w := from.waiting
@@ -257,8 +267,8 @@ func findPath(from, to *Owner, visited map[*Owner]bool) (found bool, queued *wai
 	}
 	visited[from] = true
 	for blocker, inQueue := range w.blockers {
-		if found = blocker == to; !found {
-			found, queued = findPath(blocker, to, visited)
+		if found = blocker.party() == to; !found {
+			found, queued = findPath(blocker.party(), to, visited)
 		}
 		if found && inQueue {
 			return true, w

@@ -98,6 +98,21 @@ func TestCycleThroughAQueueIsNoDeadlock(t *testing.T) {
 	})
 }
 
+func TestOwnersOfOnePartyActAsOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var m Manager
+		var party, other Owner
+		lasting, current := &Owner{Party: &party}, &Owner{Party: &party}
+		require.True(t, m.TryAcquire(lasting, on(1, Exclusive)) && m.TryAcquire(current, on(1, Exclusive)))
+		m.Release(current, 0)
+		require.True(t, m.TryAcquire(&other, on(2, Exclusive)))
+		granted := start(t.Context(), &m, &other, on(1, Exclusive))
+		require.True(t, sqlerr.Is(m.Acquire(t.Context(), current, on(2, Exclusive)), sqlerr.DeadlockDetected))
+		m.Release(lasting, 0)
+		require.NoError(t, <-granted)
+	})
+}
+
 func TestReleaseKeepsEarlierMembers(t *testing.T) {
 	var m Manager
 	var a, b Owner
