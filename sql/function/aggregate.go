@@ -30,7 +30,7 @@ func init() {
 	defineAggregate("avg(numeric) numeric", func(_, _ *types.Type) Aggregate { return &numericSum{average: true} })
 	for _, t := range []*types.Type{
 		types.Int2, types.Int4, types.Int8, types.Float4, types.Float8, types.Numeric, types.Oid, types.Text, types.Bpchar,
-		types.Date, types.Time, types.Timestamp, types.Timestamptz, types.Interval, types.AnyArray, types.AnyEnum,
+		types.Date, types.Time, types.Timetz, types.Timestamp, types.Timestamptz, types.Interval, types.AnyArray, types.AnyEnum,
 	} {
 		defineAggregate(forType(t, "min(T) T"), newExtremum(-1))
 		defineAggregate(forType(t, "max(T) T"), newExtremum(1))

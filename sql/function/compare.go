@@ -55,11 +55,12 @@ func DefineComparisons(left, right *types.Type) {
 func init() {
 	for _, t := range []*types.Type{
 		types.Bool, types.Char, types.Oid, types.Xid, types.Numeric, types.Text, types.Bpchar, types.Name, types.Bytea,
-		types.UUID, types.Date, types.Time, types.Timestamp, types.Timestamptz, types.Interval, types.JSONB,
+		types.UUID, types.Date, types.Time, types.Timetz, types.Timestamp, types.Timestamptz, types.Interval, types.JSONB,
 		types.Bit, types.Varbit, types.Vector, types.Halfvec, types.Sparsevec, types.AnyArray, types.AnyEnum, types.Record,
 	} {
 		DefineComparisons(t, t)
 	}
+	DefineComparisons(types.Xid, types.Int4)
 	for _, family := range [][]*types.Type{integerTypes, floatTypes} {
 		for _, left := range family {
 			for _, right := range family {

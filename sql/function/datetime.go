@@ -15,6 +15,7 @@ func init() {
 	defineDateArithmetic()
 	defineZoneConversions()
 	defineConstructors()
+	defineZonedTimes()
 	for _, t := range []*types.Type{types.Timestamp, types.Timestamptz} {
 		defineTimestampFunctions(t)
 	}
@@ -99,6 +100,26 @@ func defineDateTimeCasts() {
 		return c.interval(interval{Micros: clock}, nil)
 	}))
 	DefineCast(types.Interval, types.Time, Assignment, pure1(func(s string) int64 { return clockOf(decodeInterval(s).Micros) }))
+}
+
+func defineZonedTimes() {
+	ofInstant := func(c *Call, instant int64) (int64, error) {
+		if datetime.IsInfinite(instant) {
+			return 0, ErrNull
+		}
+		return datetime.JoinZoned(clockOf(datetime.ToWall(instant, c.Zone())), datetime.Offset(instant, c.Zone()))
+	}
+	Define("current_time(int4 = 6) timetz stable", Unary(func(c *Call, precision int64) (int64, error) {
+		return ofInstant(c, datetime.RoundMicros(datetime.FromTime(c.Now), int(precision)))
+	}))
+	DefineCast(types.Timestamptz, types.Timetz, Assignment, Unary(ofInstant)).Volatility = Stable
+	DefineCast(types.Time, types.Timetz, Implicit, Unary(func(c *Call, clock int64) (int64, error) {
+		return datetime.JoinZoned(clock, datetime.Offset(datetime.FromTime(c.Now), c.Zone()))
+	})).Volatility = Stable
+	DefineCast(types.Timetz, types.Time, Assignment, pure1(func(zoned int64) int64 {
+		clock, _ := datetime.SplitZoned(zoned)
+		return clock
+	}))
 }
 
 func toWall(instant int64, zone *time.Location) (int64, error) {

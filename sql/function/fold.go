@@ -20,12 +20,14 @@ type fold[S any] struct {
 
 // defineFold declares an aggregate. The call that step and finish get has the
 // argument columns and the result's type.
-func defineFold[S any](declaration string, prototype fold[S]) {
-	Declare(declaration).NewAggregate = func(_ []*types.Type, result *types.Type) Aggregate {
+func defineFold[S any](declaration string, prototype fold[S]) *Func {
+	f := Declare(declaration)
+	f.NewAggregate = func(_ []*types.Type, result *types.Type) Aggregate {
 		a := prototype
 		a.call.Out = types.NewColumn(result)
 		return &a
 	}
+	return f
 }
 
 func (a *fold[S]) Add(ctx *Context, args []*types.Column, rows, groups []int32) (grown int64, err error) {

@@ -77,6 +77,9 @@ type Func struct {
 	Kernel       Kernel
 	NewAggregate func(args []*types.Type, result *types.Type) Aggregate
 	OpenRows     func(ctx *Context, args []types.Value, argTypes []*types.Type) (Rows, error)
+	// OrderedSet marks an aggregate that is called WITHIN GROUP. Its last argument
+	// is the ORDER BY's one expression, and its rows come in that order.
+	OrderedSet bool
 	// Columns names the outputs of a function that returns a set of records.
 	Columns []OutColumn
 	// Window marks row_number and its kin, which the executor computes itself.

@@ -47,8 +47,10 @@ func init() {
 		_, err := fitInt(types.Char, n)
 		return int64(uint8(n)), err
 	}))
-	Define("to_hex(int4) text", pure1(func(n int64) string { return strconv.FormatUint(uint64(uint32(n)), 16) }))
-	Define("to_hex(int8) text", pure1(func(n int64) string { return strconv.FormatUint(uint64(n), 16) }))
+	for name, base := range map[string]int{"to_bin": 2, "to_oct": 8, "to_hex": 16} {
+		Define(name+"(int4) text", pure1(func(n int64) string { return strconv.FormatUint(uint64(uint32(n)), base) }))
+		Define(name+"(int8) text", pure1(func(n int64) string { return strconv.FormatUint(uint64(n), base) }))
+	}
 }
 
 func defineIntegerFunctions(t *types.Type) {

@@ -26,11 +26,7 @@ func init() {
 		return c.interval(decodeInterval(a).Add(decodeInterval(b)))
 	}))
 	Define("-(interval, interval) interval", Binary(func(c *Call, a, b string) (string, error) {
-		opposite, err := decodeInterval(b).Neg()
-		if err != nil {
-			return "", err
-		}
-		return c.interval(decodeInterval(a).Add(opposite))
+		return c.interval(decodeInterval(a).Sub(decodeInterval(b)))
 	}))
 	times := Binary(func(c *Call, s string, f float64) (string, error) { return c.interval(decodeInterval(s).Times(f)) })
 	Define("*(interval, float8) interval", times)

@@ -74,6 +74,7 @@ var samples = map[*types.Type][]string{
 	},
 	types.Bpchar: {"", "a "}, types.Name: {"", "UTF8"}, types.Bytea: {"", `\x00ff`}, types.UUID: {"a0eebc999c0b4ef8bb6d6bb9bd380a11"},
 	types.Date: {"-infinity", "4714-11-24 BC", "2024-01-31", "5874897-12-31"}, types.Time: {"00:00", "24:00"},
+	types.Timetz:      {"00:00+15", "24:00-15"},
 	types.Timestamp:   {"-infinity", "4714-11-24 BC", "2024-01-31 12:00", "294276-12-31 23:59:59", "infinity"},
 	types.Timestamptz: {"-infinity", "4714-11-24 BC", "2024-01-31 12:00", "294276-12-31 23:59:59", "infinity"},
 	types.Interval:    {"0", "-1 mon 1 day", "1 hour", "178000000 years", "-2147483648 days", "2562047788:00"},

@@ -17,12 +17,13 @@ func init() {
 		"atan": math.Atan, "sinh": math.Sinh, "cosh": math.Cosh, "tanh": math.Tanh, "asinh": math.Asinh,
 		"erf": math.Erf, "erfc": math.Erfc,
 		"sign":  func(f float64) float64 { return float64(truth(f > 0) - truth(f < 0)) },
-		"atand": func(f float64) float64 { return math.Atan(f) / radiansPerDegree },
+		"atand": inDegrees(math.Atan),
 	} {
 		defineAs(names, one, pure1(f))
 	}
 	for name, f := range map[string]func(float64) float64{
 		"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "asin": math.Asin, "acos": math.Acos, "acosh": math.Acosh, "atanh": math.Atanh,
+		"asind": inDegrees(math.Asin), "acosd": inDegrees(math.Acos),
 		"cot":  func(f float64) float64 { return 1 / math.Tan(f) },
 		"sind": sineOfDegrees,
 		"cosd": func(f float64) float64 { return sineOfDegrees(90 - math.Mod(f, 360)) },
@@ -59,6 +60,22 @@ func init() {
 	Define("pi() float8", General(func(*Call, []types.Value) (types.Value, error) { return types.Value{Float: math.Pi}, nil }))
 	Define("width_bucket(float8, float8, float8, int4) int4", General(widthBucket))
 	Define("width_bucket(numeric, numeric, numeric, int4) int4", General(widthBucket))
+	Define("width_bucket(anycompatible, anycompatiblearray) int4", General(countThresholds))
+}
+
+func countThresholds(c *Call, args []types.Value) (count types.Value, err error) {
+	if types.Array(args[1].Str).Rank() > 1 {
+		return count, errSubscript("thresholds must be one-dimensional array")
+	} else if err := checkOrdered(c.Args[0].Type); err != nil {
+		return count, err
+	}
+	for threshold := range types.Array(args[1].Str).All() {
+		if threshold.Null {
+			return count, sqlerr.New(sqlerr.NullValueNotAllowed, "thresholds array must not contain NULLs")
+		}
+		count.Int += truth(c.Args[0].Type.Compare(threshold, args[0]) <= 0)
+	}
+	return count, nil
 }
 
 // log10 is exact at powers of ten, which Go's is not.
@@ -81,6 +98,17 @@ func sineOfDegrees(angle float64) float64 {
 		return math.Copysign(0.5, angle)
 	}
 	return math.Copysign(math.Sin(size*radiansPerDegree), angle)
+}
+
+// inDegrees converts an inverse function, exactly at the angles of 0, a half and 1.
+func inDegrees(f func(float64) float64) func(float64) float64 {
+	return func(x float64) float64 {
+		angle := f(x) / radiansPerDegree
+		if nearest := math.Round(angle); math.Mod(x, 0.5) == 0 && math.Abs(angle-nearest) < 1e-12 {
+			return nearest
+		}
+		return angle
+	}
 }
 
 func errPower(message string) error {

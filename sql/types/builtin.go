@@ -33,6 +33,7 @@ var (
 	RegRole      = declare(4096, 4097, "regrole", "regrole", NumericCategory, IntLayout, 4)
 	Date         = declare(1082, 1182, "date", "date", DateTimeCategory, IntLayout, 4)
 	Time         = declare(1083, 1183, "time", "time without time zone", DateTimeCategory, IntLayout, 8)
+	Timetz       = declare(1266, 1270, "timetz", "time with time zone", DateTimeCategory, IntLayout, 12)
 	Timestamp    = declare(1114, 1115, "timestamp", "timestamp without time zone", DateTimeCategory, IntLayout, 8)
 	Timestamptz  = declare(1184, 1185, "timestamptz", "timestamp with time zone", DateTimeCategory, IntLayout, 8)
 )
@@ -108,7 +109,7 @@ func init() {
 	Text.Codec, Unknown.Codec, Void.Codec = textCodec(), textCodec(), textCodec()
 	Name.Codec, Varchar.Codec, Bpchar.Codec = nameCodec(), varcharCodec(), bpcharCodec()
 	Numeric.Codec, Bytea.Codec, UUID.Codec = numericCodec(), byteaCodec(), uuidCodec()
-	Date.Codec, Time.Codec, Interval.Codec = dateCodec(), timeCodec(), intervalCodec()
+	Date.Codec, Time.Codec, Timetz.Codec, Interval.Codec = dateCodec(), timeCodec(), timetzCodec(), intervalCodec()
 	Timestamp.Codec, Timestamptz.Codec = timestampCodec(false), timestampCodec(true)
 	JSON.Codec, JSONB.Codec, JSONPath.Codec = jsonCodec(), jsonbCodec(), jsonpathCodec()
 	Bit.Codec, Varbit.Codec = bitsCodec(Bit), bitsCodec(Varbit)
@@ -193,7 +194,7 @@ func FormatName(t *Type, modifier int32) string {
 		arguments = strconv.Itoa(precision) + "," + strconv.Itoa(scale)
 	case Interval:
 		return t.Display + intervalSuffix(modifier)
-	case Time, Timestamp, Timestamptz:
+	case Time, Timetz, Timestamp, Timestamptz:
 		name, zone, _ := strings.Cut(t.Display, " ")
 		return name + "(" + arguments + ") " + zone
 	}

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"strconv"
 	"time"
@@ -66,6 +67,34 @@ func timeCodec() Codec {
 	c.Format = func(_ *Env, dst []byte, v Value) []byte { return datetime.AppendClock(dst, v.Int) }
 	c.Modifier, c.Fit = precisionModifier, fitPrecision
 	return c
+}
+
+func timetzCodec() Codec {
+	return Codec{
+		Parse: func(env *Env, text string) (Value, error) { return intValue(datetime.ParseZoned(text, env.clock())) },
+		Format: func(_ *Env, dst []byte, v Value) []byte {
+			clock, offset := datetime.SplitZoned(v.Int)
+			return datetime.AppendOffset(datetime.AppendClock(dst, clock), offset, false)
+		},
+		Receive: func(data []byte) (Value, error) {
+			if err := checkLength(data, int(Timetz.Size)); err != nil {
+				return Null, err
+			}
+			west := int64(int32(binary.BigEndian.Uint32(data[8:])))
+			return intValue(datetime.JoinZoned(int64(binary.BigEndian.Uint64(data)), -west*datetime.Second))
+		},
+		Send: func(dst []byte, v Value) []byte {
+			clock, offset := datetime.SplitZoned(v.Int)
+			return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(dst, uint64(clock)), uint32(-offset/datetime.Second))
+		},
+		Compare:   compareInts,
+		AppendKey: appendIntKey,
+		Modifier:  precisionModifier,
+		Fit: func(v Value, modifier int32, _ bool) (Value, error) {
+			clock, offset := datetime.SplitZoned(v.Int)
+			return intValue(datetime.JoinZoned(datetime.RoundMicros(clock, int(modifier)), offset))
+		},
+	}
 }
 
 func timestampCodec(zoned bool) Codec {

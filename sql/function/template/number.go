@@ -58,13 +58,13 @@ func ForNumber(picture string) (*Number, error) {
 // digits returns n's digits for each position. A blank is padding.
 func (p *Number) digits(n numeric.Number) (whole, decimals string) {
 	whole, decimals, _ = strings.Cut(n.Abs().String(), ".")
-	if len(whole) > p.whole && whole != "0" || !n.IsFinite() {
+	if len(whole) > p.whole || !n.IsFinite() {
 		return strings.Repeat("#", p.whole), strings.Repeat("#", p.decimals)
 	}
 	if p.fill {
 		decimals = decimals[:max(len(strings.TrimRight(decimals, "0")), min(p.zerosTo, len(decimals)))]
 	}
-	if whole == "0" && (decimals != "" || p.whole == 0) {
+	if whole == "0" && decimals != "" {
 		whole = ""
 	}
 	missing := p.whole - len(whole)

@@ -62,6 +62,12 @@ func (i Interval) Add(other Interval) (Interval, error) {
 	return Interval{i.Months + other.Months, i.Days + other.Days, micros}.check((i.Micros^micros)&(other.Micros^micros) < 0)
 }
 
+// Sub returns the difference of two intervals.
+func (i Interval) Sub(other Interval) (Interval, error) {
+	micros := i.Micros - other.Micros
+	return Interval{i.Months - other.Months, i.Days - other.Days, micros}.check((i.Micros^other.Micros)&(i.Micros^micros) < 0)
+}
+
 // AddTimes adds n times a unit, none of whose parts is negative.
 func (i Interval) AddTimes(n int64, unit Interval) (Interval, error) {
 	if high, low := bits.Mul64(uint64(max(n, -n)), uint64(max(unit.Months, unit.Days, unit.Micros))); high != 0 || low > math.MaxInt64 {
@@ -168,7 +174,7 @@ func Between(a, b int64) (Interval, error) {
 	if IsInfinite(a) || IsInfinite(b) {
 		return Interval{}, errInfiniteInterval()
 	}
-	span, err := Interval{Micros: a}.Add(Interval{Micros: -b})
+	span, err := Interval{Micros: a}.Sub(Interval{Micros: b})
 	return Interval{Days: span.Micros / Day, Micros: span.Micros % Day}, err
 }
 
