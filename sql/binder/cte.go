@@ -22,6 +22,7 @@ type commonTable struct {
 	rows  *rowSet
 	// selfReads counts the references in the recursive term.
 	selfReads int
+	readAt    int32 // where the last reference is
 }
 
 type commonState uint8
@@ -81,8 +82,7 @@ func (b *binder) bindCommonTable(cte *commonTable, recursive bool) {
 	if query == nil && (cte.level.parent != nil || b.views.recording != nil) {
 		panic(b.errorAt(def.Location, sqlerr.FeatureNotSupported, "WITH clause containing a data-modifying statement must be at the top level"))
 	}
-	caller := b.level
-	b.level = cte.level
+	defer b.moveTo(cte.level)()
 	volatileCalls := b.volatileCalls
 	if recursive && query.GetOp() == pg.SetOperation_SETOP_UNION {
 		cte.rows = b.recursiveUnion(cte, query)
@@ -90,7 +90,6 @@ func (b *binder) bindCommonTable(cte *commonTable, recursive bool) {
 		cte.state = bindingPlain
 		_, cte.rows = b.anyQuery(def.Ctequery)
 	}
-	b.level = caller
 	cte.state, cte.id, cte.names = finished, b.newTableID(), b.commonNames(def, cte.rows)
 	cte.level.with.Tables = append(cte.level.with.Tables, bound.CommonTable{
 		ID: cte.id, Name: def.Ctename, Query: cte.rows.node,
@@ -125,6 +124,7 @@ func (b *binder) recursiveUnion(cte *commonTable, n *pg.SelectStmt) *rowSet {
 	if n.SortClause != nil || n.LimitCount != nil || n.LimitOffset != nil {
 		panic(b.errorAt(nowhere, sqlerr.FeatureNotSupported, "ORDER BY, LIMIT or OFFSET in a recursive query is not implemented"))
 	}
+	b.checkStep(cte, step.node)
 	seeds := seed.columnExprs()
 	rows := b.setOperation(n, seed, step)
 	union := rows.node.(*bound.SetOp)
@@ -152,6 +152,7 @@ func (b *binder) findCommonTable(name string) *commonTable {
 }
 
 func (b *binder) readCommonTable(cte *commonTable, name *pg.RangeVar) *relation {
+	cte.readAt = name.Location
 	switch cte.state {
 	case unbound:
 		b.bindCommonTable(cte, true)
@@ -159,9 +160,9 @@ func (b *binder) readCommonTable(cte *commonTable, name *pg.RangeVar) *relation 
 		panic(b.errorAt(cte.def.Location, sqlerr.InvalidRecursion,
 			"recursive query %q does not have the form non-recursive-term UNION [ALL] recursive-term", name.Relname))
 	case bindingSeed:
-		panic(b.badRecursion(name, "within its non-recursive term"))
+		panic(b.badRecursion(cte, "within its non-recursive term"))
 	case bindingStep:
-		b.readWorkingTable(cte, name)
+		b.readWorkingTable(cte)
 	}
 	if cte.rows.silent {
 		panic(b.errorAt(name.Location, sqlerr.FeatureNotSupported, "WITH query %q does not have a RETURNING clause", name.Relname))
@@ -180,33 +181,48 @@ func (b *binder) readCommonTable(cte *commonTable, name *pg.RangeVar) *relation 
 	return r
 }
 
-func (b *binder) readWorkingTable(cte *commonTable, name *pg.RangeVar) {
+func (b *binder) readWorkingTable(cte *commonTable) {
 	if cte.selfReads++; cte.selfReads > 1 {
-		panic(b.badRecursion(name, "more than once"))
+		panic(b.badRecursion(cte, "more than once"))
 	}
-	for l := b.level.parent; l != cte.level; l = l.parent {
-		if l.clause != (clause{}) && l.clause != fromClause {
-			panic(b.badRecursion(name, "within a subquery"))
-		}
-	}
-	b.level.recursion = cte
+	b.level.recursive = true
 	b.convertColumns(cte.rows, func(_ int, e *expr.Expr) *expr.Expr { return b.known(e) })
 }
 
-// checkRecursiveJoins refuses a working table on the nullable side of an outer
-// join, where the recursion would never end.
-func (b *binder) checkRecursiveJoins() {
-	cte := b.level.recursion
-	if cte == nil {
-		return
-	}
-	for _, r := range b.level.seen {
-		if scan, ok := r.node.(*bound.CommonScan); ok && scan.Table == cte.id && r.nullable {
-			panic(b.badRecursion(&pg.RangeVar{Relname: scan.Name, Location: nowhere}, "within an outer join"))
+// checkStep refuses a working table where more rows in it could mean fewer in the
+// result, since the recursion might then never end.
+func (b *binder) checkStep(cte *commonTable, step bound.Node) {
+	refuse := func(where string, sides ...bound.Node) {
+		for _, side := range sides {
+			bound.Walk(side, func(n bound.Node) {
+				if scan, ok := n.(*bound.CommonScan); ok && scan.Table == cte.id {
+					panic(b.badRecursion(cte, "within "+where))
+				}
+			}, nil)
 		}
 	}
+	bound.Walk(step, func(node bound.Node) {
+		switch n := node.(type) {
+		case *bound.Join:
+			if n.Kind == bound.FullJoin {
+				refuse("an outer join", n.Left, n.Right)
+			} else if n.Kind == bound.LeftJoin {
+				refuse("an outer join", n.Right)
+			}
+		case *bound.SetOp:
+			if name := setNames[n.Kind]; n.All && n.Kind != bound.Union {
+				refuse(name, n.Left, n.Right)
+			} else if n.Kind == bound.Except {
+				refuse(name, n.Right)
+			}
+		}
+	}, func(e *expr.Expr) {
+		if e.Query != nil {
+			refuse("a subquery", e.Query.(bound.Node))
+		}
+	})
 }
 
-func (b *binder) badRecursion(name *pg.RangeVar, where string) failure {
-	return b.errorAt(name.Location, sqlerr.InvalidRecursion, "recursive reference to query %q must not appear %s", name.Relname, where)
+func (b *binder) badRecursion(cte *commonTable, where string) failure {
+	return b.errorAt(cte.readAt, sqlerr.InvalidRecursion, "recursive reference to query %q must not appear %s", cte.def.Ctename, where)
 }

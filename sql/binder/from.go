@@ -12,8 +12,6 @@ import (
 	"dowse/sql/types"
 )
 
-var fromClause = plainClause("FROM clause of their own query level")
-
 // fromItem is a relation, or a join of two items. It becomes bound nodes only
 // when the whole query is bound, because an expression may still add a column to
 // a relation, and a search function rearranges the joins.
@@ -82,7 +80,6 @@ func (b *binder) from(list []*pg.Node, target *relation) *fromItem {
 	if target != nil {
 		target.barred = ""
 	}
-	b.checkRecursiveJoins()
 	if l.search != nil {
 		b.searchArguments(l.search)
 	}
@@ -213,7 +210,7 @@ func (b *binder) fromSubquery(n *pg.RangeSubselect) *relation {
 	if !n.Lateral {
 		l.visible = nil
 	}
-	l.clause = fromClause
+	l.clause = plainClause("FROM clause of their own query level")
 	rows := b.subquery(n.Subquery.GetSelectStmt(), l.lockingOf(n.Alias.GetAliasname()))
 	l.visible, l.clause = visible, clause
 

@@ -66,7 +66,7 @@ func (b *binder) aggregateCall(call bound.AggregateCall, firstRead int, at int32
 	if owner.clause.allows&allowAggregates == 0 {
 		panic(b.errorAt(at, sqlerr.GroupingError, "aggregate functions are not allowed in %s", owner.clause.name))
 	}
-	if owner.recursion != nil {
+	if owner.recursive {
 		panic(b.errorAt(at, sqlerr.InvalidRecursion, "aggregate functions are not allowed in a recursive query's recursive term"))
 	}
 	b.forgetReads(firstRead, owner)
@@ -133,7 +133,7 @@ func (b *binder) aggregate(s *selection, input bound.Node) bound.Node {
 	}
 	s.having = g.rewrite(s.having)
 	for _, w := range l.windows {
-		w.rewrite(g.rewrite)
+		rewriteWindow(w, g.rewrite)
 	}
 	for _, set := range l.sets {
 		rewriteAll(set.Args, g.rewrite)

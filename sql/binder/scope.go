@@ -45,11 +45,11 @@ type level struct {
 
 	aggregates []bound.AggregateCall
 	groupings  []groupingCall
-	windows    []window
+	windows    []*bound.Window
 	named      []*pg.WindowDef
 	sets       []setCall
-	// recursion is set if its FROM reads a recursive query's working table.
-	recursion *commonTable
+	// recursive means that its FROM reads a recursive query's working table.
+	recursive bool
 }
 
 // enter starts a level inside the current one.
@@ -66,6 +66,13 @@ func (b *binder) enter() *level {
 func (b *binder) leave() {
 	b.forgetReads(b.level.firstRead, b.level)
 	b.level = b.level.parent
+}
+
+// moveTo makes l, which may be nil, the current level until the returned function is called.
+func (b *binder) moveTo(l *level) (restore func()) {
+	caller := b.level
+	b.level = l
+	return func() { b.level = caller }
 }
 
 func (b *binder) forgetReads(since int, of *level) {

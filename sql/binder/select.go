@@ -257,30 +257,23 @@ func targetExprs(targets []*target) []*expr.Expr {
 	return exprs
 }
 
-var setOperations = map[pg.SetOperation]struct {
-	name string
-	kind bound.SetKind
-}{
-	pg.SetOperation_SETOP_UNION:     {"UNION", bound.Union},
-	pg.SetOperation_SETOP_INTERSECT: {"INTERSECT", bound.Intersect},
-	pg.SetOperation_SETOP_EXCEPT:    {"EXCEPT", bound.Except},
-}
+var setNames = [...]string{bound.Union: "UNION", bound.Intersect: "INTERSECT", bound.Except: "EXCEPT"}
 
 func (b *binder) setOperation(n *pg.SelectStmt, left, right *rowSet) *rowSet {
-	operation := setOperations[n.Op]
+	kind := bound.SetKind(n.Op - pg.SetOperation_SETOP_UNION)
 	lefts, rights := left.columnExprs(), right.columnExprs()
 	if len(lefts) != len(rights) {
 		at := nowhere
 		if len(rights) > 0 {
 			at = b.locate(rights[0])
 		}
-		panic(b.errorAt(at, sqlerr.SyntaxError, "each %s query must have the same number of columns", operation.name))
+		panic(b.errorAt(at, sqlerr.SyntaxError, "each %s query must have the same number of columns", setNames[kind]))
 	}
 	outputs := make([]expr.Output, len(lefts))
 	for i := range lefts {
-		pair := b.unify(operation.name, []*expr.Expr{lefts[i], rights[i]})
+		pair := b.unify(setNames[kind], []*expr.Expr{lefts[i], rights[i]})
 		lefts[i], rights[i] = pair[0], pair[1]
-		if operation.kind != bound.Union || !n.All {
+		if kind != bound.Union || !n.All {
 			b.needEquality(pair[0])
 		}
 		outputs[i] = b.newColumn(left.names[i], pair[0].Type)
@@ -288,7 +281,7 @@ func (b *binder) setOperation(n *pg.SelectStmt, left, right *rowSet) *rowSet {
 	}
 	b.convertColumns(left, func(i int, e *expr.Expr) *expr.Expr { return unlessSame(e, lefts[i]) })
 	b.convertColumns(right, func(i int, e *expr.Expr) *expr.Expr { return unlessSame(e, rights[i]) })
-	node := &bound.SetOp{Kind: operation.kind, All: n.All, Left: left.node, Right: right.node, Outputs: outputs}
+	node := &bound.SetOp{Kind: kind, All: n.All, Left: left.node, Right: right.node, Outputs: outputs}
 	return &rowSet{node: node, names: left.names}
 }
 

@@ -38,17 +38,16 @@ func (b *binder) columnExpr(table *catalog.Table, column *catalog.Column, c clau
 // overTable calls bind with only a table's columns in scope, and returns its
 // result in the stored form.
 func (b *binder) overTable(table *catalog.Table, name string, bind func() *expr.Expr) *expr.Expr {
-	caller, storing := b.level, b.storing
-	b.level, b.storing = nil, true
+	defer b.moveTo(nil)()
+	defer func(storing bool) { b.storing = storing }(b.storing)
+	b.storing = true
 	b.enter()
+	defer b.leave()
 	r := b.newRelation(name, nil)
 	r.object = table
 	reads := b.tableColumns(r, table)
 	b.level.visible = []*relation{r}
-	e := b.byNumber(bind(), reads)
-	b.leave()
-	b.level, b.storing = caller, storing
-	return e
+	return b.byNumber(bind(), reads)
 }
 
 // byNumber rewrites an expression over a scan's columns, or over what select

@@ -42,18 +42,7 @@ func (b *binder) viewQuery(query *pg.Node) *catalog.View {
 
 // readView binds a view's query as the rows of a relation.
 func (b *binder) readView(r *relation, view *catalog.View) {
-	if slices.Contains(b.views.open, view) {
-		panic(b.errorAt(nowhere, sqlerr.InvalidObjectDefinition, "infinite recursion detected in rules for relation %q", view.Name))
-	}
-	statements, err := parser.Parse(view.SQL)
-	if err != nil {
-		panic(b.wrap(nowhere, err))
-	}
-	views, caller, located := b.views, b.level, len(b.located)
-	b.views, b.level = viewState{pinned: view, open: append(views.open, view)}, nil
-	rows := b.subquery(statements[0].Tree.GetSelectStmt(), caller.lockingOf(r.name))
-	b.views, b.level, b.located = views, caller, b.located[:located]
-
+	rows := b.pinnedQuery(view, b.level.lockingOf(r.name))
 	for i, c := range view.Columns {
 		rows.names[i] = c.Name
 	}
@@ -62,6 +51,23 @@ func (b *binder) readView(r *relation, view *catalog.View) {
 		info := &b.columns[c.value.ID]
 		info.table, info.number = view.OID, view.Columns[i].Number
 	}
+}
+
+// pinnedQuery binds a view's query, which sees nothing of the statement around it.
+func (b *binder) pinnedQuery(view *catalog.View, locking []*pg.LockingClause) *rowSet {
+	if slices.Contains(b.views.open, view) {
+		panic(b.errorAt(nowhere, sqlerr.InvalidObjectDefinition, "infinite recursion detected in rules for relation %q", view.Name))
+	}
+	statements, err := parser.Parse(view.SQL)
+	if err != nil {
+		panic(b.wrap(nowhere, err))
+	}
+	defer b.moveTo(nil)()
+	views, located := b.views, len(b.located)
+	b.views = viewState{pinned: view, open: append(views.open, view)}
+	rows := b.subquery(statements[0].Tree.GetSelectStmt(), locking)
+	b.views, b.located = views, b.located[:located]
+	return rows
 }
 
 // pinnedSource returns what a name of a relation or a type means in the view

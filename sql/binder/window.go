@@ -26,10 +26,7 @@ const (
 	frameExcludeTies        = 0x20000
 )
 
-// window is a window with the calls over it.
-type window struct{ *bound.Window }
-
-func (w window) rewrite(rewrite func(*expr.Expr) *expr.Expr) {
+func rewriteWindow(w *bound.Window, rewrite func(*expr.Expr) *expr.Expr) {
 	rewriteAll(w.PartitionBy, rewrite)
 	for i := range w.OrderBy {
 		w.OrderBy[i].Expr = rewrite(w.OrderBy[i].Expr)
@@ -40,7 +37,7 @@ func (w window) rewrite(rewrite func(*expr.Expr) *expr.Expr) {
 	}
 }
 
-func (w window) equals(other window) bool {
+func sameWindow(w, other *bound.Window) bool {
 	sameBound := func(a, b bound.FrameBound) bool { return a.Kind == b.Kind && expr.Equal(a.Offset, b.Offset) }
 	return slices.EqualFunc(w.PartitionBy, other.PartitionBy, expr.Equal) && slices.EqualFunc(w.OrderBy, other.OrderBy, sameKey) &&
 		w.Mode == other.Mode && w.Exclude == other.Exclude && sameBound(w.Start, other.Start) && sameBound(w.End, other.End)
@@ -111,7 +108,7 @@ func (b *binder) windowCall(call bound.AggregateCall, over *pg.WindowDef, firstR
 		over = b.namedWindow(over.Name, over.Location)
 	}
 	w := b.window(b.inherit(over))
-	if i := slices.IndexFunc(l.windows, w.equals); i >= 0 {
+	if i := slices.IndexFunc(l.windows, func(other *bound.Window) bool { return sameWindow(w, other) }); i >= 0 {
 		w = l.windows[i]
 	} else {
 		l.windows = append(l.windows, w)
@@ -119,7 +116,7 @@ func (b *binder) windowCall(call bound.AggregateCall, over *pg.WindowDef, firstR
 	return b.read(b.addCall(&w.Calls, call, l, windowColumn), at)
 }
 
-func (b *binder) window(def *pg.WindowDef) window {
+func (b *binder) window(def *pg.WindowDef) *bound.Window {
 	defer b.inClause(clause{"window definitions", allowSubqueries | allowAggregates})()
 	w := &bound.Window{OrderBy: b.sortKeys(def.OrderClause)}
 	for _, node := range def.PartitionClause {
@@ -147,7 +144,7 @@ func (b *binder) window(def *pg.WindowDef) window {
 	w.Start.Kind, w.End.Kind = boundKind(options), boundKind(options>>1)
 	b.frameOffset(w, &w.Start, def.StartOffset, def.Location)
 	b.frameOffset(w, &w.End, def.EndOffset, def.Location)
-	return window{w}
+	return w
 }
 
 func boundKind(options int32) bound.BoundKind {
@@ -220,7 +217,7 @@ func (b *binder) rangeOffset(w *bound.Window, end *bound.FrameBound, offset *exp
 
 func (b *binder) applyWindows(input bound.Node) bound.Node {
 	for _, w := range b.level.windows {
-		w.Input, input = input, w.Window
+		w.Input, input = input, w
 	}
 	return input
 }
