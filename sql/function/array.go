@@ -50,8 +50,10 @@ func init() {
 	Define("array_to_string(anyarray, text, text) text stable nulls", General(joinArray))
 	for _, arguments := range []string{"(text, text)", "(text, text, text)"} {
 		Define("string_to_array"+arguments+" text[] nulls", listAsArray(func(c *Call, args []types.Value) ([]types.Value, error) {
-			parts, _ := splitString(c, args) // which cannot fail
-			return parts, nullUnless(!args[0].Null)
+			if args[0].Null {
+				return nil, ErrNull
+			}
+			return splitString(c, args)
 		}))
 		defineList("string_to_table"+arguments+" text nulls", splitString)
 	}
@@ -129,19 +131,36 @@ func shareElements(every bool) Kernel {
 		if err := checkOrdered(elem); err != nil {
 			return 0, err
 		}
+		// Sorting pays when both arrays are long, where scans would take quadratic time.
+		const longArray = 32
+		var ordered []types.Value
+		order := func(x, y types.Value) int { return types.CompareNullsLast(elem, x, y) }
+		if min(types.Array(a).Len(), types.Array(b).Len()) > longArray {
+			ordered = types.Array(a).Values()
+			slices.SortFunc(ordered, order)
+		}
 		for wanted := range types.Array(b).All() {
 			found := false
-			for v := range types.Array(a).All() {
-				if found = !v.Null && !wanted.Null && elem.Compare(v, wanted) == 0; found {
-					break
-				}
+			if ordered != nil {
+				_, found = slices.BinarySearchFunc(ordered, wanted, order)
+			} else {
+				found = hasElement(elem, types.Array(a), wanted)
 			}
-			if found != every {
+			if found = found && !wanted.Null; found != every {
 				return truth(found), nil
 			}
 		}
 		return truth(every), nil
 	})
+}
+
+func hasElement(elem *types.Type, array types.Array, wanted types.Value) bool {
+	for v := range array.All() {
+		if types.CompareNullsLast(elem, v, wanted) == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func arrayPositions(c *Call, args []types.Value) (positions []types.Value, err error) {

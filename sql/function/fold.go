@@ -14,9 +14,13 @@ type fold[S any] struct {
 	call   Call
 	step   func(c *Call, state *S, args []types.Value) error
 	finish func(c *Call, state *S, count int64) (types.Value, error)
-	// keepsInput is set if states grow by the size of what they are given.
-	keepsInput bool
+	// keepsInput is set if states grow with all that they are given, and
+	// keepsFirst if only with their first row.
+	keepsInput, keepsFirst bool
 }
+
+// valueSize is the size of a types.Value.
+const valueSize = 40
 
 // defineFold declares an aggregate. The call that step and finish get has the
 // argument columns and the result's type.
@@ -38,11 +42,8 @@ func (a *fold[S]) Add(ctx *Context, args []*types.Column, rows, groups []int32) 
 		if err := a.step(c, &s.sum, c.row(row)); err != nil {
 			return 0, err
 		}
-		s.count++
-	}
-	if a.keepsInput {
-		for _, arg := range args {
-			grown += arg.Bytes(rows)
+		if s.count++; a.keepsInput || a.keepsFirst && s.count == 1 {
+			grown += valueSize + 2*totalSize(c.values)
 		}
 	}
 	return grown, nil
@@ -69,7 +70,8 @@ func reduction(combine func(a, b types.Value) (types.Value, error)) fold[best[ty
 			}
 			return err
 		},
-		finish: func(_ *Call, s *best[types.Value], _ int64) (types.Value, error) { return s.value, nil },
+		finish:     func(_ *Call, s *best[types.Value], _ int64) (types.Value, error) { return s.value, nil },
+		keepsFirst: true,
 	}
 }
 

@@ -18,7 +18,7 @@ func init() {
 	defineAs("? jsonb_exists", "(jsonb, text) bool", test2(func(s, key string) bool { return jsonb(s).Has(key) }))
 	defineAs("?| jsonb_exists_any", "(jsonb, text[]) bool", hasKeys(false))
 	defineAs("?& jsonb_exists_all", "(jsonb, text[]) bool", hasKeys(true))
-	Define("jsonb_pretty(jsonb) text", pure1(func(s string) string { return types.Freeze(jsonb(s).AppendPretty(nil)) }))
+	Define("jsonb_pretty(jsonb) text", try1(func(s string) (string, error) { return jsonb(s).Pretty() }))
 	Define("jsonb_subscript(jsonb, text) jsonb", try2(func(s, step string) (string, error) {
 		part := child(jsonb(s), types.Value{Str: step})
 		return string(part), nullUnless(part != "")

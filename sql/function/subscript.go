@@ -90,9 +90,13 @@ func slice(c *Call, args []types.Value) (types.Value, error) {
 		}
 		box[i] = types.Dimension{Length: int32(upper - lower + 1), Lower: int32(lower)}
 	}
-	values := array.Values()
+	cursor, next := array.Cursor(), 0
 	for position := range positions(array.Dimensions(), box) {
-		b.Append(values[position])
+		var v types.Value
+		for ; next <= position; next++ {
+			v, _ = cursor.Next()
+		}
+		b.Append(v)
 	}
 	for i := range box {
 		box[i].Lower = 1

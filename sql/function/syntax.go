@@ -1,7 +1,10 @@
 package function
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
+	"strings"
 
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
@@ -60,7 +63,30 @@ func (c *Call) record(args []types.Value, from int, name func(i int) string) (ty
 	for i, v := range args[from:] {
 		record = types.AppendField(record, types.Field{Name: name(i), Type: c.Args[from+i].Type, Value: v})
 	}
-	return types.Value{Str: c.keep(record)}, nil
+	v := types.Value{Str: c.keep(record)}
+	if !slices.ContainsFunc(c.Args, func(arg *types.Column) bool { return cmp.Or(arg.Type.Elem, arg.Type) == types.Record }) {
+		return v, nil
+	}
+	// Each level of a record's text doubles the quotes and backslashes within.
+	doubled := int64(1 + strings.Count(v.Str, `"`) + strings.Count(v.Str, `\`))
+	return v, checkSize(doubled << min(nesting(types.Record, v), 30))
+}
+
+// nesting returns how many records and arrays deep a value is.
+func nesting(t *types.Type, v types.Value) (inner int) {
+	switch {
+	case v.Null || t != types.Record && t.Elem == nil:
+		return 0
+	case t == types.Record:
+		for field := range types.Fields(v.Str) {
+			inner = max(inner, nesting(field.Type, field.Value))
+		}
+	case t.Elem == types.Record:
+		for element := range types.Array(v.Str).All() {
+			inner = max(inner, nesting(t.Elem, element))
+		}
+	}
+	return inner + 1
 }
 
 func totalSize(values []types.Value) (size int64) {

@@ -214,6 +214,9 @@ func splitString(_ *Call, args []types.Value) (parts []types.Value, _ error) {
 	if separator == "" && !args[1].Null {
 		separator = "\x00"
 	}
+	if len(args[0].Str) >= types.MaxArrayLength && strings.Count(args[0].Str, separator) >= types.MaxArrayLength {
+		return nil, types.ErrArraySize()
+	}
 	for part := range strings.SplitSeq(args[0].Str, separator) {
 		if v := (types.Value{Str: part}); len(args) > 2 && v == args[2] {
 			parts = append(parts, types.Null)

@@ -99,7 +99,7 @@ func defineDenseFunctions(t *types.Type) {
 	}))
 	for name, average := range map[string]bool{"sum": false, "avg": true} {
 		defineFold(name+forType(t, "(T) T"), fold[[]float64]{
-			step: addVector,
+			step: addVector, keepsFirst: true,
 			finish: func(_ *Call, sums *[]float64, count int64) (v types.Value, err error) {
 				result := make([]float32, len(*sums))
 				for i, sum := range *sums {

@@ -28,7 +28,7 @@ const (
 // Limits on arrays.
 const (
 	MaxArrayDimensions = 6
-	MaxArrayLength     = MaxValueSize / fixedCellSize
+	MaxArrayLength     = 1 << 24 // so that Values stays under MaxValueSize
 )
 
 // Dimension is the extent of one subscript.
@@ -167,7 +167,7 @@ func (b *ArrayBuilder) Reset() { b.cells, b.count, b.overflow = b.cells[:0], 0, 
 func (b *ArrayBuilder) Len() int { return b.count }
 
 func (b *ArrayBuilder) hasRoom(size int) bool {
-	b.overflow = b.overflow || len(b.cells)+size > MaxValueSize || b.count > MaxArrayLength
+	b.overflow = b.overflow || len(b.cells)+size > MaxValueSize || b.count >= MaxArrayLength
 	return !b.overflow
 }
 
@@ -190,7 +190,7 @@ func (b *ArrayBuilder) AppendAll(a Array) {
 // Build returns the array so far. The dimensions must account for every
 // element; without any there is one, starting at 1.
 func (b *ArrayBuilder) Build(dimensions ...Dimension) (string, error) {
-	if b.overflow {
+	if b.overflow || b.count > MaxArrayLength {
 		return "", ErrArraySize()
 	}
 	if len(dimensions) > MaxArrayDimensions {
@@ -220,7 +220,8 @@ func (b *ArrayBuilder) encode(dimensions []Dimension) string {
 
 // ErrArraySize refuses an array with too many or too large elements.
 func ErrArraySize() error {
-	return sqlerr.New(sqlerr.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)", MaxValueSize)
+	return sqlerr.New(sqlerr.ProgramLimitExceeded, "array size exceeds the maximum allowed").
+		WithDetail("An array holds at most %d elements and %d bytes.", MaxArrayLength, MaxValueSize)
 }
 
 // ErrArrayRank refuses an array with too many dimensions.

@@ -214,8 +214,21 @@ func (b Binary) Unquoted() (string, error) {
 // AppendText appends the value as JSON on one line.
 func (b Binary) AppendText(dst []byte) []byte { return b.appendText(dst, -1) }
 
-// AppendPretty appends the value as indented JSON.
-func (b Binary) AppendPretty(dst []byte) []byte { return b.appendText(dst, 0) }
+// Pretty returns the value as indented JSON.
+func (b Binary) Pretty() (string, error) {
+	if b.indentation(1) > maxSize {
+		return "", errTooLarge()
+	}
+	return string(b.appendText(nil, 0)), nil
+}
+
+// indentation returns about how many spaces Pretty puts before b's members.
+func (b Binary) indentation(depth int) (spaces int) {
+	for _, value := range b.Members() {
+		spaces += 4*depth + value.indentation(depth+1)
+	}
+	return spaces
+}
 
 func (b Binary) appendText(dst []byte, depth int) []byte {
 	brackets := "[]"

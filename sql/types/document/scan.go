@@ -18,6 +18,13 @@ const MaxDepth = 2000
 // ErrTooDeep refuses input nested past a limit.
 func ErrTooDeep() error { return sqlerr.New(sqlerr.StatementTooComplex, "stack depth limit exceeded") }
 
+// maxSize limits a Binary and its text; a Member being read counts as memberSize.
+const maxSize, memberSize = 1<<30 - 1, 32
+
+func errTooLarge() error {
+	return sqlerr.New(sqlerr.ProgramLimitExceeded, "total size of jsonb elements exceeds the maximum of %d bytes", maxSize)
+}
+
 const blanks = " \t\n\r"
 
 // scanner reads JSON text. It checks the grammar and nothing else.
@@ -275,7 +282,9 @@ func (p *parser) parseContainer(kind Kind) (Binary, error) {
 		if kind == ObjectKind && err == nil {
 			key, err = unquote(key)
 		}
-		p.open = append(p.open, Member{key, value})
+		if p.open = append(p.open, Member{key, value}); len(p.parts)+memberSize*len(p.open) > maxSize {
+			return errTooLarge()
+		}
 		return err
 	})
 	if err != nil {

@@ -12,6 +12,9 @@ import (
 	"dowse/sql/sqlerr"
 )
 
+// maxOffsets bounds the memory that the matches in one text take.
+const maxOffsets = 1 << 24
+
 // Regexp is a compiled regular expression.
 type Regexp struct {
 	// Global is the flag g.
@@ -83,7 +86,14 @@ func (r *Regexp) Matches(s string) (bool, error) { return r.re.MatchString(s), r
 // Find returns up to limit matches, all if it is negative. Each is the byte
 // offsets of its start and end and then of its groups', -1 for an unused one.
 func (r *Regexp) Find(s string, limit int) ([][]int, error) {
+	allowed := maxOffsets / (2 + 2*r.Groups())
+	if limit < 0 || limit > allowed {
+		limit = allowed + 1
+	}
 	found := r.re.FindAllStringSubmatchIndex(s, limit)
+	if len(found) > allowed {
+		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "too many regular expression matches")
+	}
 	if r.afterCharacter == nil || limit == 1 {
 		return found, r.check(s)
 	}
@@ -105,7 +115,7 @@ func (r *Regexp) Find(s string, limit int) ([][]int, error) {
 			matches = append(matches, empty)
 		}
 	}
-	if limit >= 0 && len(matches) > limit {
+	if len(matches) > limit && limit <= allowed {
 		matches = slices.Clip(matches[:limit])
 	}
 	return matches, r.check(s)
