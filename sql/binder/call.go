@@ -134,8 +134,18 @@ func (b *binder) resolveCall(n *pg.FuncCall) *expr.Expr {
 	schema, name := b.splitName(identifiers(n.Funcname), n.Location)
 	args := b.arguments(n)
 	b.checkRoutineSchema(schema, n.Location)
-	if n.AggWithinGroup {
-		panic(b.unsupported(n.Location, "WITHIN GROUP"))
+	orderedSet := slices.ContainsFunc(overloadsOf(n), func(fn *function.Func) bool { return fn.OrderedSet })
+	switch {
+	case orderedSet && !n.AggWithinGroup:
+		panic(b.errorAt(n.Location, sqlerr.WrongObjectType, "WITHIN GROUP is required for ordered-set aggregate %s", name))
+	case orderedSet && n.Over != nil:
+		panic(b.errorAt(n.Location, sqlerr.FeatureNotSupported, "OVER is not supported for ordered-set aggregate %s", name))
+	case orderedSet:
+		for _, node := range n.AggOrder {
+			args.values = append(args.values, b.expr(node.GetSortBy().Node))
+		}
+	case n.AggWithinGroup:
+		panic(b.unsupported(n.Location, "WITHIN GROUP with %s", name))
 	}
 	return b.resolve(schema, name, args, n.Location)
 }
@@ -185,7 +195,7 @@ func (b *binder) callOverRows(n *pg.FuncCall, e *expr.Expr, firstRead int) *expr
 	switch {
 	case fn.Window && n.Over == nil:
 		panic(b.errorAt(at, sqlerr.WrongObjectType, "window function %s requires an OVER clause", fn.Name))
-	case !fn.Window && len(n.Args) == 0 && !n.AggStar:
+	case !fn.Window && len(e.Args) == 0 && !n.AggStar:
 		panic(b.errorAt(at, sqlerr.WrongObjectType, "%s(*) must be used to call a parameterless aggregate function", fn.Name))
 	case n.Over != nil && n.AggDistinct:
 		panic(b.errorAt(at, sqlerr.FeatureNotSupported, "DISTINCT is not implemented for window functions"))
@@ -195,8 +205,14 @@ func (b *binder) callOverRows(n *pg.FuncCall, e *expr.Expr, firstRead int) *expr
 		panic(b.errorAt(at, sqlerr.FeatureNotSupported, "FILTER is not implemented for non-aggregate window functions"))
 	}
 	c := bound.AggregateCall{
-		Type: e.Type, Func: fn, Args: e.Args, Distinct: n.AggDistinct, OrderBy: b.sortKeys(n.AggOrder),
+		Type: e.Type, Func: fn, Args: e.Args, Distinct: n.AggDistinct,
 		Filter: b.conditionIn(plainClause("FILTER"), "FILTER", n.AggFilter),
+	}
+	if fn.OrderedSet {
+		c.OrderBy = []bound.SortKey{b.sortKey(e.Args[len(e.Args)-1], n.AggOrder[0].GetSortBy())}
+		b.checkDirectArguments(e.Args[:len(e.Args)-1])
+	} else {
+		c.OrderBy = b.sortKeys(n.AggOrder)
 	}
 	if c.Distinct {
 		b.checkDistinctCall(&c)
@@ -205,6 +221,16 @@ func (b *binder) callOverRows(n *pg.FuncCall, e *expr.Expr, firstRead int) *expr
 		return b.windowCall(c, n.Over, firstRead, at)
 	}
 	return b.aggregateCall(c, firstRead, at)
+}
+
+// checkDirectArguments makes sure that an ordered-set aggregate's arguments before
+// WITHIN GROUP are the same for all rows.
+func (b *binder) checkDirectArguments(args []*expr.Expr) {
+	for _, arg := range args {
+		if b.readsAny(arg, func(read *expr.Expr) bool { return b.columns[read.ID].level == b.level }) {
+			panic(b.unsupported(b.locate(arg), "a column as a direct argument of an ordered-set aggregate"))
+		}
+	}
 }
 
 func (b *binder) checkDistinctCall(c *bound.AggregateCall) {

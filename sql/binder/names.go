@@ -130,7 +130,7 @@ func (b *binder) lookupType(schema, name string) *types.Type {
 }
 
 // missingTypes are the types of Postgres that dowse lacks.
-var missingTypes = strings.Fields(`timetz money xml inet cidr macaddr macaddr8 point line lseg box path polygon circle
+var missingTypes = strings.Fields(`money xml inet cidr macaddr macaddr8 point line lseg box path polygon circle
 	int4range int8range numrange tsrange tstzrange daterange tid pg_lsn`)
 
 // typeName resolves a type as written, with its modifier.

@@ -52,6 +52,9 @@ func (b *binder) columnRef(ref *pg.ColumnRef) *expr.Expr {
 
 // systemColumn returns the one system column that there is, tableoid, or nil.
 func (b *binder) systemColumn(r *relation, name string) *expr.Expr {
+	if r.table() != nil && slices.Contains([]string{"ctid", "xmin", "xmax", "cmin", "cmax"}, name) {
+		panic(b.unsupported(nowhere, "system column %q", name))
+	}
 	if name != "tableoid" || r.object == nil {
 		return nil
 	}

@@ -94,9 +94,20 @@ func (s *nestingStack) read(token pg.Token) {
 	}
 }
 
+// nonNumericBytes is a cheap bound on depth, since numbers and commas add none.
+// It spares a query with a long vector the cost of finding its tokens.
+func nonNumericBytes(sql string) (count int) {
+	for _, c := range []byte(sql) {
+		if (c < '0' || c > '9') && c != '.' && c != ',' && c != ' ' {
+			count++
+		}
+	}
+	return count
+}
+
 // checkDepth bounds the depth of sql's tree from its tokens, without recursion.
 func checkDepth(sql string) error {
-	if len(sql) <= maxDepth {
+	if len(sql) <= maxDepth || nonNumericBytes(sql) <= maxDepth {
 		return nil
 	}
 	scanned, err := pg.Scan(sql)
