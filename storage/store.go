@@ -85,6 +85,12 @@ func Open(o Options) (*Store, error) {
 	return s, nil
 }
 
+// Exists reports whether a folder holds a store.
+func Exists(dir string) bool {
+	found, err := pebble.Peek(dir, vfs.Default)
+	return err == nil && found.Exists
+}
+
 func prepareFolder(o Options) (FS, error) {
 	fs := o.FS
 	if fs == nil && o.Dir == "" {

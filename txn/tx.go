@@ -25,7 +25,8 @@ type Tx struct {
 	db        *DB
 	isolation Isolation
 	pinned    *version // under RepeatableRead, from the first view on
-	started   bool     // a view has been taken
+	backup    *backup
+	started   bool // a view has been taken
 	ended     bool
 
 	writes   *writeSet      // nil until the first write
@@ -137,6 +138,9 @@ func (tx *Tx) end() {
 	}
 	if tx.reserved > 0 {
 		tx.db.budget.Release(tx.reserved)
+	}
+	if tx.backup != nil {
+		tx.backup.version.release()
 	}
 	if tx.pinned != nil {
 		tx.pinned.release()

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/jackc/pgx/v5"
+
+	"dowse/engine"
+	"dowse/storage"
+)
+
+type backupCommand struct {
+	Destination string `arg:"" name:"dest" help:"The archive to write."`
+	URL         string `placeholder:"URL" help:"The server, as postgres://user@host:port/database. The PG* variables fill in the rest."`
+}
+
+// Run writes the archive under another name until it is whole and durable, so
+// that a failed backup never replaces a good one.
+func (c *backupCommand) Run(ctx context.Context, t terminal) error {
+	conn, err := connect(ctx, c.URL)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	folder := filepath.Dir(c.Destination)
+	file, err := os.CreateTemp(folder, filepath.Base(c.Destination)+".partial")
+	if err != nil {
+		return err
+	}
+	size, err := download(ctx, conn, file)
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		err = os.Rename(file.Name(), c.Destination)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	if err := syncFolder(folder); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(t.out, "Wrote %s (%.1f MB).\n", c.Destination, float64(size)/(1<<20))
+	return err
+}
+
+func download(ctx context.Context, conn *pgx.Conn, to io.Writer) (size int64, err error) {
+	err = pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+		for {
+			var piece []byte
+			if err := tx.QueryRow(ctx, "SELECT next_backup_piece()").Scan(&piece); err != nil || len(piece) == 0 {
+				return err
+			}
+			if _, err := to.Write(piece); err != nil {
+				return err
+			}
+			size += int64(len(piece))
+		}
+	})
+	return size, err
+}
+
+type restoreCommand struct {
+	Source string `arg:"" name:"src" help:"An archive from dowse backup."`
+	Data   string `required:"" placeholder:"DIR" help:"The data folder to make. It must be missing or empty."`
+}
+
+func (c *restoreCommand) Run(ctx context.Context, t terminal) error {
+	file, err := os.Open(c.Source)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	if err := storage.Restore(ctx, file, c.Data); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(t.out, "Restored %s. Its roles have the passwords that they had.\n", c.Data)
+	return err
+}
+
+type checkCommand struct {
+	Data   string `required:"" placeholder:"DIR" help:"The data folder, which no server may be using."`
+	Memory size   `placeholder:"SIZE" help:"The memory budget, such as 2GB."`
+}
+
+func (c *checkCommand) Run(ctx context.Context, t terminal) (err error) {
+	if !storage.Exists(c.Data) {
+		return fmt.Errorf("%q is not a data folder", c.Data)
+	}
+	db, err := engine.Open(engine.Options{Dir: c.Data, Memory: int64(c.Memory)})
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(append(db.Check(ctx), db.Close())...); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(t.out, "No damage found.")
+	return err
+}

@@ -1,0 +1,118 @@
+package txn
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"dowse/sql/bound"
+	"dowse/sql/catalog"
+	"dowse/sql/function"
+	"dowse/sql/sqlerr"
+	"dowse/sql/types"
+	"dowse/storage"
+)
+
+// Archive returns the transaction's backup: of all that was committed before the
+// first call. It can be read until the transaction ends.
+func (tx *Tx) Archive() *storage.Archiver {
+	if tx.backup == nil {
+		v := tx.db.acquire()
+		tx.backup = &backup{v, v.snapshot.Archive()}
+	}
+	return tx.backup.archiver
+}
+
+type backup struct {
+	version  *version
+	archiver *storage.Archiver
+}
+
+// Check reads every row and value, which verifies their checksums, and compares
+// each B-tree index with its table. It returns one error for each damaged table.
+func (db *DB) Check(ctx context.Context) (problems []error) {
+	view := db.Snapshot()
+	defer view.Release()
+	for object := range view.catalog.Objects() {
+		if table, ok := object.(*catalog.Table); ok && ctx.Err() == nil {
+			if err := view.checkTable(ctx, table); err != nil {
+				problems = append(problems, fmt.Errorf("table %q: %w", table.Name, err))
+			}
+		}
+	}
+	if ctx.Err() != nil {
+		return []error{ctx.Err()}
+	}
+	return problems
+}
+
+func (v *View) checkTable(ctx context.Context, table *catalog.Table) error {
+	w := NewWriter(table)
+	w.frame.Context = &function.Context{Ctx: ctx}
+	if err := w.compile(v.catalog, v.catalog.Indexes(table.OID)); err != nil {
+		return err
+	}
+	var numbers []catalog.ColumnNumber
+	for _, column := range table.Columns {
+		if !column.Dropped {
+			numbers = append(numbers, column.Number)
+		}
+	}
+	reader, columns := NewReader(table, append(numbers, bound.RowID)), make([]*types.Column, len(table.Columns))
+	rows, entries := int64(0), make([]int, len(w.indexers))
+	for reader.Scan(v); ctx.Err() == nil; {
+		batch, err := reader.Next()
+		if err != nil {
+			return err
+		}
+		if batch == nil {
+			break
+		}
+		for i, number := range numbers {
+			columns[number-1] = batch.Columns[i]
+		}
+		for i, x := range w.indexers {
+			if err := v.checkEntries(x, x.pick(columns), batch.Rows, batch.Columns[len(numbers)].Ints); err != nil {
+				return err
+			}
+			entries[i] += len(x.edits)
+		}
+		rows += int64(len(batch.Rows))
+	}
+	if rows != v.RowCount(table) {
+		return sqlerr.New(sqlerr.DataCorrupted, "it has %d rows, but %d were committed", rows, v.RowCount(table))
+	}
+	for i, x := range w.indexers {
+		if err := v.checkEntryCount(x.index, entries[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (v *View) checkEntries(x *indexer, input []*types.Column, rows []int32, ids []int64) (err error) {
+	if x.edits, err = x.appendEdits(x.edits[:0], input, rows, ids); err != nil {
+		return err
+	}
+	for _, e := range x.edits {
+		value, found, err := v.source().Get(nil, entrySpace(x.index.Storage), e.Key)
+		if err != nil {
+			return err
+		}
+		if !found || !bytes.Equal(value, e.Value) {
+			return sqlerr.New(sqlerr.IndexCorrupted, "index %q lacks row %d", x.index.Name, ids[e.slot])
+		}
+	}
+	return nil
+}
+
+func (v *View) checkEntryCount(index *catalog.Index, want int) error {
+	count, it := 0, v.source().Iter(entrySpace(index.Storage), nil, nil)
+	for ok := it.First(); ok; ok = it.Next() {
+		count++
+	}
+	if err := it.Close(); err != nil || count == want {
+		return err
+	}
+	return sqlerr.New(sqlerr.IndexCorrupted, "index %q has %d entries for %d rows", index.Name, count, want)
+}
