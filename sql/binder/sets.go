@@ -127,8 +127,13 @@ func (b *binder) fromFunction(n *pg.RangeFunction) *relation {
 	var calls []*expr.Expr
 	for _, node := range n.Functions {
 		parts := node.GetList().Items
+		if written := parts[0].GetFuncCall(); written != nil {
+			if reader, ok := recordReaders[calledName(written)]; ok {
+				return b.jsonRecords(n, written, reader)
+			}
+		}
 		if n.Coldeflist != nil || parts[1].Node != nil {
-			panic(b.unsupported(nowhere, "a column definition list"))
+			panic(b.errorAt(nowhere, sqlerr.SyntaxError, `a column definition list is only allowed for functions returning "record"`))
 		}
 		calls = append(calls, b.tableFunctions(parts[0])...)
 	}
