@@ -153,6 +153,8 @@ func Params(s Statement) []*types.Type {
 		return s.Query.Params
 	case *Execute:
 		return s.Args.Params
+	case *Definition:
+		return s.Params
 	}
 	return nil
 }

@@ -55,7 +55,21 @@ type Table struct {
 	Columns     []Column
 	Checks      []Check
 	ForeignKeys []ForeignKey
+	// Options are Postgres's tuning parameters, such as fillfactor. They are kept
+	// to be shown and dumped, and tune nothing here.
+	Options  []Option
+	OnCommit OnCommit
 }
+
+// OnCommit says what each commit does to a temporary table.
+type OnCommit uint8
+
+// The choices of ON COMMIT.
+const (
+	PreserveRows OnCommit = iota
+	DeleteRows
+	DropTable
+)
 
 // ColumnNumber is a column's place in its table, from 1. It never changes.
 type ColumnNumber int32
@@ -78,8 +92,8 @@ type Column struct {
 	Modifier int32
 	NotNull  bool
 	// A dropped column keeps a built-in type of its old layout, and nothing else.
-	Dropped  bool
-	Comment  string
+	Dropped bool
+	Comment string
 
 	// Default and Generated already have the column's type and modifier. An
 	// identity column's Default draws from its sequence.
@@ -96,6 +110,7 @@ type Check struct {
 	Name      string
 	Condition *expr.Expr
 	NotValid  bool
+	Comment   string
 }
 
 // Action is what a foreign key does when its referenced row changes.
@@ -124,6 +139,7 @@ type ForeignKey struct {
 	MatchFull            bool
 	Deferrable, Deferred bool
 	NotValid             bool
+	Comment              string
 }
 
 // Method is an index's kind.
@@ -153,14 +169,17 @@ type Index struct {
 	Storage StorageID
 	Method  Method
 	Keys    []IndexKey
+	// Included are the columns of INCLUDE. Entries do not hold them: scans read rows.
+	Included []ColumnNumber
 	// Predicate is set for a partial index.
 	Predicate *expr.Expr
 	// Options is the WITH clause, as written.
 	Options []Option
 
-	Unique           bool
-	NullsNotDistinct bool
-	Constraint       Constraint
+	Unique            bool
+	NullsNotDistinct  bool
+	Constraint        Constraint
+	ConstraintComment string
 }
 
 // IndexKey is one indexed column or expression.

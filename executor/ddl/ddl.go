@@ -1,0 +1,156 @@
+// Package ddl runs the statements that change the catalog.
+//
+// Every change is an ordinary write of its transaction: others see it at commit,
+// and a rollback undoes it. Objects are locked in Postgres's modes. One that
+// changed during the wait fails the statement with a schema change (see
+// txn.IsSchemaChange), and the caller binds it again.
+//
+// Stored rows are checked and rewritten by queries that the planner and the
+// executor run like any other.
+//
+// Start with Run, then table.go for a table's actions and drop.go for dependencies.
+package ddl
+
+import (
+	"context"
+	"fmt"
+
+	"dowse/executor"
+	"dowse/sql/bound"
+	"dowse/sql/catalog"
+	"dowse/sql/sqlerr"
+	"dowse/sql/types"
+	"dowse/txn"
+	"dowse/txn/lock"
+)
+
+// runner is the state of running one statement.
+type runner struct {
+	env *executor.Env
+	tx  *txn.Tx
+	ctx context.Context
+	// bound is the catalog that the statement was bound against.
+	bound *catalog.Catalog
+	// held are the objects that it has made or locked, so no other can change them.
+	held map[types.OID]bool
+	rows int64
+}
+
+func newRunner(env *executor.Env, bound *catalog.Catalog) *runner {
+	return &runner{env: env, tx: env.Tx, ctx: env.Context.Ctx, bound: bound, held: map[types.OID]bool{}}
+}
+
+// Run runs a *bound.Definition, and returns how many rows a CREATE TABLE AS
+// stored. After an error the caller must roll the statement back.
+func Run(env *executor.Env, stmt bound.Statement) (rows int64, err error) {
+	definition, ok := stmt.(*bound.Definition)
+	if !ok {
+		return 0, sqlerr.Unsupported("%s", stmt.Tag())
+	}
+	r := newRunner(env, definition.Catalog)
+	err = each(definition.Steps, r.run)
+	return r.rows, err
+}
+
+func (r *runner) run(step bound.Step) error {
+	switch s := step.(type) {
+	case *bound.Notice:
+		r.notify(s.Message)
+		return nil
+	case *bound.CreateTable:
+		return r.createTable(s)
+	case *bound.AlterTable:
+		return r.alterTable(s)
+	case *bound.CreateSequence:
+		return r.createSequence(s)
+	case *bound.AlterSequence:
+		return r.alterSequence(s)
+	case *bound.Drop:
+		return r.drop(s)
+	case *bound.Reindex:
+		return each(s.Indexes, r.reindex)
+	case *bound.Vacuum:
+		return each(s.Tables, r.vacuum)
+		//MORE
+	}
+	return fmt.Errorf("unknown step %T", step)
+}
+
+// each calls do for the items in order, until one fails.
+func each[T any](items []T, do func(T) error) error {
+	for _, item := range items {
+		if err := do(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *runner) catalog() *catalog.Catalog { return r.tx.Catalog() }
+
+func (r *runner) table(oid types.OID) *catalog.Table {
+	return catalog.Get[*catalog.Table](r.catalog(), oid)
+}
+
+func (r *runner) notify(notice *sqlerr.Error) { r.env.Context.Session.Notify(sqlerr.Notice, notice) }
+
+// skip reports an error as a notice instead if the statement says IF [NOT] EXISTS.
+func (r *runner) skip(allowed bool, err *sqlerr.Error) error {
+	if !allowed {
+		return err
+	}
+	err.Message += ", skipping"
+	if err.Code == sqlerr.UndefinedColumn || err.Code == sqlerr.UndefinedObject || err.Code == sqlerr.ObjectNotInPrerequisiteState {
+		err.Code = sqlerr.SuccessfulCompletion
+	}
+	r.notify(err)
+	return nil
+}
+
+// lock locks an object, and fails if another transaction changed it first.
+func (r *runner) lock(object catalog.Object, mode lock.Mode) error {
+	oid := object.Head().OID
+	if r.held[oid] {
+		return r.tx.LockObject(r.ctx, oid, mode)
+	}
+	r.held[oid] = true
+	return r.tx.LockUnchanged(r.ctx, object, mode)
+}
+
+// put stores an object, and keeps what it refers to from being dropped or altered.
+func (r *runner) put(object catalog.Object) error {
+	r.held[object.Head().OID] = true
+	for _, oid := range append(catalog.References(object), object.Head().Parent) {
+		if referenced := r.bound.Object(oid); referenced != nil && !r.held[oid] {
+			if err := r.lock(referenced, lock.AccessShare); err != nil {
+				return err
+			}
+		}
+	}
+	r.tx.Put(object)
+	return nil
+}
+
+// edit stores a changed copy of a locked object's present state.
+func edit[T catalog.Object](r *runner, object T, change func(T)) error {
+	changed := catalog.Copy(r.catalog().Object(object.Head().OID).(T))
+	change(changed)
+	if enum, ok := any(changed).(*catalog.Enum); ok {
+		return r.put(enum.Typed())
+	}
+	return r.put(changed)
+}
+
+// owner returns the OID of a role, or of the session's if it is nil.
+func (r *runner) owner(role *catalog.Role) types.OID {
+	if role != nil {
+		return role.OID
+	}
+	name, _ := r.env.Context.Session.Setting("session_authorization")
+	return r.catalog().Named(catalog.Roles, 0, name).Head().OID
+}
+
+// header returns a new object's identity.
+func (r *runner) header(name bound.NewName) catalog.Header {
+	return catalog.Header{OID: r.tx.NewOID(), Parent: name.Parent, Name: name.Name, Owner: r.owner(nil)}
+}

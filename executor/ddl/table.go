@@ -1,0 +1,105 @@
+package ddl
+
+import (
+	"fmt"
+
+	"dowse/sql/bound"
+	"dowse/sql/catalog"
+	"dowse/sql/sqlerr"
+	"dowse/txn/lock"
+)
+
+// maxColumns counts dropped columns too, as in Postgres.
+const maxColumns = 1600
+
+func (r *runner) createTable(s *bound.CreateTable) error {
+	if free, err := r.claim(catalog.Relations, s.NewName); !free || err != nil {
+		return err
+	}
+	if err := checkTuning(s.Options, tableTuning); err != nil {
+		return err
+	}
+	table := &catalog.Table{Header: r.header(s.NewName), Storage: r.tx.NewStorage(), Options: s.Options, OnCommit: s.OnCommit}
+	if err := r.put(table); err != nil {
+		return err
+	}
+	err := r.apply(table, s.Actions)
+	if err == nil && s.Query != nil {
+		r.rows, err = r.fill(r.table(table.OID), s.Query, r.env.View)
+	}
+	return err
+}
+
+func (r *runner) alterTable(s *bound.AlterTable) error {
+	if err := r.lock(s.Table, lock.AccessShare+lock.Mode(s.Lock-bound.AccessShare)); err != nil {
+		return err
+	}
+	return r.apply(s.Table, s.Actions)
+}
+
+func (r *runner) apply(table *catalog.Table, actions []bound.Action) error {
+	return each(actions, func(action bound.Action) error { return r.act(r.table(table.OID), action) })
+}
+
+func (r *runner) act(table *catalog.Table, action bound.Action) error {
+	switch a := action.(type) {
+	case *bound.AddColumn:
+		return r.addColumn(table, a.Column)
+	case *bound.FillColumn:
+		return r.fillColumn(table, table.ColumnNamed(a.Column))
+	case *bound.DropColumn:
+		return r.dropColumn(table, a)
+	case *bound.SetDefault:
+		return withColumn(table, a.Column, a, r.setDefault)
+	case *bound.SetGenerated:
+		return withColumn(table, a.Column, a, r.setGenerated)
+	case *bound.DropGenerated:
+		return withColumn(table, a.Column, a, r.dropGenerated)
+	case *bound.SetNotNull:
+		return withColumn(table, a.Column, a.NotNull, r.setNotNull)
+	case *bound.AddSequence:
+		return withColumn(table, a.Column, a, r.addSequence)
+	case *bound.SetIdentity:
+		return withColumn(table, a.Column, a, r.setIdentity)
+	case *bound.DropIdentity:
+		return withColumn(table, a.Column, a, r.dropIdentity)
+	//MORE
+	case *bound.AddCheck:
+		return r.addCheck(table, a)
+	case *bound.AddIndex:
+		return r.addIndex(table, a)
+	case *bound.AdoptIndex:
+		return r.adoptIndex(table, a)
+	case *bound.AddForeignKey:
+		return r.addForeignKey(table, a)
+	case *bound.ValidateConstraint:
+		return r.validateConstraint(table, a.Name)
+	case *bound.DropConstraint:
+		return r.dropConstraint(table, a)
+	}
+	return fmt.Errorf("unknown action %T", action)
+}
+
+// withColumn runs an action on the column that it names.
+func withColumn[A any](table *catalog.Table, name string, action A, run func(*catalog.Table, *catalog.Column, A) error) error {
+	column := table.ColumnNamed(name)
+	if column == nil {
+		return errNoColumn(table, name)
+	}
+	return run(table, column, action)
+}
+
+func errNoColumn(relation catalog.Object, name string) *sqlerr.Error {
+	return sqlerr.New(sqlerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, relation.Head().Name)
+}
+
+// errColumn says what is wrong with a column, as in "is an identity column".
+func errColumn(code sqlerr.Code, relation catalog.Object, column, problem string) *sqlerr.Error {
+	return sqlerr.New(code, `column "%s" of relation "%s" %s`, column, relation.Head().Name, problem)
+}
+
+// about names the table, and its constraint if any, for drivers that show them.
+func (r *runner) about(table *catalog.Table, constraint string, err *sqlerr.Error) *sqlerr.Error {
+	err.Schema, err.Table, err.Constraint = r.catalog().Object(table.Parent).Head().Name, table.Name, constraint
+	return err
+}

@@ -1,0 +1,83 @@
+package catalog
+
+import (
+	"slices"
+
+	"dowse/sql/expr"
+	"dowse/sql/types"
+)
+
+// KindOf returns the word for an object's kind, as in messages.
+func KindOf(object Object) string {
+	switch object.(type) {
+	case *Role:
+		return "role"
+	case *Database:
+		return "database"
+	case *Schema:
+		return "schema"
+	case *Table:
+		return "table"
+	case *Index:
+		return "index"
+	case *View:
+		return "view"
+	case *Sequence:
+		return "sequence"
+	}
+	return "type"
+}
+
+// ColumnsOf returns the columns of a table or a view, and nil for other objects.
+func ColumnsOf(object Object) []Column {
+	switch o := object.(type) {
+	case *Table:
+		return o.Columns
+	case *View:
+		return o.Columns
+	}
+	return nil
+}
+
+// ColumnsRead returns the columns that a stored expression reads, each once.
+func ColumnsRead(e *expr.Expr) []ColumnNumber {
+	var numbers []ColumnNumber
+	e.Walk(func(node *expr.Expr) {
+		if number := ColumnNumber(node.ID); node.Kind == expr.Column && number > 0 && !slices.Contains(numbers, number) {
+			numbers = append(numbers, number)
+		}
+	})
+	return numbers
+}
+
+// Exprs returns the index's keys, then its predicate if it has one.
+func (i *Index) Exprs() []*expr.Expr {
+	var exprs []*expr.Expr
+	for _, key := range i.Keys {
+		exprs = append(exprs, key.Expr)
+	}
+	if i.Predicate != nil {
+		exprs = append(exprs, i.Predicate)
+	}
+	return exprs
+}
+
+// Uses reports whether the index has a column in a key, its predicate or INCLUDE.
+func (i *Index) Uses(number ColumnNumber) bool {
+	return slices.Contains(i.Included, number) ||
+		slices.ContainsFunc(i.Exprs(), func(e *expr.Expr) bool { return slices.Contains(ColumnsRead(e), number) })
+}
+
+// IsTemporary reports whether an object is in a temporary schema.
+func (c *Catalog) IsTemporary(object Object) bool {
+	schema := Get[*Schema](c, object.Head().Parent)
+	return schema != nil && schema.Temporary
+}
+
+// OwnedSequences returns the sequences that are dropped with a table's column,
+// or with any of its columns if number is 0.
+func (c *Catalog) OwnedSequences(table types.OID, number ColumnNumber) []*Sequence {
+	return slices.DeleteFunc(DependentsOf[*Sequence](c, table), func(s *Sequence) bool {
+		return number != 0 && s.OwnerColumn != number
+	})
+}
