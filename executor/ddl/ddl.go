@@ -71,7 +71,6 @@ func (r *runner) run(step bound.Step) error {
 		return each(s.Indexes, r.reindex)
 	case *bound.Vacuum:
 		return each(s.Tables, r.vacuum)
-		//MORE
 	}
 	return fmt.Errorf("unknown step %T", step)
 }

@@ -63,7 +63,6 @@ func (r *runner) act(table *catalog.Table, action bound.Action) error {
 		return withColumn(table, a.Column, a, r.setIdentity)
 	case *bound.DropIdentity:
 		return withColumn(table, a.Column, a, r.dropIdentity)
-	//MORE
 	case *bound.AddCheck:
 		return r.addCheck(table, a)
 	case *bound.AddIndex:

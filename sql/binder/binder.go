@@ -67,27 +67,21 @@ type binder struct {
 }
 
 // Bind binds a statement.
-func Bind(stmt parser.Statement, env Env) (result bound.Statement, err error) {
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case failure:
-			result, err = nil, r.err
-		default:
-			panic(r)
-		}
-	}()
-	if env.Types == nil {
-		env.Types = &types.Env{Location: time.UTC, Now: time.Now()}
+func Bind(stmt parser.Statement, env Env) (result bound.Statement, _ error) {
+	if err := try(func() { result = newBinder(stmt, env).statement(stmt.Tree) }); err != nil {
+		return nil, err
 	}
-	b := &binder{
+	return result, nil
+}
+
+func newBinder(stmt parser.Statement, env Env) *binder {
+	return &binder{
 		env:     env,
 		stmt:    stmt,
 		query:   &bound.Query{ColumnNames: make([]string, 1, 16)},
 		columns: make([]columnInfo, 1, 16),
 		params:  parameters{types: slices.Clone(env.Params), open: env.InferParams},
 	}
-	return b.statement(stmt.Tree), nil
 }
 
 func (b *binder) statement(node *pg.Node) bound.Statement {
@@ -161,6 +155,21 @@ func (b *binder) use(table *catalog.Table, access bound.Access) {
 
 // failure is what the binder panics with to report an error.
 type failure struct{ err *sqlerr.Error }
+
+// try calls bind, and returns the failure that it panics with, if any.
+func try(bind func()) (err *sqlerr.Error) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case failure:
+			err = r.err
+		default:
+			panic(r)
+		}
+	}()
+	bind()
+	return nil
+}
 
 // nowhere is the location of what has no place in the statement's text.
 const nowhere int32 = -1

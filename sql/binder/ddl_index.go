@@ -1,0 +1,237 @@
+package binder
+
+import (
+	"slices"
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"dowse/sql/bound"
+	"dowse/sql/catalog"
+	"dowse/sql/expr"
+	"dowse/sql/function"
+	"dowse/sql/sqlerr"
+	"dowse/sql/types"
+)
+
+// maxIndexColumns is Postgres's limit too.
+const maxIndexColumns = 32
+
+const noSuchColumn = `column "%s" does not exist`
+
+func (d *definer) createIndex(n *pg.IndexStmt) {
+	d.Command = "CREATE INDEX"
+	if n.Concurrent {
+		d.StandAlone = "CREATE INDEX CONCURRENTLY"
+	}
+	d.checkTablespace(n.TableSpace)
+	table, ok := d.definedRelation(n.Relation).(*catalog.Table)
+	if !ok {
+		panic(d.errorAt(nowhere, sqlerr.WrongObjectType, `cannot create index on relation "%s"`, n.Relation.Relname))
+	}
+	method, options := d.indexMethod(n)
+	action := &bound.AddIndex{Name: n.Idxname, IfNotExists: n.IfNotExists}
+	for _, element := range slices.Concat(n.IndexParams, n.IndexIncludingParams) {
+		action.Words = appendIndexWord(action.Words, indexWord(element.GetIndexElem()))
+	}
+	action.Index = late(d.binder, func(b *binder, table *catalog.Table) *catalog.Index {
+		index := &catalog.Index{Method: method, Options: options, Unique: n.Unique, NullsNotDistinct: n.NullsNotDistinct}
+		b.indexColumns(index, table, n)
+		return index
+	})
+	// A search index takes in the commits that come while it is built.
+	mode := bound.ShareUpdateExclusive
+	if method == catalog.BTree {
+		mode = bound.Share
+	}
+	d.add(&bound.AlterTable{Table: table, Lock: mode, Actions: []bound.Action{action}})
+}
+
+// indexMethod returns the method that serves the one named, and its options.
+func (d *definer) indexMethod(n *pg.IndexStmt) (catalog.Method, []catalog.Option) {
+	options := d.withClause(n.Options)
+	switch method := catalog.Method(n.AccessMethod); method {
+	case catalog.BTree, catalog.BM25, catalog.HNSW:
+		return method, options
+	case "ivfflat":
+		d.notice("building an hnsw index in place of ivfflat; it needs no lists or probes")
+		return catalog.HNSW, slices.DeleteFunc(options, func(o catalog.Option) bool { return o.Name == "lists" })
+	case "hash":
+		if n.Unique {
+			panic(d.errorAt(nowhere, sqlerr.FeatureNotSupported, `access method "hash" does not support unique indexes`))
+		}
+		d.notice("building a btree index in place of hash")
+		return catalog.BTree, options
+	case "gin", "gist", "spgist", "brin":
+		panic(d.unsupported(nowhere, `access method "%s"`, method).hint("Use btree, bm25 or hnsw."))
+	}
+	panic(d.errorAt(nowhere, sqlerr.UndefinedObject, `access method "%s" does not exist`, n.AccessMethod))
+}
+
+// indexWord returns what stands for a key in an index's generated name.
+func indexWord(n *pg.IndexElem) string {
+	if n.Expr == nil {
+		return n.Name
+	}
+	if name, _ := nameOf(n.Expr); name != "" {
+		return name
+	}
+	return "expr"
+}
+
+// appendIndexWord appends a word, with a number if it is there already.
+func appendIndexWord(words []string, word string) []string {
+	numbered := word
+	for i := 1; slices.Contains(words, numbered); i++ {
+		numbered = word + strconv.Itoa(i)
+	}
+	return append(words, numbered)
+}
+
+// indexColumns sets an index's keys, included columns and predicate.
+func (b *binder) indexColumns(index *catalog.Index, table *catalog.Table, n *pg.IndexStmt) {
+	if n.WhereClause != nil {
+		index.Predicate = b.asCondition("WHERE", b.tableExpr(table, predicateClause, n.WhereClause))
+		b.checkImmutable(index.Predicate, "index predicate")
+	}
+	for _, element := range n.IndexParams {
+		index.Keys = append(index.Keys, b.indexKey(table, element.GetIndexElem()))
+	}
+	for _, element := range n.IndexIncludingParams {
+		if index.Method != catalog.BTree {
+			panic(b.errorAt(nowhere, sqlerr.FeatureNotSupported, `access method "%s" does not support included columns`, index.Method))
+		}
+		included := element.GetIndexElem()
+		b.refuse(included.Expr != nil, nowhere, "an expression in INCLUDE")
+		index.Included = append(index.Included, b.columnNumbers(table, []string{included.Name}, nowhere, noSuchColumn)...)
+	}
+	b.checkKeyCount(index)
+}
+
+func (b *binder) checkKeyCount(index *catalog.Index) {
+	if len(index.Keys)+len(index.Included) > maxIndexColumns {
+		panic(b.errorAt(nowhere, sqlerr.TooManyColumns, "cannot use more than %d columns in an index", maxIndexColumns))
+	}
+}
+
+func (b *binder) indexKey(table *catalog.Table, n *pg.IndexElem) catalog.IndexKey {
+	key := catalog.IndexKey{Descending: n.Ordering == pg.SortByDir_SORTBY_DESC}
+	key.NullsFirst = n.NullsOrdering == pg.SortByNulls_SORTBY_NULLS_FIRST ||
+		key.Descending && n.NullsOrdering == pg.SortByNulls_SORTBY_NULLS_DEFAULT
+	if n.Expr == nil {
+		key.Expr = table.Column(b.columnNumbers(table, []string{n.Name}, nowhere, noSuchColumn)[0]).Output().Ref()
+	} else {
+		key.Expr = b.known(b.tableExpr(table, indexClause, n.Expr))
+		b.checkImmutable(key.Expr, "index expression")
+		b.checkColumnType(indexWord(n), key.Expr.Type)
+	}
+	if n.Collation != nil {
+		b.checkCollation(n.Collation, nowhere)
+	}
+	if n.Opclass != nil {
+		b.refuse(n.Opclassopts != nil, nowhere, "an option of an operator class")
+		var schema string
+		schema, key.OpClass = b.splitName(identifiers(n.Opclass), nowhere)
+		b.checkRoutineSchema(schema, nowhere)
+	}
+	return key
+}
+
+func (b *binder) checkImmutable(e *expr.Expr, place string) {
+	if e.Volatility() != function.Immutable {
+		panic(b.errorAt(nowhere, sqlerr.InvalidObjectDefinition, "functions in %s must be marked IMMUTABLE", place))
+	}
+}
+
+// vacuumOptions concern Postgres's pages, and change nothing that a query sees.
+var vacuumOptions = []string{
+	"analyze", "verbose", "full", "freeze", "skip_locked", "disable_page_skipping", "index_cleanup", "process_main",
+	"process_toast", "truncate", "parallel", "skip_database_stats", "only_database_stats", "buffer_usage_limit",
+}
+
+// vacuum binds VACUUM and ANALYZE. Statistics are always current, so ANALYZE has
+// only names to check.
+func (d *definer) vacuum(n *pg.VacuumStmt) {
+	d.Command = "ANALYZE"
+	if n.IsVacuumcmd {
+		d.Command, d.StandAlone = "VACUUM", "VACUUM"
+	}
+	for _, node := range n.Options {
+		if option := node.GetDefElem(); !slices.Contains(vacuumOptions, option.Defname) {
+			panic(d.errorAt(option.Location, sqlerr.SyntaxError, `unrecognized %s option "%s"`, d.Command, option.Defname))
+		}
+	}
+	var tables []*catalog.Table
+	for _, node := range n.Rels {
+		named := node.GetVacuumRelation()
+		table, ok := d.relationNamed(named.Relation).(*catalog.Table)
+		if !ok {
+			d.notice(`skipping "%s": it is not a table`, named.Relation.Relname)
+			continue
+		}
+		d.columnNumbers(table, identifiers(named.VaCols), nowhere, noSuchColumn)
+		tables = append(tables, table)
+	}
+	if n.Rels == nil {
+		tables = d.allTables()
+	}
+	if n.IsVacuumcmd {
+		d.add(&bound.Vacuum{Tables: tables})
+	}
+}
+
+// allTables returns the database's tables, but for other sessions' temporary ones.
+func (b *binder) allTables() (tables []*catalog.Table) {
+	for schema := range b.env.Catalog.Children(catalog.Schemas, b.env.Database) {
+		if oid := schema.Head().OID; oid == b.env.TempSchema || !schema.(*catalog.Schema).Temporary {
+			tables = append(tables, b.tablesIn(oid)...)
+		}
+	}
+	return tables
+}
+
+func (b *binder) tablesIn(schema types.OID) (tables []*catalog.Table) {
+	for object := range b.env.Catalog.Children(catalog.Relations, schema) {
+		if table, ok := object.(*catalog.Table); ok {
+			tables = append(tables, table)
+		}
+	}
+	return tables
+}
+
+func (d *definer) reindex(n *pg.ReindexStmt) {
+	d.Command = "REINDEX"
+	for _, node := range n.Params {
+		switch option := node.GetDefElem(); option.Defname {
+		case "concurrently":
+			if d.booleanOption(option) {
+				d.StandAlone = "REINDEX CONCURRENTLY"
+			}
+		case "tablespace":
+			d.checkTablespace(d.textOption(option))
+		default:
+			panic(d.unsupported(option.Location, `REINDEX option "%s"`, option.Defname))
+		}
+	}
+	step := &bound.Reindex{}
+	var tables []*catalog.Table
+	switch n.Kind {
+	case pg.ReindexObjectType_REINDEX_OBJECT_INDEX:
+		step.Indexes = append(step.Indexes, as[*catalog.Index](d.binder, d.definedRelation(n.Relation)))
+	case pg.ReindexObjectType_REINDEX_OBJECT_TABLE:
+		tables = append(tables, as[*catalog.Table](d.binder, d.definedRelation(n.Relation)))
+	case pg.ReindexObjectType_REINDEX_OBJECT_SCHEMA:
+		d.StandAlone, tables = "REINDEX SCHEMA", d.tablesIn(d.schemaNamed(n.Name, nowhere).OID)
+	case pg.ReindexObjectType_REINDEX_OBJECT_DATABASE:
+		if n.Name != "" && n.Name != d.Catalog.Object(d.env.Database).Head().Name {
+			panic(d.errorAt(nowhere, sqlerr.FeatureNotSupported, "can only reindex the currently open database"))
+		}
+		d.StandAlone, tables = "REINDEX DATABASE", d.allTables()
+	default:
+		panic(d.unsupported(nowhere, "REINDEX SYSTEM"))
+	}
+	for _, table := range tables {
+		step.Indexes = append(step.Indexes, d.Catalog.Indexes(table.OID)...)
+	}
+	d.add(step)
+}
