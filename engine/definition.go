@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"dowse/executor"
+	"dowse/executor/ddl"
+	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
@@ -13,18 +15,17 @@ import (
 )
 
 // runDefinition runs a statement that changes the catalog.
-func (s *Session) runDefinition(p *portal) error {
+func (s *Session) runDefinition(p *portal) (err error) {
 	command := p.tag.Command
-	switch command {
-	case "VACUUM", "CREATE DATABASE", "DROP DATABASE":
-		if err := s.standAlone(command); err != nil {
+	if definition, ok := p.binding.statement.(*bound.Definition); ok && definition.StandAlone != "" {
+		if err := s.standAlone(definition.StandAlone); err != nil {
 			return err
 		}
 	}
 	if s.tx.ReadOnly && command != "VACUUM" && command != "ANALYZE" {
 		return errReadOnly(command)
 	}
-	if err := s.define(p.statement, &p.env); err != nil {
+	if p.tag.Rows, err = s.define(p.statement, &p.env); err != nil {
 		return err
 	}
 	if command == "DROP DATABASE" {
@@ -34,24 +35,24 @@ func (s *Session) runDefinition(p *portal) error {
 }
 
 // define runs a definition, again if what it changes changed while it waited.
-func (s *Session) define(st *statement, env *executor.Env) error {
+func (s *Session) define(st *statement, env *executor.Env) (int64, error) {
 	for {
 		before := s.tx.Savepoint()
-		err := s.defineOnce(st, *env)
+		rows, err := s.defineOnce(st, *env)
 		if !txn.IsSchemaChange(err) || s.tx.Isolation() != txn.ReadCommitted {
-			return err
+			return rows, err
 		}
 		s.tx.RollbackTo(before)
 	}
 }
 
-func (s *Session) defineOnce(st *statement, env executor.Env) error {
+func (s *Session) defineOnce(st *statement, env executor.Env) (int64, error) {
 	env.View = s.view()
 	defer env.View.Release()
 	if err := s.refreshIn(st, s.tx.Catalog()); err != nil {
-		return err
+		return 0, err
 	}
-	return sqlerr.Unsupported("%s", st.binding.statement.Tag())
+	return ddl.Run(&env, st.binding.statement)
 }
 
 // departureTime is how long DROP DATABASE waits for connections that are closing.
@@ -116,7 +117,8 @@ func (s *Session) dropTemporary(name string) error {
 	client := s.client
 	s.client = silentClient{}
 	defer func() { s.client = client }()
-	return s.define(&statement{parsed: parsed[0]}, &executor.Env{Context: &s.context, Tx: s.tx.Tx, Budget: s.db.store.Budget()})
+	_, err = s.define(&statement{parsed: parsed[0]}, &executor.Env{Context: &s.context, Tx: s.tx.Tx, Budget: s.db.store.Budget()})
+	return err
 }
 
 // silentClient takes the notices of statements that no client sent.

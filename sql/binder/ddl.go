@@ -156,8 +156,8 @@ func kindOf(kind pg.ObjectType) string {
 	return strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(kind.String(), "OBJECT_"), "_", " "))
 }
 
-// withClause returns the options of WITH (...) or SET (...).
-func (b *binder) withClause(nodes []*pg.Node) []catalog.Option {
+// optionList returns the options of WITH (...) or SET (...).
+func (b *binder) optionList(nodes []*pg.Node) []catalog.Option {
 	var options []catalog.Option
 	for _, node := range nodes {
 		n := node.GetDefElem()

@@ -20,7 +20,7 @@ func (b *binder) columnConstraints(column *pg.ColumnDef) []*pg.Constraint {
 	for _, node := range column.Constraints {
 		n := node.GetConstraint()
 		if n.Contype < pg.ConstrType_CONSTR_ATTR_DEFERRABLE {
-			n = proto.CloneOf(n)
+			n = proto.Clone(n).(*pg.Constraint)
 			n.Keys = []*pg.Node{pg.MakeStrNode(column.Colname)}
 			n.FkAttrs = n.Keys
 			constraints = append(constraints, n)
@@ -107,7 +107,7 @@ func (b *binder) keyIndex(table *catalog.Table, n *pg.Constraint) *catalog.Index
 	const missing = `column "%s" named in key does not exist`
 	index := &catalog.Index{
 		Method: catalog.BTree, Unique: true, NullsNotDistinct: n.NullsNotDistinct, Constraint: keyKind(n),
-		Included: b.columnNumbers(table, identifiers(n.Including), n.Location, missing), Options: b.withClause(n.Options),
+		Included: b.columnNumbers(table, identifiers(n.Including), n.Location, missing), Options: b.optionList(n.Options),
 	}
 	numbers := b.columnNumbers(table, identifiers(n.Keys), n.Location, missing)
 	for i, number := range numbers {

@@ -49,7 +49,7 @@ func (d *definer) createIndex(n *pg.IndexStmt) {
 
 // indexMethod returns the method that serves the one named, and its options.
 func (d *definer) indexMethod(n *pg.IndexStmt) (catalog.Method, []catalog.Option) {
-	options := d.withClause(n.Options)
+	options := d.optionList(n.Options)
 	switch method := catalog.Method(n.AccessMethod); method {
 	case catalog.BTree, catalog.BM25, catalog.HNSW:
 		return method, options

@@ -75,7 +75,7 @@ func (d *definer) newTable(n *pg.IntoClause, ifNotExists bool) *bound.CreateTabl
 		panic(d.errorAt(nowhere, sqlerr.UndefinedObject, `access method "%s" does not exist`, n.AccessMethod))
 	}
 	d.checkTablespace(n.TableSpaceName)
-	create := &bound.CreateTable{NewName: d.newRelationName(n.Rel, ifNotExists), Options: d.withClause(n.Options)}
+	create := &bound.CreateTable{NewName: d.newRelationName(n.Rel, ifNotExists), Options: d.optionList(n.Options)}
 	create.Options = slices.DeleteFunc(create.Options, func(o catalog.Option) bool { return o == catalog.Option{Name: "oids", Value: "false"} })
 	if n.OnCommit != pg.OnCommitAction_ONCOMMIT_NOOP && create.Parent != d.env.TempSchema {
 		panic(d.errorAt(nowhere, sqlerr.InvalidTableDefinition, "ON COMMIT can only be used on temporary tables"))
