@@ -75,6 +75,9 @@ func Bind(stmt parser.Statement, env Env) (result bound.Statement, _ error) {
 }
 
 func newBinder(stmt parser.Statement, env Env) *binder {
+	if env.Types == nil {
+		env.Types = &types.Env{Location: time.UTC, Now: time.Now()}
+	}
 	return &binder{
 		env:     env,
 		stmt:    stmt,
