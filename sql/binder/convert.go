@@ -98,6 +98,16 @@ func (b *binder) typeCast(n *pg.TypeCast) *expr.Expr {
 	return b.fit(b.cast(e, to, n.Location), modifier, true)
 }
 
+// castStart returns where a cast starts. A literal's cast leaves no trace of the literal.
+func castStart(n *pg.TypeCast) int32 {
+	if n.Location == nowhere { // DATE '...'
+		return n.TypeName.Location
+	} else if literal := n.Arg.GetAConst(); literal != nil {
+		return min(n.Location, literal.Location)
+	}
+	return n.Location
+}
+
 // cast applies a cast that the user wrote.
 func (b *binder) cast(e *expr.Expr, to *types.Type, at int32) *expr.Expr {
 	if to.IsPolymorphic() {

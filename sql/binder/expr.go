@@ -29,7 +29,7 @@ func (b *binder) expr(node *pg.Node) *expr.Expr {
 	case *pg.Node_FuncCall:
 		return b.place(b.funcCall(n.FuncCall), n.FuncCall.Location)
 	case *pg.Node_TypeCast:
-		return b.place(b.typeCast(n.TypeCast), n.TypeCast.Location)
+		return b.place(b.typeCast(n.TypeCast), castStart(n.TypeCast))
 	case *pg.Node_SubLink:
 		return b.place(b.subLink(n.SubLink), n.SubLink.Location)
 	case *pg.Node_NullTest:

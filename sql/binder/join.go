@@ -113,9 +113,12 @@ func (b *binder) mergeColumns(kind pg.JoinType, using []string, left, right *[]c
 			panic(b.errorAt(nowhere, sqlerr.DuplicateColumn, "column name %q appears more than once in USING clause", name))
 		}
 		l, r := b.takeColumn(left, name, "left"), b.takeColumn(right, name, "right")
-		sides := b.unify("JOIN/USING", []*expr.Expr{l, r})
 		conditions = append(conditions, b.asCondition("JOIN/USING", b.operator("=", l, r, nowhere)))
+		sides := b.unify("JOIN/USING", []*expr.Expr{l, r})
 		value := sides[0]
+		if kind == pg.JoinType_JOIN_INNER && value != l {
+			value = sides[1]
+		}
 		switch kind {
 		case pg.JoinType_JOIN_RIGHT:
 			value = sides[1]
