@@ -1,0 +1,95 @@
+package lexical
+
+import (
+	"math/bits"
+	"slices"
+	"unsafe"
+)
+
+// A bitset is a []uint64 in which ordinal i is bit i%64 of word i/64.
+
+func wordsFor(docs uint32) int { return int(docs+63) / 64 }
+
+// bit returns 1 if the set holds i, else 0, to advance a count with no branch.
+func bit(set []uint64, i uint32) int { return int(set[i>>6] >> (i & 63) & 1) }
+
+func setBits(set []uint64, docs []uint32) {
+	for _, doc := range docs {
+		set[doc>>6] |= 1 << (doc & 63)
+	}
+}
+
+func countBits(set []uint64) (n int) {
+	for _, word := range set {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+// appendBits appends the set's members in [from, to).
+func appendBits(dst []uint32, set []uint64, from, to uint32) []uint32 {
+	mask := ^uint64(0) << (from & 63)
+	for base := from &^ 63; base < to; base += 64 {
+		word := set[base>>6] & mask
+		if to-base < 64 {
+			word &= 1<<(to-base) - 1
+		}
+		for mask = ^uint64(0); word != 0; word &= word - 1 {
+			dst = append(dst, base+uint32(bits.TrailingZeros64(word)))
+		}
+	}
+	return dst
+}
+
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// resized returns a slice of length n, reusing s if it can. Its values are junk.
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+func zeroed[T any](s []T, n int) []T {
+	s = resized(s, n)
+	clear(s)
+	return s
+}
+
+type integer interface{ ~uint16 | ~uint32 | ~uint64 }
+
+// cutArray views the start of data as n integers, and returns the rest. Stored
+// integers are little-endian and unaligned, as amd64 and arm64 can read them.
+func cutArray[T integer](data []byte, n int) ([]T, []byte) {
+	rest := data[n*int(unsafe.Sizeof(T(0))):]
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), n), rest
+}
+
+func appendArray[T integer](dst []byte, values []T) []byte {
+	size := len(values) * int(unsafe.Sizeof(T(0)))
+	return append(dst, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), size)...)
+}
+
+// countAllowed counts the documents in a set. A nil set holds them all.
+func countAllowed(docs []uint32, set []uint64) (n int) {
+	if set == nil {
+		return len(docs)
+	}
+	for _, doc := range docs {
+		n += bit(set, doc)
+	}
+	return n
+}
+
+func andWords(dst, src []uint64) {
+	for i, word := range src[:len(dst)] {
+		dst[i] &= word
+	}
+}
+
+func orWords(dst, src []uint64) {
+	for i, word := range src[:len(dst)] {
+		dst[i] |= word
+	}
+}

@@ -1,0 +1,111 @@
+package lexical
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"dowse/lexical/analysis"
+)
+
+// Builder gathers one field's documents for a segment. It is for one goroutine.
+type Builder struct {
+	positions bool
+	terms     termTable
+	streams   []occurrences // by term id
+	lengths   []uint32
+	streamed  int // the bytes that streams hold
+}
+
+// occurrences lists where a term stands. Each place is a uvarint gap from the
+// last document (0 for the same one), then a uvarint position if those are kept.
+type occurrences struct {
+	data    []byte
+	lastDoc uint32 // plus one
+}
+
+// NewBuilder returns an empty builder. Phrases need positions.
+func NewBuilder(positions bool) *Builder { return &Builder{positions: positions} }
+
+// Add appends a document made of tokens, which are t.Terms or t.Bigrams. It
+// may have none.
+func (b *Builder) Add(t *analysis.Tokens, tokens []analysis.Token) {
+	doc := uint32(len(b.lengths)) + 1
+	for _, tok := range tokens {
+		id := b.terms.intern(t.Term(tok))
+		if int(id) == len(b.streams) {
+			b.streams = append(b.streams, occurrences{})
+		}
+		s := &b.streams[id]
+		if had := cap(s.data); had-len(s.data) < 2*binary.MaxVarintLen32 {
+			s.data = slices.Grow(s.data, max(16, had))
+			b.streamed += cap(s.data) - had
+		}
+		s.data = binary.AppendUvarint(s.data, uint64(doc-s.lastDoc))
+		if b.positions {
+			s.data = binary.AppendUvarint(s.data, uint64(tok.Position))
+		}
+		s.lastDoc = doc
+	}
+	b.lengths = append(b.lengths, Length(tokens))
+}
+
+// Length returns the length that a document of these tokens adds to Totals.
+func Length(tokens []analysis.Token) uint32 {
+	n := 0
+	for i := range tokens {
+		n += oneIf(!tokens[i].Extra)
+	}
+	return uint32(max(n, min(len(tokens), 1)))
+}
+
+// Docs returns the number of documents added.
+func (b *Builder) Docs() int { return len(b.lengths) }
+
+// Size estimates the builder's memory in bytes.
+func (b *Builder) Size() int {
+	return b.terms.size() + 32*cap(b.streams) + b.streamed + 4*cap(b.lengths)
+}
+
+// Finish encodes the segment. Its only error is ErrTooLarge.
+func (b *Builder) Finish() (Encoded, error) {
+	w, err := newSegmentWriter(b.lengths, b.positions)
+	if err != nil {
+		return Encoded{}, err
+	}
+	var list postingList
+	for _, id := range b.terms.sorted() {
+		b.streams[id].decode(&list, b.positions)
+		w.add(b.terms.term(id), &list)
+	}
+	return w.finish()
+}
+
+func (s *occurrences) decode(list *postingList, positions bool) {
+	list.reset()
+	doc := ^uint32(0)
+	for at := 0; at < len(s.data); {
+		var gap, position uint64
+		if gap, at = uvarintAt(s.data, at); gap == 0 {
+			list.tfs[len(list.tfs)-1]++
+		} else {
+			doc += uint32(gap)
+			list.docs, list.tfs = append(list.docs, doc), append(list.tfs, 1)
+		}
+		if positions {
+			position, at = uvarintAt(s.data, at)
+			list.positions = append(list.positions, uint32(position))
+		}
+	}
+}
+
+// uvarintAt is binary.Uvarint for trusted bytes, small enough to be inlined.
+func uvarintAt(data []byte, at int) (value uint64, next int) {
+	for shift := 0; ; shift += 7 {
+		b := data[at]
+		at++
+		value |= uint64(b&0x7f) << (shift & 63)
+		if b < 0x80 {
+			return value, at
+		}
+	}
+}

@@ -1,0 +1,153 @@
+package lexical
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"hash/maphash"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+)
+
+// termTable numbers terms in order of arrival. A copy is a snapshot that may
+// be read while one writer goes on adding to the original.
+type termTable struct {
+	slots []termSlot // open addressing, at most half full
+	text  []byte
+	ends  []int // term i ends at text[ends[i]]
+}
+
+type termSlot struct {
+	key uint64
+	id  atomic.Uint32 // plus one; stored after key, which it publishes
+}
+
+// A key holds a term of up to seven bytes and its length, so most probes
+// compare no text. A longer term's key is its hash, marked with hashedKey.
+const hashedKey = 1 << 63
+
+var (
+	hashSeed       = maphash.MakeSeed()
+	slotMultiplier = rand.Uint64() | 1
+)
+
+func termKey(term []byte) uint64 {
+	n := len(term)
+	if n >= 8 {
+		return maphash.Bytes(hashSeed, term) | hashedKey
+	}
+	var text uint64 // read as pieces that may overlap
+	if n >= 4 {
+		text = uint64(binary.LittleEndian.Uint32(term)) | uint64(binary.LittleEndian.Uint32(term[n-4:]))<<(8*(n-4)&63)
+	} else if n > 0 {
+		text = uint64(term[0]) | uint64(term[n/2])<<8 | uint64(term[n-1])<<16
+	}
+	return text | uint64(n)<<56
+}
+
+func (t *termTable) home(key uint64) int {
+	hi, lo := bits.Mul64(key^0x9e3779b97f4a7c15, slotMultiplier)
+	return int((hi^lo)*0x9e3779b97f4a7c15>>32) & (len(t.slots) - 1)
+}
+
+func (t *termTable) len() int { return len(t.ends) }
+
+func (t *termTable) size() int { return 16*len(t.slots) + cap(t.text) + 8*cap(t.ends) }
+
+func (t *termTable) term(id uint32) []byte {
+	start := 0
+	if id > 0 {
+		start = t.ends[id-1]
+	}
+	return t.text[start:t.ends[id]:t.ends[id]]
+}
+
+// probe returns the term's id, or else the slot where it belongs.
+func (t *termTable) probe(term []byte, key uint64) (id uint32, free *termSlot) {
+	for i := t.home(key); ; i = (i + 1) & (len(t.slots) - 1) {
+		slot := &t.slots[i]
+		id := slot.id.Load() - 1
+		if id >= uint32(len(t.ends)) { // empty, or newer than this snapshot
+			return 0, slot
+		}
+		if slot.key == key && (key < hashedKey || bytes.Equal(t.term(id), term)) {
+			return id, nil
+		}
+	}
+}
+
+func (t *termTable) lookup(term []byte) (id uint32, ok bool) {
+	if len(t.ends) == 0 {
+		return 0, false
+	}
+	id, free := t.probe(term, termKey(term))
+	return id, free == nil
+}
+
+// intern returns the term's id, which is the table's old length if it is new.
+func (t *termTable) intern(term []byte) uint32 {
+	if 2*len(t.ends) >= len(t.slots) {
+		t.grow()
+	}
+	key := termKey(term)
+	id, free := t.probe(term, key)
+	if free == nil {
+		return id
+	}
+	t.text = append(t.text, term...)
+	t.ends = append(t.ends, len(t.text))
+	free.key = key
+	free.id.Store(uint32(len(t.ends)))
+	return uint32(len(t.ends) - 1)
+}
+
+func (t *termTable) grow() {
+	old := t.slots
+	t.slots = make([]termSlot, max(32, 2*len(old)))
+	for i := range old {
+		id := old[i].id.Load()
+		if id == 0 {
+			continue
+		}
+		at := t.home(old[i].key)
+		for t.slots[at].id.Load() != 0 {
+			at = (at + 1) & (len(t.slots) - 1)
+		}
+		t.slots[at].key = old[i].key
+		t.slots[at].id.Store(id)
+	}
+}
+
+// reset empties a table of which there is no snapshot.
+func (t *termTable) reset() {
+	if len(t.slots) > 256 {
+		t.slots = nil // cheaper to regrow than to clear every time
+	}
+	clear(t.slots)
+	t.text, t.ends = t.text[:0], t.ends[:0]
+}
+
+// sorted returns the ids in the order of their terms.
+func (t *termTable) sorted() []uint32 {
+	type entry struct {
+		head uint64
+		id   uint32
+	}
+	entries := make([]entry, t.len())
+	for id := range entries {
+		entries[id] = entry{termHead(t.term(uint32(id))), uint32(id)}
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		if a.head != b.head {
+			return cmp.Compare(a.head, b.head)
+		}
+		return bytes.Compare(t.term(a.id), t.term(b.id))
+	})
+	ids := make([]uint32, len(entries))
+	for i, e := range entries {
+		ids[i] = e.id
+	}
+	return ids
+}
