@@ -55,6 +55,7 @@ func (s *Session) holdAdvisory(l advisoryLock, wait bool) (bool, error) {
 		return true, nil
 	}
 	tx := s.db.store.Begin(txn.ReadCommitted)
+	tx.ActFor(&s.lockParty)
 	tx.SetLockTimeout(s.settings.LockTimeout)
 	if locked, err := s.lockAdvisory(tx, l, wait); !locked || err != nil {
 		tx.Rollback()

@@ -108,6 +108,11 @@ func (s *Session) start(p *portal) (err error) {
 			s.notify(sqlerr.Warning, errNeedsBlock("SET TRANSACTION"))
 		}
 		return s.setModes(t.Modes, t.Session)
+	case *bound.SetConstraints:
+		if !s.inBlock() {
+			s.notify(sqlerr.Warning, errNeedsBlock("SET CONSTRAINTS"))
+		}
+		return s.tx.deferred.Set(&p.env, t.Constraints, t.Deferred)
 	case *bound.LockTables:
 		return s.runLock(t)
 

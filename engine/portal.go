@@ -64,12 +64,13 @@ func (s *Session) newPortal(name string, st *statement) (*portal, error) {
 		p = new(portal)
 	}
 	s.serial++
-	budget := s.db.store.Budget()
+	env := s.executorEnv()
+	env.Params = p.env.Params[:0]
 	*p = portal{
 		name: name, serial: s.serial, statement: st, binding: st.binding,
-		env:     executor.Env{Context: &s.context, Tx: s.tx.Tx, Budget: budget, Params: p.env.Params[:0]},
+		env:     env,
 		result:  Result{Columns: columns, Formats: append(p.result.Formats[:0], formats...), Env: s.env()},
-		account: memory.Account{Budget: budget},
+		account: memory.Account{Budget: env.Budget},
 	}
 	s.portals[name] = p
 	return p, nil

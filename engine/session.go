@@ -15,6 +15,7 @@ import (
 	"dowse/sql/settings"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
+	"dowse/txn/lock"
 )
 
 // Login says who connects, and to what. The names default to Superuser and
@@ -57,6 +58,8 @@ type Session struct {
 
 	sequences     sequenceValues
 	advisoryLocks map[advisoryLock]*advisoryHold
+	// lockParty joins the locks of its transaction with those that outlast it.
+	lockParty     lock.Owner
 	usedTemporary bool
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"dowse/executor"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/settings"
@@ -24,6 +25,7 @@ type transaction struct {
 
 	isolation  bound.Isolation
 	deferrable bool
+	deferred   executor.Deferred
 	// start is where a rollback goes back to.
 	start      savepoint
 	savepoints []savepoint
@@ -56,6 +58,7 @@ func (s *Session) begin() {
 	}
 	s.tx.isolation = bound.Isolation(s.settings.DefaultIsolation)
 	s.tx.Tx = s.db.store.Begin(storeIsolation(s.tx.isolation))
+	s.tx.ActFor(&s.lockParty)
 	s.tx.ReadOnly = s.settings.DefaultReadOnly
 	s.tx.start = s.moment("")
 	s.context.Now = s.context.StatementStart
@@ -86,6 +89,11 @@ func (t *transaction) stopTimer() {
 func (s *Session) moment(name string) savepoint {
 	s.serial++
 	return savepoint{name, s.tx.Savepoint(), s.settings, s.tx.ReadOnly, s.serial}
+}
+
+// executorEnv returns what all of the transaction's statements run in.
+func (s *Session) executorEnv() executor.Env {
+	return executor.Env{Context: &s.context, Tx: s.tx.Tx, Budget: s.db.store.Budget(), Deferred: &s.tx.deferred}
 }
 
 // view returns what a statement that starts now reads.
@@ -150,6 +158,10 @@ func (s *Session) commitImplicit() error {
 func (s *Session) commit() error {
 	s.tx.block = false
 	err := s.holdPortals()
+	if err == nil && s.tx.deferred.Pending() {
+		env := s.executorEnv()
+		err = s.tx.deferred.Check(&env)
+	}
 	if err == nil {
 		s.closePortals(func(p *portal) bool { return !p.hold })
 		err = s.tx.Commit()
@@ -165,6 +177,7 @@ func (s *Session) commit() error {
 
 func (s *Session) endTransaction() {
 	s.tx.stopTimer()
+	s.tx.deferred.Clear()
 	s.tx = transaction{}
 	s.useSettings(s.settings.Committed())
 }

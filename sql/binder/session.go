@@ -44,6 +44,8 @@ func (b *binder) sessionStatement(node *pg.Node) bound.Statement {
 		return &bound.Discard{Target: strings.TrimPrefix(n.DiscardStmt.Target.String(), "DISCARD_")}
 	case *pg.Node_UnlistenStmt:
 		return &bound.Unlisten{}
+	case *pg.Node_ConstraintsSetStmt:
+		return b.setConstraints(n.ConstraintsSetStmt)
 	case *pg.Node_LockStmt:
 		return b.lockTables(n.LockStmt)
 	}
