@@ -45,10 +45,11 @@ func parseInteger(t *Type, text string, bits int) (Value, error) {
 		// zero does not mean octal.
 		digits := strings.TrimLeft(trimmed, "+-")
 		sign := trimmed[:len(trimmed)-len(digits)]
-		for len(digits) > 1 && digits[0] == '0' && (digits[1] == '_' || digits[1]-'0' < 10) {
-			digits = strings.TrimPrefix(digits[1:], "_")
+		if len(digits) > 1 && digits[0] == '0' && digits[1]|0x20 >= 'a' && digits[1] != '_' {
+			n, err = strconv.ParseInt(trimmed, 0, bits)
+		} else if !strings.Contains("_"+digits+"_", "__") {
+			n, err = strconv.ParseInt(sign+strings.ReplaceAll(digits, "_", ""), 10, bits)
 		}
-		n, err = strconv.ParseInt(sign+digits, 0, bits)
 	}
 	switch {
 	case err == nil:

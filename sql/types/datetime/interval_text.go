@@ -86,7 +86,7 @@ func (r *intervalReading) read(s string, lastUnit Unit) (err error) {
 		if strings.HasPrefix(s, ":") {
 			s = start
 			err = r.addClock(sign, &s)
-		} else if take(&s, "-") {
+		} else if !strings.Contains(number, ".") && take(&s, "-") {
 			months := takeWhile(&s, isDigit)
 			if err = errors.Join(r.add(sign, number, Years), r.add(sign, months, Months)); atoi(months) > 11 {
 				err = errFieldRange

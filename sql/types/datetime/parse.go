@@ -122,7 +122,7 @@ func once(flag *bool) error {
 
 func (r *reading) read() (err error) {
 	for err == nil {
-		takeWhile(&r.rest, func(c byte) bool { return c == ' ' || c == ',' || c-'\t' < 5 })
+		takeWhile(&r.rest, func(c byte) bool { return isBlank(c) || c == '(' || c == ')' })
 		switch {
 		case r.rest == "":
 			return r.finish()
