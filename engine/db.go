@@ -41,6 +41,9 @@ type Options struct {
 	Dir string
 	// FS replaces the file system, for tests that inject faults.
 	FS storage.FS
+	// FlushRows, if set, is the size at which search indexes make segments, for
+	// tests that want many.
+	FlushRows int
 	// Memory is the budget in bytes for caches, indexes and statements. The
 	// default is half of what the machine or the container has.
 	Memory int64
@@ -84,7 +87,7 @@ func Open(o Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if db.store, err = txn.Open(txn.Options{Dir: o.Dir, FS: o.FS, Budget: memory.NewBudget(o.Memory)}); err != nil {
+	if db.store, err = txn.Open(txn.Options{Dir: o.Dir, FS: o.FS, FlushRows: o.FlushRows, Budget: memory.NewBudget(o.Memory)}); err != nil {
 		return nil, err
 	}
 	if err = db.bootstrap(); err == nil {

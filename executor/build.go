@@ -56,6 +56,12 @@ func (b *builder) operatorFor(node bound.Node) operator {
 		return b.indexScan(n)
 	case *planner.Fetch:
 		return b.fetch(n)
+	case *planner.Ranked:
+		return b.ranked(n)
+	case *planner.MatchTest:
+		return b.matchTest(n)
+	case *planner.LateFilter:
+		return b.lateFilter(n)
 	case *bound.Values:
 		return b.values(n)
 	case *bound.Feed:

@@ -69,7 +69,7 @@ func (b *builder) expand(n *bound.Expand) operator {
 	rest := e.out.Columns[len(input):]
 	for _, call := range n.Calls {
 		e.calls = append(e.calls, setCall{
-			fn: call.Func, args: b.exprList(call.Args, input), argTypes: exprTypes(call.Args), out: rest[:len(call.Outputs)],
+			fn: b.withStore(call.Func), args: b.exprList(call.Args, input), argTypes: exprTypes(call.Args), out: rest[:len(call.Outputs)],
 		})
 		rest = rest[len(call.Outputs):]
 	}

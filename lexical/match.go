@@ -13,6 +13,8 @@ type matcher struct {
 	counts [][]uint64
 	// firstUnit[i] is where clause i's units begin.
 	firstUnit []int
+	// elsewhere, if set, stands in for the units: it adds a clause's documents to a set.
+	elsewhere func(set []uint64, clause int)
 }
 
 // Matches calls found with each part's matching ordinals, as a bitset that
@@ -128,7 +130,16 @@ func (s *Searcher) countEither(p *Part) (n int) {
 // matchSet returns the allowed documents that meet all the query's conditions.
 // If the search is cancelled it stops early.
 func (s *Searcher) matchSet(p *Part) []uint64 {
-	m, q, size := &s.matcher, s.query, wordsFor(p.docs())
+	result := s.matchAll(wordsFor(p.docs()))
+	if p.Allowed != nil {
+		andWords(result, p.Allowed)
+	}
+	return result
+}
+
+// matchAll is matchSet with every document allowed, for sets of size words.
+func (s *Searcher) matchAll(size int) []uint64 {
+	m, q := &s.matcher, s.query
 	m.firstUnit = zeroed(m.firstUnit, len(q.clauses)+1)
 	for i, u := range s.units {
 		m.firstUnit[u.clause+1] = i + 1
@@ -157,9 +168,6 @@ func (s *Searcher) matchSet(p *Part) []uint64 {
 			}
 		}
 	}
-	if p.Allowed != nil {
-		andWords(m.result, p.Allowed)
-	}
 	return m.result
 }
 
@@ -168,7 +176,9 @@ func (s *Searcher) clauseCursors(clause int) []*cursor {
 }
 
 func (s *Searcher) addClause(set []uint64, clause int) {
-	if s.ctx.Err() == nil {
+	if s.matcher.elsewhere != nil {
+		s.matcher.elsewhere(set, clause)
+	} else if s.ctx.Err() == nil {
 		for _, c := range s.clauseCursors(clause) {
 			c.addTo(set)
 		}

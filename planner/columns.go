@@ -85,6 +85,10 @@ func FindDependencies(root bound.Node) Dependencies {
 			}
 		case *bound.Recursive:
 			definedTables = append(definedTables, n.Working)
+		case *Ranked:
+			if n.Filter != nil {
+				defined[n.Filter.Given] = true
+			}
 		case *bound.Window:
 			defined[n.Current], defined[n.Other] = true, true
 		case *bound.Insert:

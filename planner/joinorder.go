@@ -17,11 +17,11 @@ type ordered interface{ promisesOrder() }
 // search's, or a subquery's ORDER BY.
 func carriesOrder(node bound.Node) bool {
 	switch n := node.(type) {
-	case ordered, *bound.Sort, *bound.Search:
+	case ordered, *bound.Sort:
 		return true
 	case *bound.Join:
 		return carriesOrder(n.Left) || n.Kind == bound.InnerJoin && carriesOrder(n.Right)
-	case *bound.Filter, *bound.Project, *bound.Limit, *Fetch:
+	case *bound.Filter, *LateFilter, *MatchTest, *bound.Project, *bound.Limit, *Fetch:
 		inputs, _ := bound.Parts(n)
 		return carriesOrder(inputs[0])
 	}

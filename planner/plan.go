@@ -22,6 +22,7 @@ var passes = []struct {
 	{"inline common tables", (*planner).inlineCommonTables},
 	{"fold constants", (*planner).foldConstants},
 	{"lift projections", (*planner).liftProjections},
+	{"plan searches", (*planner).planSearches},
 	{"push filters and decorrelate", (*planner).pushFilters},
 	{"order joins", (*planner).orderJoins},
 	{"choose indexes", (*planner).chooseIndexes},

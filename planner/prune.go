@@ -88,8 +88,9 @@ func (n *IndexScan) prune(needed columnSet) bound.Node {
 }
 
 func (n *Fetch) prune(needed columnSet) bound.Node {
-	needed[n.Row] = true
-	return &Fetch{Input: n.Input, Row: n.Row, Scan: needed.pruneScan(n.Scan)}
+	scan := needed.pruneScan(n.Scan)
+	needed[n.Row] = needed[n.Row] || len(scan.Reads) > 0
+	return &Fetch{Input: n.Input, Row: n.Row, Scan: scan}
 }
 
 func (needed columnSet) pruneOwn(node bound.Node) bound.Node {

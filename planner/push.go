@@ -65,7 +65,7 @@ func splitForInput(node bound.Node, conditions []*expr.Expr) (below, above []*ex
 		keep(n.On)
 	case *bound.Window:
 		keep(n.PartitionBy)
-	case *bound.Sort, *bound.Expand, *bound.Matches, *Fetch:
+	case *bound.Sort, *bound.Expand, *MatchTest, *Fetch:
 		inputs, _ := bound.Parts(n)
 		definitions = definitionsOf(passOn(inputs[0].Columns()))
 	default:

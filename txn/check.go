@@ -3,6 +3,7 @@ package txn
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 
 	"dowse/sql/bound"
@@ -35,7 +36,7 @@ func (db *DB) Check(ctx context.Context) (problems []error) {
 	defer view.Release()
 	for object := range view.catalog.Objects() {
 		if table, ok := object.(*catalog.Table); ok && ctx.Err() == nil {
-			if err := view.checkTable(ctx, table); err != nil {
+			if err := errors.Join(view.checkTable(ctx, table), view.checkSearchIndexes(ctx, table)); err != nil {
 				problems = append(problems, fmt.Errorf("table %q: %w", table.Name, err))
 			}
 		}

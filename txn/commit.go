@@ -40,6 +40,8 @@ type commit struct {
 
 	dropped map[catalog.StorageID]bool
 	patches []chunkPatches
+
+	changedIndexes []catalog.StorageID
 }
 
 // chunkPatches is what a transaction did to one chunk. It has no patches when
@@ -89,7 +91,7 @@ func (db *DB) submit(r *request) error {
 
 func (db *DB) commitGroup(group []*request) error {
 	prev := db.newest.Load()
-	next := &version{number: prev.number + 1, catalog: prev.catalog, tables: prev.tables.Clone()}
+	next := &version{number: prev.number + 1, catalog: prev.catalog, tables: prev.tables.Clone(), indexes: prev.indexes}
 	c := &commit{db: db, batch: db.store.NewBatch(), prev: prev, next: next}
 	for _, r := range group {
 		if err := c.run(r); err != nil {
@@ -127,10 +129,13 @@ func (c *commit) after(tx *Tx) *View {
 }
 
 // prepare does the part of a commit that need not hold up others.
-func (tx *Tx) prepare() error { return nil }
+func (tx *Tx) prepare() error { return tx.prepareSearch() }
 
 // add puts a transaction's writes in the batch and in the next version.
 func (c *commit) add(tx *Tx) error {
+	if c.searchIsStale(tx) {
+		return nil
+	}
 	draft := tx.writes.draft
 	if len(tx.writes.changes) > 0 {
 		if err := c.addChanges(tx); err != nil {
@@ -153,7 +158,7 @@ func (c *commit) add(tx *Tx) error {
 			return err
 		}
 	}
-	return nil
+	return c.addSearch(tx)
 }
 
 // collectPatches notes, chunk by chunk, the rows that a transaction wrote.
@@ -194,7 +199,9 @@ func (c *commit) publish() {
 	for _, p := range c.patches {
 		p.chunk.Commit(c.next.number, p.patches)
 	}
+	c.retainSegments()
 	c.db.newest.Store(c.next.retain())
+	c.wakeKeepers()
 	for id := range c.dropped {
 		c.db.sequences.Delete(id)
 		if state := c.prev.table(id); state != noTable {

@@ -30,6 +30,8 @@ type Options struct {
 	Dir    string
 	FS     storage.FS
 	Budget *memory.Budget
+	// FlushRows, if set, is the size at which search indexes make segments.
+	FlushRows int
 }
 
 // DB is an open data folder. It is safe for concurrent use.
@@ -41,6 +43,7 @@ type DB struct {
 
 	newest    atomic.Pointer[version]
 	committer committer
+	upkeep    upkeep
 
 	// The last OID and storage id given out.
 	lastOID     atomic.Uint32
@@ -64,6 +67,7 @@ func Open(o Options) (*DB, error) {
 		return nil, err
 	}
 	db := &DB{store: store, budget: o.Budget, chunks: chunk.NewCache(o.Budget)}
+	db.startUpkeep(o.FlushRows)
 	if err := db.recover(); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -78,6 +82,7 @@ func (db *DB) Budget() *memory.Budget { return db.budget }
 
 // Close closes the database. End every transaction and release every view first.
 func (db *DB) Close() error {
+	db.stopUpkeep()
 	err := db.saveSequences()
 	if last := db.newest.Load(); last != nil {
 		last.tables.Ascend(func(t tableEntry) bool {

@@ -41,7 +41,10 @@ func (db *DB) recover() error {
 	if err := db.deleteOrphans(v); err != nil {
 		return err
 	}
-	return db.dropTemporarySchemas()
+	if err := db.dropTemporarySchemas(); err != nil {
+		return err
+	}
+	return db.loadSearchIndexes()
 }
 
 func readCatalog(snapshot *storage.Snapshot) (*catalog.Catalog, error) {

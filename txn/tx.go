@@ -38,6 +38,9 @@ type Tx struct {
 	schema  derivedCatalog
 	heaps   map[catalog.StorageID]*heap // of tables that are not committed
 	samples map[catalog.StorageID]*sample
+
+	drafts  map[catalog.StorageID]*indexDraft // of search indexes
+	indexed preparedIndexes
 }
 
 // Begin starts a transaction.
@@ -111,17 +114,24 @@ func (tx *Tx) Commit() error {
 	if tx.writes == nil {
 		return nil
 	}
-	if err := tx.prepare(); err != nil {
-		return err
-	}
 	large, err := tx.seal()
 	if err != nil {
 		return err
 	}
-	return tx.db.submit(&request{
-		step:  func(c *commit) error { return c.add(tx) },
-		alone: large || len(tx.writes.changes) > 0,
-	})
+	for !tx.indexed.done {
+		if err := tx.prepare(); err != nil {
+			return err
+		}
+		err := tx.db.submit(&request{
+			step:  func(c *commit) error { return c.add(tx) },
+			alone: large || len(tx.writes.changes) > 0,
+		})
+		if err != nil {
+			return err
+		}
+		tx.indexed.done = !tx.indexed.stale
+	}
+	return nil
 }
 
 // Rollback undoes the transaction. It does nothing to one that has ended.
@@ -132,6 +142,7 @@ func (tx *Tx) end() {
 		return
 	}
 	tx.ended = true
+	tx.endDrafts()
 	tx.RollbackTo(Savepoint{})
 	if tx.spill != nil {
 		tx.spill.Close()

@@ -17,6 +17,7 @@ type version struct {
 	snapshot *storage.Snapshot
 	catalog  *catalog.Catalog
 	tables   *btree.BTreeG[tableEntry] // only the committer clones it
+	indexes  indexStates
 	// refs counts its views, and the database itself while it is the newest.
 	refs atomic.Int64
 }
@@ -48,6 +49,8 @@ type heap struct {
 	mu sync.Mutex // makes checking and claiming unique keys one step
 	// claims holds the writes of each open transaction that changed a unique key.
 	claims map[*Tx]storage.Draft
+	// watches serve the search indexes that are being built on the table.
+	watches []*watch
 }
 
 type tableEntry struct {
@@ -92,5 +95,6 @@ func (v *version) retain() *version {
 func (v *version) release() {
 	if v.refs.Add(-1) == 0 {
 		v.snapshot.Close()
+		v.indexes.release()
 	}
 }

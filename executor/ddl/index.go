@@ -55,7 +55,7 @@ func (r *runner) buildIndex(index *catalog.Index) error {
 		return err
 	}
 	if search.IsIndex(index) {
-		return r.searches().BuildSearchIndex(r.ctx, index)
+		return r.tx.BuildSearchIndex(r.ctx, index)
 	}
 	return r.tx.BuildIndex(r.env.Context, index)
 }
@@ -193,5 +193,5 @@ func (r *runner) vacuum(table *catalog.Table) error {
 	if table = r.table(table.OID); table == nil {
 		return nil
 	}
-	return r.searches().VacuumSearch(r.ctx, table)
+	return r.tx.VacuumSearch(r.ctx, table)
 }

@@ -65,5 +65,5 @@ func (r *runner) setOptions(s *bound.SetOptions) error {
 	if err := r.put(index); err != nil || !search.IsIndex(index) {
 		return err
 	}
-	return r.searches().CheckSearchIndex(r.ctx, index)
+	return r.tx.CheckSearchIndex(r.ctx, index)
 }

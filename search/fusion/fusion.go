@@ -17,7 +17,7 @@ import (
 
 // Hit is a row with its score. Higher is better.
 type Hit struct {
-	Row   uint64
+	Row   int64
 	Score float64
 }
 
@@ -122,10 +122,10 @@ func (f *Fuser) sumInOrder() {
 	}
 }
 
-func (f *Fuser) find(row uint64) *Fused {
+func (f *Fuser) find(row int64) *Fused {
 	const spread = 0x9E3779B97F4A7C15
 	mask := len(f.table) - 1
-	for i := int(row*spread>>33) & mask; ; i = (i + 1) & mask {
+	for i := int(uint64(row)*spread>>33) & mask; ; i = (i + 1) & mask {
 		if f.table[i] == 0 {
 			f.fused = append(f.fused, Fused{Hit{Row: row}, int32(len(f.fused))})
 			f.table[i] = int32(len(f.fused))

@@ -36,7 +36,7 @@ func TestRowsWithTheSameRanksInOtherLegsTie(t *testing.T) {
 			{Hits: []Hit{{Row: 2}, {Row: 3}, {Row: 1}}, Weight: 1},
 			{Hits: []Hit{{Row: 3}, {Row: 1}, {Row: 2}}, Weight: 1},
 		})
-		require.Equal(t, []uint64{1, 2, 3}, []uint64{got[0].Row, got[1].Row, got[2].Row})
+		require.Equal(t, []int64{1, 2, 3}, []int64{got[0].Row, got[1].Row, got[2].Row})
 		require.EqualValues(t, 3, f.Sources(got[0])[1].Rank)
 	}
 }

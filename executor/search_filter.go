@@ -1,0 +1,275 @@
+package executor
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"dowse/planner"
+	"dowse/search"
+	"dowse/sql/bound"
+	"dowse/sql/catalog"
+	"dowse/sql/expr"
+	"dowse/sql/function"
+	"dowse/sql/sqlerr"
+	"dowse/sql/types"
+	"dowse/txn"
+)
+
+// searchFilter is the rest of a search's FROM and WHERE, shared by all its legs.
+// It implements search.Filter. What it finds is kept from one execution to the
+// next for as long as nothing that it depends on changes.
+type searchFilter struct {
+	*Program
+	node              *planner.Ranked
+	candidates, probe operator
+	compiler          *expr.Compiler
+	inputs            filterInputs
+
+	model    *planner.FilterModel
+	sampler  *planner.Sampler
+	estimate search.Estimate
+	rows     search.RowSet
+
+	estimated, known bool
+	tested, passed   int // by Keep, in this execution
+
+	ids   types.ArrayBuilder
+	kept  []int64
+	outer []types.Value
+}
+
+func (b *builder) searchFilter(n *planner.Ranked) *searchFilter {
+	f := &searchFilter{
+		Program: b.Program, node: n, compiler: &b.compiler, inputs: inputsOf(n.Filter.Candidates),
+		candidates: b.build(n.Filter.Candidates), ids: types.NewArrayBuilder(types.Int8),
+	}
+	if n.Filter.Probe != nil {
+		shown := b.step // EXPLAIN shows the conditions once
+		b.step = nil
+		f.probe = b.build(n.Filter.Probe)
+		b.step = shown
+	}
+	return f
+}
+
+// filterInputs is all that a plan's result depends on, with the values last seen.
+type filterInputs struct {
+	// repeatable is false if it depends on more, such as the time or a CTE.
+	repeatable bool
+	params     []int32
+	columns    []expr.ColumnID
+	tables     []*catalog.Table
+
+	values []types.Value
+	stamps []txn.Stamp
+}
+
+func inputsOf(plan bound.Node) filterInputs {
+	outside := planner.FindDependencies(plan)
+	in := filterInputs{repeatable: !outside.Volatile && len(outside.Tables) == 0, columns: outside.Columns}
+	bound.Walk(plan, func(node bound.Node) {
+		switch n := node.(type) {
+		case *bound.Scan:
+			in.tables = append(in.tables, n.Table)
+		case *planner.IndexScan:
+			in.tables = append(in.tables, n.Table)
+		case *bound.Expand:
+			in.repeatable = in.repeatable && !slices.ContainsFunc(n.Calls, func(c bound.SetCall) bool { return c.Func.Volatility != function.Immutable })
+		case *planner.Ranked, *planner.MatchTest:
+			in.repeatable = false // they read synonyms and settings
+		}
+	}, func(e *expr.Expr) {
+		if e.Kind == expr.Param {
+			in.params = append(in.params, e.Index)
+		}
+		in.repeatable = in.repeatable && (e.Func == nil || e.Func.Volatility == function.Immutable)
+	})
+	in.values, in.stamps = make([]types.Value, len(in.params)+len(in.columns)), make([]txn.Stamp, len(in.tables))
+	return in
+}
+
+// changed reports whether the plan's result may differ from the last call's.
+func (in *filterInputs) changed(p *Program) bool {
+	changed := !in.repeatable
+	note := func(i int, v types.Value) {
+		if old := in.values[i]; old != v || math.Signbit(old.Float) != math.Signbit(v.Float) {
+			v.Str = strings.Clone(v.Str)
+			in.values[i], changed = v, true
+		}
+	}
+	for i, index := range in.params {
+		note(i, p.frame.Params[index])
+	}
+	for i, id := range in.columns {
+		note(len(in.params)+i, p.frame.Outer[id])
+	}
+	for i, table := range in.tables {
+		stamp := p.env.View.Stamp(table)
+		in.stamps[i], changed = stamp, changed || stamp != in.stamps[i]
+	}
+	return changed
+}
+
+func (f *searchFilter) start() {
+	f.tested, f.passed = 0, 0
+	if f.inputs.changed(f.Program) {
+		f.estimated, f.known = false, false
+	}
+}
+
+// Known implements search.Filter.
+func (f *searchFilter) Known() bool { return f.known }
+
+// Estimate implements search.Filter.
+func (f *searchFilter) Estimate() (search.Estimate, error) {
+	if f.estimated {
+		return f.estimate, nil
+	}
+	view := f.env.View
+	if f.model == nil {
+		model := f.node.Model(planner.NewEstimator(f.node, view))
+		if model.Condition != nil {
+			var err error
+			if f.sampler, err = planner.NewSampler(f.compiler, model.Scan, model.Condition); err != nil {
+				return f.estimate, err
+			}
+		}
+		f.model = &model
+	}
+	share := f.model.Selectivity
+	if f.sampler != nil {
+		// The sample may hold a row that is gone, and that the condition fails on.
+		if measured, err := f.sampler.Selectivity(view); err == nil {
+			share = measured
+		}
+	}
+	f.estimate, f.estimated = search.Estimate{Selectivity: share, KeepCost: f.model.PerProbe}, true
+	if f.probe != nil {
+		f.estimate.RowsCost = float64(view.RowCount(f.node.Table)) * (f.model.PerRow + share*f.model.PerMatch)
+	}
+	return f.estimate, nil
+}
+
+// run drains one of the filter's plans. They have the same columns as the plan
+// around the search, so the outer rows that they publish are taken back.
+func (f *searchFilter) run(plan operator, consume func(*types.Batch) error) error {
+	f.outer = append(f.outer[:0], f.frame.Outer...)
+	err := drain(plan, consume)
+	copy(f.frame.Outer, f.outer)
+	return err
+}
+
+// Rows implements search.Filter.
+func (f *searchFilter) Rows() (*search.RowSet, error) {
+	if f.known {
+		return &f.rows, nil
+	}
+	f.rows.Reset()
+	err := f.run(f.candidates, func(batch *types.Batch) error {
+		f.rows.AddSelected(batch.Columns[0].Ints, batch.Rows)
+		return nil
+	})
+	f.known = err == nil
+	return &f.rows, err
+}
+
+// Keep implements search.Filter.
+func (f *searchFilter) Keep(hits []search.Hit) ([]search.Hit, error) {
+	f.tested += len(hits)
+	if f.known {
+		hits = slices.DeleteFunc(hits, func(hit search.Hit) bool { return !f.rows.Has(hit.Row) })
+	} else if err := f.test(hits); err != nil {
+		return nil, err
+	} else {
+		hits = slices.DeleteFunc(hits, func(hit search.Hit) bool {
+			_, ok := slices.BinarySearch(f.kept, hit.Row)
+			return !ok
+		})
+	}
+	f.passed += len(hits)
+	return hits, nil
+}
+
+// test sets kept to the rows of the hits that pass, in order.
+func (f *searchFilter) test(hits []search.Hit) error {
+	f.ids.Reset()
+	for _, hit := range hits {
+		f.ids.Append(types.Value{Int: hit.Row})
+	}
+	ids, err := f.ids.Build()
+	if err != nil {
+		return err
+	}
+	given := &f.frame.Outer[f.node.Filter.Given]
+	given.Str, f.kept = ids, f.kept[:0]
+	err = f.run(f.probe, func(batch *types.Batch) error {
+		for _, row := range batch.Rows {
+			f.kept = append(f.kept, batch.Columns[0].Ints[row])
+		}
+		return nil
+	})
+	given.Str = ""
+	slices.Sort(f.kept)
+	return err
+}
+
+func (f *searchFilter) describe(analyzed bool) (string, error) {
+	estimate, err := f.Estimate()
+	line := fmt.Sprintf("Selectivity: estimated %s", percent(estimate.Selectivity))
+	if !analyzed || err != nil {
+		return line, err
+	}
+	how := ""
+	if !f.known {
+		how = fmt.Sprintf(" (tested on %d candidates, of which %d passed)", f.tested, f.passed)
+	}
+	rows, err := f.Rows()
+	share := float64(rows.Len()) / float64(max(1, f.env.View.RowCount(f.node.Table)))
+	return line + ", actual " + percent(share) + how, err
+}
+
+func percent(share float64) string {
+	decimals := 1
+	if share > 0 && share < 0.01 {
+		decimals = 1 - int(math.Floor(math.Log10(100*share)))
+	}
+	return fmt.Sprintf("%.*f%%", decimals, 100*share)
+}
+
+// lateFilter is an enclosing query's filter on a search that returns k rows.
+type lateFilter struct {
+	filter
+	program *Program
+	node    *planner.LateFilter
+	told    bool
+}
+
+func (b *builder) lateFilter(n *planner.LateFilter) operator {
+	f := &lateFilter{filter: filter{input: b.build(n.Input), condition: b.predicate(n.Condition, n.Input.Columns())}, program: b.Program, node: n}
+	b.onClose(func() { f.told = false })
+	return f
+}
+
+func (f *lateFilter) next() (*types.Batch, error) {
+	return narrow(f.input, &f.out, func(batch *types.Batch) ([]int32, error) {
+		rows, err := f.condition.Select(batch.Columns, batch.Rows)
+		if err == nil && len(rows) < len(batch.Rows) && !f.told {
+			f.told = true
+			f.program.notify(sqlerr.New(sqlerr.SuccessfulCompletion, "a condition outside the search dropped rows after they were ranked").
+				WithHint("To rank only the rows that meet it, put it in the WHERE of the query that has the search function."))
+		}
+		return rows, err
+	})
+}
+
+func (f *lateFilter) describe(printer expr.Printer, _ bool) (string, []string, error) {
+	return "Filter after ranking: " + printer.List(f.node.Condition.Conjuncts(), " AND "), nil, nil
+}
+
+func (p *Program) notify(notice *sqlerr.Error) {
+	if session := p.env.Context.Session; session != nil {
+		session.Notify(sqlerr.Notice, notice)
+	}
+}

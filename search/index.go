@@ -1,0 +1,241 @@
+package search
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"dowse/lexical/analysis"
+	"dowse/memory"
+	"dowse/sql/catalog"
+	"dowse/sql/expr"
+	"dowse/sql/function"
+	"dowse/sql/types"
+	"dowse/storage"
+	"dowse/vector"
+)
+
+// Table is one table's rows, as some snapshot sees them.
+type Table interface {
+	// RowIDs lists all rows in order.
+	RowIDs(ctx context.Context) ([]int64, error)
+	// Read visits those of the rows that exist, in the order of ids, which is
+	// increasing. A batch has the row id and then the given columns. Several
+	// goroutines may read at once.
+	Read(ctx context.Context, columns []catalog.ColumnNumber, ids []int64, visit func(*types.Batch) error) error
+}
+
+// Config is what all indexes of a store share.
+type Config struct {
+	Store  *storage.Store
+	Budget *memory.Budget
+	// FlushRows, if set, replaces the sizes at which a buffer is flushed and a
+	// transaction builds a segment of its own.
+	FlushRows int
+}
+
+// Index is what stays the same through the life of one index, from CREATE INDEX
+// or REINDEX on.
+type Index struct {
+	Config
+	owner  uint64 // its storage id
+	table  types.OID
+	source source
+	recipe recipe
+	kind   kind
+
+	lastFile atomic.Uint64
+}
+
+// recipe is how entries are derived and segments built. It is fixed when the
+// index is created and stored with it: ALTER INDEX waits for a REINDEX.
+type recipe struct {
+	Analyzer        string
+	AnalyzerVersion uint32
+	Bigrams         bool
+	UserWords       []analysis.UserWord
+	Vector          vector.Options
+}
+
+// kind is all that differs between a text index and a vector index.
+type kind interface {
+	// flushRows is the size at which scanning the buffer costs a fair part of a search.
+	flushRows() int
+	// derive fills in an entry from a row's keys, and reports whether the row
+	// belongs in the index.
+	derive(keys []*types.Column, row int32, into *entry) bool
+	// newBuffer returns a function that appends entries to a new buffer, and puts
+	// a read-only view of all so far in a part.
+	newBuffer() func(entries []entry, into *part)
+	// build fills in a new segment from those of the rows that belong in it.
+	build(ctx context.Context, s *segment, table Table, ids []int64) error
+	// merge fills in a segment, whose rows are set, from the inputs' live entries.
+	merge(ctx context.Context, s *segment, table Table, inputs []*part, ordinals [][]uint32) error
+	// load fills in a segment from its stored blobs.
+	load(s *segment, sizes []int, fill func(dst []byte) error) error
+}
+
+// entry is what an index takes from one row.
+type entry struct {
+	row    int64
+	text   []analysis.Tokens // for each key
+	vector []float32
+}
+
+// NewIndex prepares an index that has no stored state yet.
+func NewIndex(config Config, index *catalog.Index, table *catalog.Table, userWords []analysis.UserWord) (*Index, error) {
+	var r recipe
+	if index.Method == catalog.HNSW {
+		var err error
+		if r.Vector, err = VectorOptionsOf(index, table); err != nil {
+			return nil, err
+		}
+		return newIndex(config, index, r)
+	}
+	options, err := TextOptionsOf(index)
+	if err != nil {
+		return nil, err
+	}
+	return newIndex(config, index, recipe{Analyzer: options.Analyzer, Bigrams: options.BigramWeight > 0, UserWords: userWords})
+}
+
+func newIndex(config Config, index *catalog.Index, r recipe) (*Index, error) {
+	ix := &Index{Config: config, owner: uint64(index.Storage), table: index.Table, recipe: r}
+	keys := make([]*expr.Expr, len(index.Keys))
+	for i, key := range index.Keys {
+		keys[i] = key.Expr
+	}
+	if index.Method == catalog.HNSW {
+		ix.source, ix.kind = newSource(keys, index.Predicate), &vectorKind{ix}
+		return ix, nil
+	}
+	// BM25 statistics cover the whole table, so even a partial index holds every
+	// row. Its predicate says which queries use it.
+	ix.source = newSource(keys, nil)
+	return ix, ix.becomeText()
+}
+
+// Table returns the indexed table's OID.
+func (ix *Index) Table() types.OID { return ix.table }
+
+// Columns lists the table's columns that the index depends on.
+func (ix *Index) Columns() []catalog.ColumnNumber { return ix.source.numbers }
+
+func (ix *Index) flushRows() int {
+	if ix.FlushRows > 0 {
+		return ix.FlushRows
+	}
+	return ix.kind.flushRows()
+}
+
+// source computes keys from a table's rows.
+type source struct {
+	keys      []*expr.Expr
+	predicate *expr.Expr
+	numbers   []catalog.ColumnNumber
+	columns   []expr.Output // of the batches that Table.Read gives for numbers
+}
+
+func newSource(keys []*expr.Expr, predicate *expr.Expr) source {
+	s := source{keys: keys, predicate: predicate, columns: []expr.Output{{Type: types.Int8}}}
+	for _, e := range append(slices.Clip(keys), predicate) {
+		e.Walk(func(node *expr.Expr) {
+			if node.Kind == expr.Column && node.ID > 0 && expr.IndexOf(s.columns, node.ID) < 0 {
+				s.numbers = append(s.numbers, catalog.ColumnNumber(node.ID))
+				s.columns = append(s.columns, expr.Output{ID: node.ID, Type: node.Type})
+			}
+		})
+	}
+	return s
+}
+
+// read visits the keys of those of the rows that satisfy the predicate.
+func (s *source) read(ctx context.Context, table Table, ids []int64, visit func(ids []int64, keys []*types.Column, rows []int32) error) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	compiler := expr.Compiler{Frame: &expr.Frame{Context: immutableContext(ctx)}}
+	evaluators, err := compiler.CompileAll(s.keys, s.columns)
+	if err != nil {
+		return err
+	}
+	var predicate expr.Evaluator
+	if s.predicate != nil {
+		if predicate, err = compiler.Compile(s.predicate, s.columns); err != nil {
+			return err
+		}
+	}
+	keys := make([]*types.Column, len(evaluators))
+	return table.Read(ctx, s.numbers, ids, func(batch *types.Batch) error {
+		rows := batch.Rows
+		if predicate != nil && len(rows) > 0 {
+			holds, err := predicate.Eval(batch.Columns, rows)
+			if err != nil {
+				return err
+			}
+			rows = slices.DeleteFunc(slices.Clone(rows), func(row int32) bool { return holds.Get(row).Int == 0 })
+		}
+		if len(rows) == 0 {
+			return nil
+		}
+		for i, evaluator := range evaluators {
+			if keys[i], err = evaluator.Eval(batch.Columns, rows); err != nil {
+				return err
+			}
+		}
+		return visit(batch.Columns[0].Ints, keys, rows)
+	})
+}
+
+func immutableContext(ctx context.Context) *function.Context {
+	return &function.Context{Ctx: ctx, Env: types.Env{Location: time.UTC}}
+}
+
+// rowsPerWorker is the least work worth a goroutine.
+const rowsPerWorker = 128
+
+// eachEntry visits the entries of those of the rows that belong in the index, in
+// order. The entries' memory is reused unless keep is set.
+func (ix *Index) eachEntry(ctx context.Context, table Table, ids []int64, keep bool, visit func(*entry) error) error {
+	var entries []entry
+	return ix.source.read(ctx, table, ids, func(ids []int64, keys []*types.Column, rows []int32) error {
+		if keep || len(entries) < len(rows) {
+			entries = make([]entry, len(rows))
+		}
+		workers := max(1, min(runtime.GOMAXPROCS(0), len(rows)/rowsPerWorker))
+		work := func(worker int) {
+			for i := worker * len(rows) / workers; i < (worker+1)*len(rows)/workers; i++ {
+				entries[i].row = 0
+				if ix.kind.derive(keys, rows[i], &entries[i]) {
+					entries[i].row = ids[rows[i]]
+				}
+			}
+		}
+		var others sync.WaitGroup
+		for worker := 1; worker < workers; worker++ {
+			others.Go(func() { work(worker) })
+		}
+		work(0)
+		others.Wait()
+		for i := range rows {
+			if entries[i].row != 0 {
+				if err := visit(&entries[i]); err != nil {
+					return err
+				}
+			}
+		}
+		return ctx.Err()
+	})
+}
+
+// entries returns the entries of those of the rows that belong in the index.
+func (ix *Index) entries(ctx context.Context, table Table, ids []int64) (entries []entry, err error) {
+	err = ix.eachEntry(ctx, table, ids, true, func(e *entry) error {
+		entries = append(entries, *e)
+		return nil
+	})
+	return entries, err
+}

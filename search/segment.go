@@ -1,0 +1,128 @@
+package search
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"dowse/lexical"
+	"dowse/vector"
+)
+
+// maxSegmentRows keeps a segment within what the libraries can number.
+const maxSegmentRows = 1 << 24
+
+// segment is an immutable index of some rows. Its ordinals follow their ids.
+type segment struct {
+	index *Index
+	refs  atomic.Int32
+	// file is its number among the index's files, or 0 until it is stored.
+	file     uint64
+	rowBytes int // the stored size of rows
+
+	rows      []int64
+	directory directory
+	blobs     [][]byte // the stored form of what follows
+
+	fields []*lexical.Segment
+	graph  *vector.Segment
+	cache  atomic.Pointer[vectorCache]
+
+	blocks  []*vector.Memory
+	charged int64
+}
+
+// newSegment returns an empty segment with one reference, the caller's.
+func (ix *Index) newSegment() *segment {
+	s := &segment{index: ix}
+	s.refs.Store(1)
+	return s
+}
+
+func (s *segment) retain() { s.refs.Add(1) }
+
+func (s *segment) release() {
+	if s.refs.Add(-1) > 0 {
+		return
+	}
+	if s.graph != nil {
+		s.graph.Close()
+	}
+	s.dropCache()
+	for _, block := range s.blocks {
+		block.Free()
+	}
+	s.index.Budget.Release(s.charged)
+}
+
+// charge counts bytes against the memory budget for as long as the segment lives.
+func (s *segment) charge(bytes int) error {
+	if err := s.index.Budget.Reserve(int64(bytes)); err != nil {
+		return err
+	}
+	s.charged += int64(bytes)
+	return nil
+}
+
+// offHeapBytes is the size from which a blob gets a mapping of its own. Smaller
+// ones would waste pages, and a process has only so many mappings.
+const offHeapBytes = 64 << 10
+
+// alloc returns memory that lives as long as the segment.
+func (s *segment) alloc(size int) ([]byte, error) {
+	if err := s.charge(size); err != nil {
+		return nil, err
+	}
+	if size < offHeapBytes {
+		return make([]byte, size), nil
+	}
+	block, err := vector.Alloc(size)
+	if err != nil {
+		return nil, err
+	}
+	s.blocks = append(s.blocks, block)
+	return block.Bytes(), nil
+}
+
+// finish returns the part in which all of a filled segment is live. If filling
+// it failed, or it has no rows, it releases the segment and returns nil.
+func (s *segment) finish(err error) (*part, error) {
+	if err == nil && len(s.rows) > 0 {
+		s.directory = newDirectory(s.rows)
+		err = s.charge(8*cap(s.rows) + 24*cap(s.directory))
+	}
+	if err != nil || len(s.rows) == 0 {
+		s.release()
+		return nil, err
+	}
+	p := &part{segment: s, rows: s.rows, liveCount: len(s.rows)}
+	for _, field := range s.fields {
+		p.fields = append(p.fields, lexical.Field{Segment: field})
+		p.totals = append(p.totals, field.Totals())
+	}
+	return p, nil
+}
+
+// build indexes rows, given in order, into as few segments as will hold them.
+func (ix *Index) build(ctx context.Context, table Table, ids []int64) (parts []*part, err error) {
+	for some := range slices.Chunk(ids, maxSegmentRows) {
+		s := ix.newSegment()
+		p, err := s.finish(ix.kind.build(ctx, s, table, some))
+		if err != nil {
+			releaseSegments(parts)
+			return nil, err
+		}
+		if p != nil {
+			parts = append(parts, p)
+		}
+	}
+	return parts, nil
+}
+
+func releaseSegments(parts []*part) {
+	for _, p := range parts {
+		if p.segment != nil {
+			p.segment.release()
+		}
+	}
+}

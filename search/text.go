@@ -1,0 +1,260 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"dowse/lexical"
+	"dowse/lexical/analysis"
+	"dowse/memory"
+	"dowse/sql/expr"
+	"dowse/sql/sqlerr"
+	"dowse/sql/types"
+)
+
+// textKind is a bm25 index. It has a field for each key, and with bigrams a
+// second one for each after those. Rows with no term at all are left out.
+type textKind struct {
+	*Index
+	analyzer *analysis.Analyzer
+	synonyms atomic.Pointer[compiledSynonyms]
+}
+
+type compiledSynonyms struct {
+	stamp any
+	rules *lexical.Synonyms
+}
+
+// Synonyms returns groups of synonyms as the index's analyzer reads them. It
+// calls read unless the last call had an equal stamp.
+func (ix *Index) Synonyms(stamp any, read func() ([][]string, error)) (*lexical.Synonyms, error) {
+	k := ix.kind.(*textKind)
+	if last := k.synonyms.Load(); last != nil && last.stamp == stamp {
+		return last.rules, nil
+	}
+	groups, err := read()
+	if err != nil {
+		return nil, err
+	}
+	rules := lexical.NewSynonyms(k.analyzer, groups)
+	k.synonyms.Store(&compiledSynonyms{stamp, rules})
+	return rules, nil
+}
+
+// elementGap keeps a phrase from spanning two elements of an array.
+const elementGap = 100
+
+func (ix *Index) becomeText() error {
+	analyzer, err := analysis.New(ix.recipe.Analyzer, analysis.Options{UserWords: ix.recipe.UserWords})
+	if err != nil {
+		return sqlerr.New(sqlerr.InvalidParameterValue, "%v", err)
+	}
+	ix.recipe.AnalyzerVersion, ix.kind = analyzer.Version(), &textKind{Index: ix, analyzer: analyzer}
+	return nil
+}
+
+// Analyzer returns the analyzer of a bm25 index.
+func (ix *Index) Analyzer() *analysis.Analyzer { return ix.kind.(*textKind).analyzer }
+
+// IndexText indexes keys of a table in memory alone, for a search that no stored
+// index serves. Release the state after use.
+func IndexText(ctx context.Context, budget *memory.Budget, table Table, keys []*expr.Expr, analyzer *analysis.Analyzer, bigrams bool) (*State, error) {
+	ix := &Index{Config: Config{Budget: budget}, source: newSource(keys, nil), recipe: recipe{Bigrams: bigrams}}
+	ix.kind = &textKind{Index: ix, analyzer: analyzer}
+	d, err := ix.Create(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	return d.own, nil
+}
+
+func (k *textKind) fieldCount() int {
+	if k.recipe.Bigrams {
+		return 2 * len(k.source.keys)
+	}
+	return len(k.source.keys)
+}
+
+// field returns one field's tokens, and what holds their terms.
+func (e *entry) field(i int) (*analysis.Tokens, []analysis.Token) {
+	if keys := len(e.text); i >= keys {
+		return &e.text[i-keys], e.text[i-keys].Bigrams
+	}
+	return &e.text[i], e.text[i].Terms
+}
+
+// termsOf lists the distinct terms of each entry's field, by a segment's numbers.
+func termsOf(entries []*entry, field int, segment *lexical.Segment) (terms []uint32) {
+	for _, e := range entries {
+		start := len(terms)
+		text, tokens := e.field(field)
+		for _, token := range tokens {
+			if term, _, ok := segment.Lookup(text.Term(token)); ok {
+				terms = append(terms, term)
+			}
+		}
+		slices.Sort(terms[start:])
+		terms = terms[:start+len(slices.Compact(terms[start:]))]
+	}
+	return terms
+}
+
+func (k *textKind) flushRows() int { return 2048 }
+
+// analysisBuffers keeps the analyzers' scratch space and caches warm between commits.
+var analysisBuffers = sync.Pool{New: func() any { return new(analysis.Tokens) }}
+
+func (k *textKind) derive(keys []*types.Column, row int32, into *entry) (indexed bool) {
+	scratch := analysisBuffers.Get().(*analysis.Tokens)
+	defer analysisBuffers.Put(scratch)
+	mode := analysis.Document
+	if k.recipe.Bigrams {
+		mode |= analysis.Bigrams
+	}
+	if into.text == nil {
+		into.text = make([]analysis.Tokens, len(keys))
+	}
+	for i, key := range keys {
+		tokens := &into.text[i]
+		tokens.Clear()
+		add := func(value types.Value) {
+			if !value.Null {
+				k.analyzer.Analyze(scratch, value.Str, mode)
+				tokens.Append(scratch, elementGap)
+			}
+		}
+		if value := key.Get(row); key.Type.Elem == nil || value.Null {
+			add(value)
+		} else {
+			for element := range types.Array(value.Str).All() {
+				add(element)
+			}
+		}
+		indexed = indexed || len(tokens.Terms)+len(tokens.Bigrams) > 0
+	}
+	return indexed
+}
+
+func (k *textKind) newBuffer() func([]entry, *part) {
+	buffers := make([]lexical.Buffer, k.fieldCount())
+	return func(entries []entry, into *part) {
+		into.fields = make([]lexical.Field, len(buffers))
+		for i := range buffers {
+			for j := range entries {
+				buffers[i].Add(entries[j].field(i))
+			}
+			into.fields[i].Buffer = buffers[i].View()
+		}
+	}
+}
+
+func (k *textKind) build(ctx context.Context, s *segment, table Table, ids []int64) error {
+	builders := make([]*lexical.Builder, k.fieldCount())
+	for i := range builders {
+		builders[i] = lexical.NewBuilder(i < len(k.source.keys))
+	}
+	account := memory.Account{Budget: k.Budget}
+	defer account.Clear()
+	size := 0
+	s.rows = make([]int64, 0, len(ids))
+	err := k.eachEntry(ctx, table, ids, false, func(e *entry) error {
+		s.rows = append(s.rows, e.row)
+		before := size
+		size = 0
+		for i, builder := range builders {
+			builder.Add(e.field(i))
+			size += builder.Size()
+		}
+		return account.Grow(int64(size - before))
+	})
+	if err != nil || len(s.rows) == 0 {
+		return err
+	}
+	for i := range builders {
+		if err := s.addField(builders[i].Finish()); err != nil {
+			return err
+		}
+		builders[i] = nil
+	}
+	return nil
+}
+
+func (k *textKind) merge(ctx context.Context, s *segment, _ Table, inputs []*part, ordinals [][]uint32) error {
+	for field := range k.fieldCount() {
+		fields := make([]lexical.MergeInput, len(inputs))
+		for i, p := range inputs {
+			fields[i] = lexical.MergeInput{Field: p.fields[field], NewOrds: ordinals[i]}
+		}
+		if err := s.addField(lexical.Merge(ctx, fields, len(s.rows))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addField copies in an encoded field, unless encoding it failed.
+func (s *segment) addField(encoded lexical.Encoded, err error) error {
+	if errors.Is(err, lexical.ErrTooLarge) {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "too much text for one segment of a bm25 index")
+	}
+	if err != nil {
+		return err
+	}
+	blobs := [][]byte{encoded.Postings, encoded.Positions}
+	return s.loadField(len(blobs[0]), len(blobs[1]), func(dst []byte) error {
+		copy(dst, blobs[0])
+		blobs = blobs[1:]
+		return nil
+	})
+}
+
+// loadField adds a field from its two blobs.
+func (s *segment) loadField(postings, positions int, fill func([]byte) error) error {
+	for _, size := range []int{postings, positions} {
+		blob, err := s.alloc(size)
+		if err == nil {
+			err = fill(blob)
+		}
+		if err != nil {
+			return err
+		}
+		s.blobs = append(s.blobs, blob)
+	}
+	blobs := s.blobs[len(s.blobs)-2:]
+	field, err := lexical.Open(lexical.Encoded{Postings: blobs[0], Positions: blobs[1]})
+	if err != nil {
+		return damaged("%v", err)
+	}
+	s.fields = append(s.fields, field)
+	return nil
+}
+
+func (k *textKind) load(s *segment, sizes []int, fill func([]byte) error) error {
+	if len(sizes) != 2*k.fieldCount() {
+		return damaged("segment %d does not have the index's fields", s.file)
+	}
+	for pair := range slices.Chunk(sizes, 2) {
+		if err := s.loadField(pair[0], pair[1], fill); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// searchable returns parts in the library's terms, with their live statistics.
+func (k *textKind) searchable(parts []*part) lexical.Index {
+	index := lexical.Index{Parts: make([]lexical.Part, len(parts)), Totals: make([]lexical.Totals, k.fieldCount())}
+	for i, p := range parts {
+		rows := unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(p.rows))), len(p.rows))
+		index.Parts[i] = lexical.Part{Fields: p.fields, RowIDs: rows, Live: p.live, Allowed: p.live, AllowedCount: p.liveCount}
+		for field, totals := range p.totals {
+			index.Totals[field].Docs += totals.Docs
+			index.Totals[field].Length += totals.Length
+		}
+	}
+	return index
+}
