@@ -22,6 +22,7 @@ import (
 )
 
 var suites = map[string]func(*harness) error{
+	"text":   textSuite,
 	"vector": vectorSuite,
 }
 

@@ -119,3 +119,31 @@ func (e *Explanation) total(options *Options) {
 		e.Terms = slices.DeleteFunc(e.Terms, func(t TermScore) bool { return t.Column != best })
 	}
 }
+
+// Terms calls found with each term by which the query matches some document,
+// for highlighting. A phrase's terms count only if the phrase matches. If prefix
+// is set, every term that begins with term matches.
+func (s *Searcher) Terms(ctx context.Context, index *Index, query *Query, found func(term []byte, prefix bool)) error {
+	if err := s.begin(ctx, index, query, false); err != nil {
+		return err
+	}
+	for _, u := range s.units {
+		if u.occur == mustNot || query.clauses[u.clause].bigram {
+			continue
+		}
+		for _, l := range within(s.leaves, u.leaves) {
+			s.lists.truncate(0)
+			for part := range index.Parts {
+				if err := s.appendFrequencies(&l, u.field, part); err != nil {
+					return err
+				}
+			}
+			if len(s.lists.docs) > 0 {
+				for _, t := range within(s.terms, l.terms) {
+					found(t.text, l.joined)
+				}
+			}
+		}
+	}
+	return nil
+}

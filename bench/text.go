@@ -1,0 +1,263 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"strings"
+	"time"
+
+	"dowse/lexical"
+	"dowse/lexical/analysis"
+)
+
+// textCell is one kind of search.
+type textCell struct {
+	kind  string // of queries
+	k     int    // 0 counts the matches
+	oneIn int    // above 1, a filter keeps one document in this many
+}
+
+var (
+	rankedCells = []textCell{{"short", 10, 1}, {"short", 100, 1}, {"long", 10, 1}, {"long", 100, 1}}
+	otherCells  = []textCell{
+		{"and", 10, 1}, {"phrase", 10, 1},
+		{"short", 0, 1}, {"and", 0, 1}, {"phrase", 0, 1},
+		{"short", 10, 2}, {"short", 10, 10}, {"short", 10, 100}, {"long", 10, 10},
+	}
+)
+
+func (c textCell) String() string {
+	name := fmt.Sprintf("%s top %d", c.kind, c.k)
+	if c.k == 0 {
+		name = c.kind + " count"
+	}
+	if c.oneIn > 1 {
+		name += fmt.Sprintf(", filter keeps %d%%", 100/c.oneIn)
+	}
+	return name
+}
+
+// textSuite compares dowse/lexical with Lucene in process: one thread, one
+// segment, the same terms, and queries that are built before the clock starts.
+// It fails unless both give the same documents, order and score bits.
+func textSuite(h *harness) error {
+	simple, err := analysis.New("simple", analysis.Options{})
+	if err != nil {
+		return err
+	}
+	for _, source := range []struct {
+		wanted bool
+		load   func(*harness) (*textSet, error)
+	}{
+		{h.wants("gcide"), loadGCIDE},
+		{h.wants("nsmc"), func(h *harness) (*textSet, error) { return loadNSMC(h, simple) }},
+		{h.wants("gcide-1m") && h.Large, loadEnlargedGCIDE},
+	} {
+		if !source.wanted {
+			continue
+		}
+		set, err := source.load(h)
+		if err != nil {
+			return err
+		}
+		if err := (&textRun{h: h, set: set, analyzer: simple}).run(); err != nil {
+			return fmt.Errorf("%s: %w", set.name, err)
+		}
+	}
+	return nil
+}
+
+// textRun compares the engines on one data set.
+type textRun struct {
+	h        *harness
+	set      *textSet
+	analyzer *analysis.Analyzer
+	lucene   *lucene
+	segment  *lexical.Segment
+	searcher lexical.Searcher
+}
+
+func (r *textRun) run() (err error) {
+	fmt.Printf("\n%s: %d documents, against Lucene\n", r.set.name, len(r.set.docs))
+	dir, err := os.MkdirTemp(r.h.Cache, "lucene")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	if r.lucene, err = startLucene(r.h, dir); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.lucene.close()) }()
+	if err := r.compareIndexing(); err != nil {
+		return err
+	}
+	product := 1.0
+	for i, cell := range append(rankedCells, otherCells...) {
+		ratio, err := r.compareSearches(cell, i == 0)
+		if err != nil {
+			return fmt.Errorf("%v: %w", cell, err)
+		}
+		if product *= ratio; i == len(rankedCells)-1 {
+			r.h.atLeast("geometric mean of those", math.Pow(product, 1/float64(len(rankedCells))), 3, "x")
+		}
+	}
+	return nil
+}
+
+// compareIndexing times indexing with positions, as the server does it.
+func (r *textRun) compareIndexing() error {
+	corpus, err := r.lucene.writeLines("corpus", r.set.docs)
+	if err != nil {
+		return err
+	}
+	// This run also warms up Lucene's indexer.
+	_, theirPostings, err := r.lucene.timed("index\t%s\t%s\tfalse", corpus, r.lucene.indexDir(false))
+	if err != nil {
+		return err
+	}
+	var enc lexical.Encoded
+	var theirTotal int
+	times, err := r.h.interleave(func() (time.Duration, error) {
+		return threadTime(func() (err error) {
+			var t analysis.Tokens
+			builder := lexical.NewBuilder(true)
+			for _, doc := range r.set.docs {
+				r.analyzer.Analyze(&t, doc, analysis.Document)
+				builder.Add(&t, t.Terms)
+			}
+			enc, err = builder.Finish()
+			return err
+		})
+	}, func() (took time.Duration, err error) {
+		took, theirTotal, err = r.lucene.timed("index\t%s\t%s\ttrue", corpus, r.lucene.indexDir(true))
+		return took, err
+	})
+	if err != nil {
+		return err
+	}
+	r.h.atLeast(fmt.Sprintf("indexing (%.2f s against %.2f)", times[0].Seconds(), times[1].Seconds()),
+		float64(times[1])/float64(times[0]), 1.5, "x")
+	size := func(what string, ours, theirs int) {
+		r.h.atMost(fmt.Sprintf("%s (%.1f MB against %.1f)", what, float64(ours)/1e6, float64(theirs)/1e6),
+			float64(ours)/float64(theirs), 1.3, "x")
+	}
+	size("size without positions", len(enc.Postings), theirPostings)
+	size("size with positions", len(enc.Postings)+len(enc.Positions), theirTotal)
+	r.segment, err = lexical.Open(enc)
+	return err
+}
+
+func (r *textRun) prepare(cell textCell) (*lexical.Index, []lexical.Query) {
+	part := lexical.Part{Fields: []lexical.Field{{Segment: r.segment}}, RowIDs: make([]uint64, len(r.set.docs))}
+	for doc := range part.RowIDs {
+		part.RowIDs[doc] = uint64(doc)
+	}
+	if cell.oneIn > 1 {
+		part.Allowed = make([]uint64, (len(r.set.docs)+63)/64)
+		for doc := 0; doc < len(r.set.docs); doc += cell.oneIn {
+			part.Allowed[doc/64] |= 1 << (doc % 64)
+			part.AllowedCount++
+		}
+	}
+	options := lexical.Options{
+		Columns: []lexical.Column{{Boost: 1}}, K1: lexical.DefaultK1, B: lexical.DefaultB,
+		And: cell.kind == "and", Web: cell.kind == "phrase",
+	}
+	queries := make([]lexical.Query, len(r.set.queries[cell.kind]))
+	for i, text := range r.set.queries[cell.kind] {
+		if options.Web {
+			text = `"` + text + `"`
+		}
+		queries[i].Parse(text, r.analyzer, options)
+	}
+	return &lexical.Index{Parts: []lexical.Part{part}, Totals: []lexical.Totals{r.segment.Totals()}}, queries
+}
+
+func (r *textRun) search(index *lexical.Index, q *lexical.Query, k int) (hits []lexical.Hit, count int, err error) {
+	if k == 0 {
+		count, err = r.searcher.Count(context.Background(), index, q)
+	} else {
+		hits, err = r.searcher.Top(context.Background(), index, q, k)
+	}
+	return hits, count, err
+}
+
+func (r *textRun) checkResults(cell textCell, index *lexical.Index, queries []lexical.Query) error {
+	answer, err := r.lucene.ask("results")
+	if err != nil {
+		return err
+	}
+	theirs := strings.Split(answer, ";")
+	for i := range queries {
+		hits, count, err := r.search(index, &queries[i], cell.k)
+		if err != nil {
+			return err
+		}
+		var ours []byte
+		if cell.k == 0 {
+			ours = fmt.Append(ours, count)
+		}
+		for _, hit := range hits {
+			ours = fmt.Appendf(ours, "%d:%d ", hit.RowID, math.Float32bits(hit.Score))
+		}
+		if string(ours) != theirs[i] {
+			return fmt.Errorf("results differ for %q:\ndowse  %s\nLucene %s", r.set.queries[cell.kind][i], ours, theirs[i])
+		}
+	}
+	return nil
+}
+
+// compareSearches returns how many times faster than Lucene dowse is.
+func (r *textRun) compareSearches(cell textCell, first bool) (float64, error) {
+	const passes = 3 // timed in each round, after one that refills the caches
+	index, queries := r.prepare(cell)
+	if err := r.lucene.load(cell, r.set.queries[cell.kind]); err != nil {
+		return 0, err
+	}
+	if err := r.checkResults(cell, index, queries); err != nil {
+		return 0, err
+	}
+	theirs := func(passes int) (time.Duration, error) {
+		took, _, err := r.lucene.timed("time\t%d", passes)
+		return took, err
+	}
+	ours := func(passes int) (time.Duration, error) {
+		return threadTime(func() error {
+			for i := range passes * len(queries) {
+				if _, _, err := r.search(index, &queries[i%len(queries)], cell.k); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	// Java's compiler needs seconds of each kind of search, and most for the first.
+	warmUp := time.Duration(r.h.Rounds) * time.Second
+	if first {
+		warmUp *= 4
+	}
+	for start := time.Now(); time.Since(start) < warmUp; {
+		if _, err := theirs(1); err != nil {
+			return 0, err
+		}
+	}
+	warmed := func(side func(int) (time.Duration, error)) func() (time.Duration, error) {
+		return func() (time.Duration, error) {
+			if _, err := side(1); err != nil {
+				return 0, err
+			}
+			return side(passes)
+		}
+	}
+	times, err := r.h.interleave(warmed(ours), warmed(theirs))
+	if err != nil {
+		return 0, err
+	}
+	micros := func(d time.Duration) float64 { return d.Seconds() * 1e6 / float64(passes*len(queries)) }
+	ratio := float64(times[1]) / float64(times[0])
+	r.h.atLeast(fmt.Sprintf("%v (%.1f µs against %.1f)", cell, micros(times[0]), micros(times[1])), ratio, 2, "x")
+	return ratio, nil
+}
