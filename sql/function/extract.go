@@ -30,7 +30,8 @@ func errUnit(name string, t *types.Type, unit datetime.Unit) error {
 }
 
 func extract(c *Call, args []types.Value) (v types.Value, err error) {
-	t, unit, value := c.Args[1].Type, datetime.UnitNamed(args[0].Str), args[1]
+	unit, _ := remember(c, args[0].Str, func() (datetime.Unit, error) { return datetime.UnitNamed(args[0].Str), nil })
+	t, value := c.Args[1].Type, args[1]
 	if t == types.Date && c.Out.Type == types.Float8 { // date_part takes a date as its midnight
 		t = types.Timestamp
 		if value.Int, err = datetime.Midnight(value.Int); err != nil {

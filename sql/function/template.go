@@ -18,11 +18,13 @@ func init() {
 			} else if t == types.Timestamptz {
 				zone = c.Zone()
 			}
-			return c.timeTemplate(picture).FormatTimestamp(timestamp, zone)
+			text, err := c.timeTemplate(picture).AppendTimestamp(c.scratch(), timestamp, zone)
+			return c.keep(text), err
 		}))
 	}
 	Define("to_char(interval, text) text stable", Binary(func(c *Call, s, picture string) (string, error) {
-		return c.timeTemplate(picture).FormatInterval(decodeInterval(s))
+		text, err := c.timeTemplate(picture).AppendInterval(c.scratch(), decodeInterval(s))
+		return c.keep(text), err
 	}))
 	Define("to_date(text, text) date stable", Binary(func(c *Call, text, picture string) (int64, error) {
 		wall, _, err := c.timeTemplate(picture).ParseTime(text)

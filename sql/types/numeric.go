@@ -19,7 +19,12 @@ func numericCodec() Codec {
 			if modifier < modifierBias {
 				return v, nil
 			}
-			return encode(numeric.Decode(v.Str).Fit(NumericLimits(modifier)))
+			n := numeric.Decode(v.Str)
+			fitted, err := n.Fit(NumericLimits(modifier))
+			if fitted == n {
+				return v, err
+			}
+			return encode(fitted, err)
 		},
 	}
 }

@@ -3,6 +3,7 @@ package template
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,42 +23,43 @@ func ForTime(picture string) Template { return split(picture, timeFields) }
 type moment struct {
 	year, month, day, clock int64
 
-	onCalendar   bool // false for an interval
-	date, offset int64
-	abbreviation string
+	onCalendar            bool // false for an interval
+	date, offset, instant int64
+	zone                  *time.Location
 }
 
-// FormatTimestamp writes a finite wall-clock reading or, given a zone, an instant.
-func (t Template) FormatTimestamp(timestamp int64, zone *time.Location) (string, error) {
-	m := moment{onCalendar: true}
+// AppendTimestamp appends a finite wall-clock reading or, given a zone, an instant.
+func (t Template) AppendTimestamp(dst []byte, timestamp int64, zone *time.Location) ([]byte, error) {
+	m := moment{onCalendar: true, instant: timestamp, zone: zone}
 	if zone != nil {
-		m.offset, m.abbreviation = datetime.Offset(timestamp, zone), datetime.Abbreviation(timestamp, zone)
+		m.offset = datetime.Offset(timestamp, zone)
 	}
 	m.date, m.clock = datetime.Split(timestamp + m.offset)
 	m.year, m.month, m.day = m.dateField(datetime.Years), m.dateField(datetime.Months), m.dateField(datetime.Days)
-	return t.format(m)
+	return t.append(dst, &m)
 }
 
-// FormatInterval writes an interval.
-func (t Template) FormatInterval(i datetime.Interval) (string, error) {
-	return t.format(moment{year: i.Months / 12, month: i.Months % 12, day: i.Days, clock: i.Micros})
+// AppendInterval appends an interval.
+func (t Template) AppendInterval(dst []byte, i datetime.Interval) ([]byte, error) {
+	return t.append(dst, &moment{year: i.Months / 12, month: i.Months % 12, day: i.Days, clock: i.Micros})
 }
 
-func (m moment) dateField(unit datetime.Unit) int64 {
+func (m *moment) dateField(unit datetime.Unit) int64 {
 	n, _ := datetime.DateField(m.date, unit)
 	return n
 }
 
-func (t Template) format(m moment) (string, error) {
-	var text []byte
+func (t Template) append(text []byte, m *moment) ([]byte, error) {
 	for _, token := range t {
+		if token.field == "" {
+			text = append(text, token.text...)
+			continue
+		}
 		n, width := m.clockNumber(token.field)
 		if width == 0 && m.onCalendar {
 			n, width = m.calendarNumber(token.field)
 		}
 		switch {
-		case token.field == "":
-			text = append(text, token.text...)
 		case width > 0:
 			if n < 0 {
 				text = append(text, '-')
@@ -65,10 +67,11 @@ func (t Template) format(m moment) (string, error) {
 			if token.fill && !isFraction(token.field) {
 				width = 1
 			}
-			digits := string(datetime.AppendPadded(nil, max(n, -n), width))
-			text = append(append(text, digits...), token.suffix(digits)...)
+			if text = datetime.AppendPadded(text, max(n, -n), width); token.ordinal != "" {
+				text = append(text, token.suffix(strconv.FormatInt(n, 10))...)
+			}
 		case !m.onCalendar && !isMeridiem(token.field):
-			return "", sqlerr.New(sqlerr.InvalidDatetimeFormat, "invalid format specification for an interval value").
+			return nil, sqlerr.New(sqlerr.InvalidDatetimeFormat, "invalid format specification for an interval value").
 				WithHint("Intervals are not tied to specific calendar dates.")
 		default:
 			name, width := m.name(token.field)
@@ -78,7 +81,7 @@ func (t Template) format(m moment) (string, error) {
 			text = fmt.Appendf(text, "%-*s", width, token.cased(name))
 		}
 	}
-	return string(text), nil
+	return text, nil
 }
 
 func isFraction(field string) bool {
@@ -104,7 +107,7 @@ func lastDigits(year int64, count int) (int64, int) {
 }
 
 // clockNumber returns a field that intervals have too, and its width, or 0.
-func (m moment) clockNumber(field string) (n int64, width int) {
+func (m *moment) clockNumber(field string) (n int64, width int) {
 	switch field {
 	case "HH24":
 		return m.clock / datetime.Hour, 2
@@ -136,7 +139,7 @@ func (m moment) clockNumber(field string) (n int64, width int) {
 	return n, width
 }
 
-func (m moment) calendarNumber(field string) (n int64, width int) {
+func (m *moment) calendarNumber(field string) (n int64, width int) {
 	switch field {
 	case "IYYY", "IYY", "IY", "I":
 		year := m.dateField(datetime.ISOYear)
@@ -166,7 +169,7 @@ func (m moment) calendarNumber(field string) (n int64, width int) {
 }
 
 // name returns a field that is not a plain number, and the width it is padded to.
-func (m moment) name(field string) (name string, width int) {
+func (m *moment) name(field string) (name string, width int) {
 	offset := string(datetime.AppendOffset(nil, m.offset-m.offset%datetime.Minute, field != "OF"))
 	switch field {
 	case "MONTH":
@@ -182,7 +185,10 @@ func (m moment) name(field string) (name string, width int) {
 	case "Y,YYY":
 		return fmt.Sprintf("%d,%03d", max(m.year, -m.year)/1000, max(m.year, -m.year)%1000), 0
 	case "TZ":
-		return m.abbreviation, 0
+		if m.zone == nil {
+			return "", 0
+		}
+		return datetime.Abbreviation(m.instant, m.zone), 0
 	case "OF":
 		return offset, 0
 	case "TZH":

@@ -134,6 +134,9 @@ func RoundMicros(micros int64, decimals int) int64 {
 
 // AppendPadded appends a number that is not negative, with zeros up to a width.
 func AppendPadded(dst []byte, n int64, width int) []byte {
+	if width == 2 && n < 100 {
+		return append(dst, '0'+byte(n/10), '0'+byte(n%10))
+	}
 	for rest := n / 10; width > 1; width, rest = width-1, rest/10 {
 		if rest == 0 {
 			dst = append(dst, '0')

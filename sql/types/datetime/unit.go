@@ -122,22 +122,22 @@ func ClockField(micros int64, unit Unit) (value int64, decimals int) {
 // DateField returns a field of a finite date, and false if it has none such.
 func DateField(date int64, unit Unit) (int64, bool) {
 	civil := Civil(date)
-	year := int64(civil.Year())
-	isoYear, week := civil.ISOWeek()
 	switch unit {
 	case Days:
 		return int64(civil.Day()), true
 	case Weeks:
+		_, week := civil.ISOWeek()
 		return int64(week), true
 	case Months:
 		return int64(civil.Month()), true
 	case Quarters:
 		return int64(civil.Month()+2) / 3, true
 	case Years, Centuries, Millennia:
-		return period(year, unit.length().Months/12), true
+		return period(int64(civil.Year()), unit.length().Months/12), true
 	case Decades:
-		return floorTo(year, 10) / 10, true
+		return floorTo(int64(civil.Year()), 10) / 10, true
 	case ISOYear:
+		isoYear, _ := civil.ISOWeek()
 		return period(int64(isoYear), 1), true
 	case DayOfWeek:
 		return int64(civil.Weekday()), true

@@ -13,6 +13,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 
 	"dowse/sql/types/numeric"
@@ -205,10 +206,15 @@ func appendContainer(dst []byte, kind Kind, members []Member) []byte {
 
 // Unquoted returns a string's characters, or another value's text.
 func (b Binary) Unquoted() (string, error) {
-	if b.Kind() == StringKind {
+	switch b.Kind() {
+	case StringKind:
 		return string(b[1:]), nil
+	case NumberKind:
+		return b.Number().String(), nil
+	case BoolKind:
+		return strconv.FormatBool(b == True), nil
 	}
-	return string(b.AppendText(make([]byte, 0, 32))), nil
+	return string(b.AppendText(nil)), nil
 }
 
 // AppendText appends the value as JSON on one line.
@@ -264,8 +270,13 @@ func (b Binary) appendText(dst []byte, depth int) []byte {
 
 // Compare orders values as jsonb does.
 func Compare(a, b Binary) int {
-	if a == b {
+	switch {
+	case a == b:
 		return 0
+	case a.Kind() == NumberKind && b.Kind() == NumberKind:
+		return numeric.Compare(a.Number(), b.Number())
+	case a.Kind().IsScalar() && b.Kind().IsScalar():
+		return cmp.Compare(a, b)
 	}
 	return bytes.Compare(a.AppendKey(make([]byte, 0, 64)), b.AppendKey(make([]byte, 0, 64)))
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 	"unsafe"
@@ -240,10 +241,14 @@ func AppendQuoted(dst []byte, s string) []byte {
 
 // Parse reads JSON text as a Binary.
 func Parse(text string) (Binary, error) {
-	p := parser{scanner: scanner{rest: text}, parts: make([]byte, 0, 2*len(text)+16), open: make([]Member, 0, 16)}
+	p := parsers.Get().(*parser)
+	defer parsers.Put(p)
+	p.scanner, p.parts, p.open = scanner{rest: text}, p.parts[:0], p.open[:0]
 	value, err := p.parse()
 	return Binary(strings.Clone(string(value))), p.finish(err)
 }
+
+var parsers = sync.Pool{New: func() any { return new(parser) }}
 
 type parser struct {
 	scanner

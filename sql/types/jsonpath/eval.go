@@ -24,8 +24,8 @@ type evaluation struct {
 	ignoreMismatch bool // in lax mode, and after .**
 }
 
-// Query returns the items that the path finds in a document. The variables
-// are an object.
+// Query returns the items, read-only, that the path finds in a document. The
+// variables are an object.
 func (p *Path) Query(ctx context.Context, root, variables document.Binary) ([]document.Binary, error) {
 	if variables.Kind() != document.ObjectKind {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `"vars" argument is not an object`)
@@ -39,27 +39,41 @@ func IsSuppressible(err error) bool {
 	return err != nil && strings.HasPrefix(string(sqlerr.From(err).Code), "22") && !sqlerr.Is(err, sqlerr.InvalidParameterValue)
 }
 
-func (e evaluation) items(n *node) ([]item, error) {
+// single returns the one item of a primary or of a chain of keys that exist,
+// which most filters are made of. For anything else it returns no value.
+func (e *evaluation) single(n *node) item {
 	switch n.op {
 	case "$":
-		return []item{e.root}, nil
+		return e.root
 	case "@":
-		return []item{e.current}, nil
+		return e.current
 	case "last":
-		return []item{document.Number(numeric.FromInt(int64(e.lastSubscript)))}, nil
+		return document.Number(numeric.FromInt(int64(e.lastSubscript)))
 	case literal:
-		return []item{n.value}, nil
+		return n.value
 	case variable:
-		if value := e.variables.Get(n.name); value != "" {
-			return []item{value}, nil
+		return e.variables.Get(n.name)
+	case member:
+		if object := e.single(n.args[0]); object != "" {
+			return object.Get(n.name)
 		}
+	}
+	return ""
+}
+
+func (e evaluation) items(n *node) ([]item, error) {
+	if it := e.single(n); it != "" {
+		return []item{it}, nil
+	}
+	switch n.op {
+	case variable:
 		return nil, sqlerr.New(sqlerr.UndefinedObject, `could not find jsonpath variable "%s"`, n.name)
 	case "+", "-", "*", "/", "%":
 		return e.arithmetic(n)
 	}
 	if n.isPredicate() {
 		result, err := e.test(n)
-		return []item{result}, err
+		return truths[result], err
 	}
 	inputs, err := e.items(n.args[0])
 	if n.op != anyLevel && n.op != anyElement && n.op != elements && (n.op != method || n.name != "type" && n.name != "size") {

@@ -9,6 +9,8 @@ import (
 // A predicate is True, False or unknown.
 const unknown = document.Null
 
+var truths = map[item][]item{document.True: {document.True}, document.False: {document.False}, unknown: {unknown}}
+
 func (e evaluation) test(n *node) (item, error) {
 	switch n.op {
 	case "&&", "||":
@@ -32,6 +34,11 @@ func (e evaluation) test(n *node) (item, error) {
 		result, err := e.test(n.args[0])
 		return document.Bool(result == unknown), err
 	}
+	if n.op != "exists" {
+		if left, right := e.single(n.args[0]), e.single(n.args[1]); isScalar(left) && isScalar(right) {
+			return testPair(n, left, right)
+		}
+	}
 	var operands [2][]item
 	for i, arg := range n.args {
 		items, err := e.items(arg)
@@ -46,6 +53,8 @@ func (e evaluation) test(n *node) (item, error) {
 	}
 	return e.testPairs(n, operands[0], operands[1])
 }
+
+func isScalar(it item) bool { return it != "" && it.Kind().IsScalar() }
 
 // testPairs is true if some pair passes. A pair that cannot be compared makes
 // it unknown: always in strict mode, and in lax mode if none passes.

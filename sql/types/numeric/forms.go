@@ -132,7 +132,7 @@ func (n Number) AppendText(dst []byte) []byte {
 	return append(dst, digits...)
 }
 
-func (n Number) String() string { return string(n.AppendText(nil)) }
+func (n Number) String() string { return string(n.AppendText(make([]byte, 0, 32))) }
 
 // FromFloat keeps the digits that a float of the given size is sure to have.
 func FromFloat(f float64, bitSize int) Number {
