@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"hash/maphash"
-	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -87,32 +86,24 @@ func (b *builder) build(ctx context.Context, base *reuse) (*Segment, error) {
 	if err := b.fitSpace(ctx); err != nil {
 		return nil, err
 	}
-	phase("fit")
 	hashes, err := b.encode(ctx)
 	if err != nil {
 		return nil, err
 	}
-	phase("encode")
 	nextCopy, err := b.findCopies(hashes)
 	if err != nil {
 		return nil, err
 	}
-	phase("copies")
 	if err := b.linkAll(ctx, base); err != nil {
 		return nil, err
 	}
-	phase("link")
 	s, err := b.measure(ctx)
 	if err != nil {
 		return nil, err
 	}
-	phase("measure")
-	defer phase("store")
 	s.graph.nextCopy = nextCopy // not before: the samples' true neighbours are all nodes
 	return s.store()
 }
-
-var phase = func(string) {}
 
 // alloc returns zeroed memory that lasts as long as the build.
 func (b *builder) alloc(size int) ([]byte, error) {
@@ -172,9 +163,9 @@ func (b *builder) encode(ctx context.Context) (hashes []uint64, err error) {
 		if err != nil {
 			return err
 		}
-		point := w.placer.placeRow(&b.space, v)
+		point, lift := w.placer.placeRow(&b.space, v)
 		for j, c := range all {
-			noises[j][i] = c.encode(uint32(i), point, &w.quantized)
+			noises[j][i] = c.encode(uint32(i), point, lift, &w.quantized)
 		}
 		hashes[i] = maphash.Bytes(seed, view[byte](v))
 		return nil
@@ -215,100 +206,4 @@ func (b *builder) findCopies(hashes []uint64) (nextCopy []uint32, err error) {
 		b.leader[row], nextCopy[earlier] = b.leader[earlier], row
 	}
 	return nextCopy, nil
-}
-
-// linkAll builds the graph, starting from what it can keep of base.
-func (b *builder) linkAll(ctx context.Context, base *reuse) error {
-	levels := make([]uint8, b.n)
-	for _, node := range b.nodes {
-		levels[node] = uint8(min(maxLevel, b.random.ExpFloat64()/math.Log(float64(b.opts.M))))
-	}
-	kept := base.keep(b, levels)
-	if err := b.layOut(levels); err != nil || b.n == 0 {
-		return err
-	}
-	// Sorted input would keep workers from seeing each other's latest nodes. High
-	// nodes go first, so the entry never changes and later walks start near.
-	fresh := slices.DeleteFunc(slices.Clone(b.nodes), func(node uint32) bool { return kept != nil && kept.has(node) })
-	b.random.Shuffle(len(fresh), func(i, j int) { fresh[i], fresh[j] = fresh[j], fresh[i] })
-	slices.SortStableFunc(fresh, func(x, y uint32) int { return int(levels[y]) - int(levels[x]) })
-	if kept == nil {
-		b.graph.entry, fresh = fresh[0], fresh[1:]
-	} else if err := base.copyLinks(ctx, b); err != nil {
-		return err
-	}
-	// Workers would be blind to much of a graph that is still tiny.
-	alone := min(len(fresh), 64*len(b.workers))
-	for _, node := range fresh[:alone] {
-		b.workers[0].linker.insert(node)
-	}
-	fresh = fresh[alone:]
-	err := b.parallel(ctx, len(fresh), func(w *worker, i int) error {
-		w.linker.insert(fresh[i])
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	phase("insert")
-	return b.workers[0].linker.connect(ctx)
-}
-
-// layOut allocates a graph with no links.
-func (b *builder) layOut(levels []uint8) error {
-	g := &b.graph
-	g.m, g.firstUpper = b.opts.M, make([]uint32, b.n+1)
-	for row, level := range levels {
-		g.firstUpper[row+1] = g.firstUpper[row] + uint32(level)
-	}
-	block, err := b.alloc(4 * g.m * (2*b.n + int(g.firstUpper[b.n])))
-	if err != nil {
-		return err
-	}
-	links := view[uint32](block)
-	g.bottom, g.upper = links[:2*g.m*b.n], links[2*g.m*b.n:]
-	for row, top := range levels {
-		for level := range int(top) + 1 {
-			g.setList(uint32(row), level, nil)
-		}
-	}
-	return nil
-}
-
-// measure returns a calibrated segment on the builder's memory. Under Auto it
-// tries Int8 too, if the error of Int4 causes much work.
-func (b *builder) measure(ctx context.Context) (*Segment, error) {
-	on := func(c codes) *Segment {
-		s := &Segment{n: b.n, opts: b.opts, space: b.space, codes: c, graph: b.graph}
-		s.opts.Quantization = c.quantization
-		return s
-	}
-	s := on(b.fine)
-	if b.coarse.Bits != 0 {
-		s = on(b.coarse)
-	}
-	samples, scanRescored, err := b.drawSamples(ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	phase("samples")
-	s.profile.ScanRescored = scanRescored
-	if err := b.calibrate(ctx, s, samples); err != nil || b.opts.Quantization != Auto || len(samples) == 0 {
-		return s, err
-	}
-	req := &Request{K: anchors[0]}
-	if effort, ok := s.profile.effortFor(float64(req.K), b.opts.TargetRecall); ok && effort.rescored < 2 {
-		return s, nil
-	}
-	fine := on(b.fine)
-	if samples, fine.profile.ScanRescored, err = b.drawSamples(ctx, fine); err != nil {
-		return nil, err
-	}
-	if err := b.calibrate(ctx, fine, samples); err != nil {
-		return nil, err
-	}
-	if a, c := fine.Cost(req, b.n), s.Cost(req, b.n); min(a.Graph, a.Scan) < min(c.Graph, c.Scan) {
-		return fine, nil
-	}
-	return s, nil
 }

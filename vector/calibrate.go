@@ -2,7 +2,6 @@ package vector
 
 import (
 	"context"
-	"math"
 	"slices"
 )
 
@@ -12,7 +11,7 @@ const (
 	maxSamples    = 256
 	// These many samples run at every reach, to measure its work. The others
 	// stop at the first reach that finds all of their neighbours.
-	steadySamples = 24
+	steadySamples = 32
 )
 
 // sample is a row that serves as a query, left out of its own results.
@@ -94,13 +93,16 @@ func (b *builder) calibrate(ctx context.Context, s *Segment, samples []sample) e
 			// Seeing no miss in a sample does not show that there are none.
 			t.Missed = (float32(misses) + 0.5) / float32(k*len(samples))
 			curve.Len++
-			if misses == 0 || int(t.Visits) > max(b.n/6, 4000) { // a scan is cheaper by then
+			if misses == 0 && step >= safeStep || int(t.Visits) > hopelessVisits(b.n) {
 				break
 			}
 		}
 	}
 	return nil
 }
+
+// hopelessVisits is the length of a walk that costs about as much as a scan.
+func hopelessVisits(n int) int { return max(n/6, 4000) }
 
 // try walks the graph for one sample, and counts the true neighbours that it misses.
 func (w *Searcher) try(s *Segment, rows Rows, q *sample, anchor int, reach float32) (missed int, stats Stats, err error) {
@@ -112,8 +114,8 @@ func (w *Searcher) try(s *Segment, rows Rows, q *sample, anchor int, reach float
 	}
 	w.walker.begin(&s.graph, &s.codes, &w.probe, s.n)
 	w.walker.see(q.row)
-	if _, err := w.walk(plan{width: k, reach: reach, budget: math.MaxInt}); err != nil {
-		return 0, Stats{}, err
+	if done, err := w.walk(plan{width: k, reach: reach, budget: 2 * hopelessVisits(s.n)}); !done {
+		return 0, w.stats, err // a search would go on to scan
 	}
 	missed = k
 	for _, hit := range w.top.hits {
@@ -122,4 +124,41 @@ func (w *Searcher) try(s *Segment, rows Rows, q *sample, anchor int, reach float
 		}
 	}
 	return missed, w.stats, nil
+}
+
+// measure returns a calibrated segment on the builder's memory. Under Auto it
+// tries Int8 too, if the error of Int4 causes much work.
+func (b *builder) measure(ctx context.Context) (*Segment, error) {
+	on := func(c codes) *Segment {
+		s := &Segment{n: b.n, opts: b.opts, space: b.space, codes: c, graph: b.graph}
+		s.opts.Quantization = c.quantization
+		return s
+	}
+	s := on(b.fine)
+	if b.coarse.Bits != 0 {
+		s = on(b.coarse)
+	}
+	samples, scanRescored, err := b.drawSamples(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	s.profile.ScanRescored = scanRescored
+	if err := b.calibrate(ctx, s, samples); err != nil || b.opts.Quantization != Auto || len(samples) == 0 {
+		return s, err
+	}
+	req := &Request{K: anchors[0]}
+	if effort, ok := s.profile.effortFor(float64(req.K), b.opts.TargetRecall); ok && effort.rescored < 2 {
+		return s, nil
+	}
+	fine := on(b.fine)
+	if samples, fine.profile.ScanRescored, err = b.drawSamples(ctx, fine); err != nil {
+		return nil, err
+	}
+	if err := b.calibrate(ctx, fine, samples); err != nil {
+		return nil, err
+	}
+	if a, c := fine.Cost(req, b.n), s.Cost(req, b.n); min(a.Graph, a.Scan) < min(c.Graph, c.Scan) {
+		return fine, nil
+	}
+	return s, nil
 }

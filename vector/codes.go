@@ -15,7 +15,8 @@ import (
 // error of a score then shrinks with the distance, and near rows suffer least.
 //
 // Byte i of a row holds dimensions i, planeSize+i, 2*planeSize+i and so on, from
-// its lowest bits up. Under None a row is the point's floats.
+// its lowest bits up. Under None a row is the point's floats. A row's lift is
+// added to the norm in its tail, which under None it has only for that purpose.
 type codes struct {
 	kernel.Codes
 	quantization Quantization
@@ -34,6 +35,10 @@ func newCodes(s *space, q Quantization) codes {
 	c := codes{quantization: q, metric: s.metric, dims: s.dims}
 	if q == None {
 		c.Stride = 4 * s.dims
+		if s.metric == InnerProduct {
+			c.Stride = roundUp(4*s.kept+kernel.TailSize, cacheLine)
+		}
+		c.dims = s.kept
 		return c
 	}
 	c.Bits = map[Quantization]int{Int8: 8, Int4: 4, BBQ: 1}[q]
@@ -86,10 +91,12 @@ func (q *quantized) set(point []float32, bits, planeSize int) {
 }
 
 // encode stores a point as row i and returns the code's noise.
-func (c *codes) encode(i uint32, point []float32, q *quantized) float32 {
+func (c *codes) encode(i uint32, point []float32, lift float32, q *quantized) float32 {
 	code := c.row(i)
 	if c.quantization == None {
-		copy(code, view[byte](point))
+		if copy(code, view[byte](point)); c.metric == InnerProduct {
+			kernel.SetTail(code, lift, 0)
+		}
 		return 0
 	}
 	q.set(point, c.Bits, c.planeSize)
@@ -100,7 +107,7 @@ func (c *codes) encode(i uint32, point []float32, q *quantized) float32 {
 		}
 		binary.LittleEndian.PutUint64(code[at:], word)
 	}
-	kernel.SetTail(code, q.norm, q.scale)
+	kernel.SetTail(code, q.norm+lift, q.scale)
 	return q.noise
 }
 
@@ -114,7 +121,7 @@ type probe struct {
 // prepare readies p for any point.
 func (c *codes) prepare(p *probe, point []float32) {
 	if c.quantization == None {
-		p.point, p.noise = point, 0
+		p.point, p.Norm, p.noise = point[:c.dims], 0, 0
 		return
 	}
 	p.set(point, 8, len(point))
@@ -132,7 +139,7 @@ func (c *codes) prepare(p *probe, point []float32) {
 func (c *codes) prepareRow(p *probe, i uint32) {
 	code := c.row(i)
 	if c.quantization == None {
-		p.point = view[float32](code)
+		p.point, p.Norm = view[float32](code)[:c.dims], c.floatLift(code)
 		return
 	}
 	p.Levels = resize(p.Levels, c.Stride)
@@ -143,7 +150,7 @@ func (c *codes) prepareRow(p *probe, i uint32) {
 // score appends to keys the rows that score at most limit.
 func (c *codes) score(keys []kernel.Key, p *probe, rows []uint32, limit float32) []kernel.Key {
 	if c.quantization == None {
-		return c.scoreFloats(keys, p.point, rows, limit)
+		return c.scoreFloats(keys, p, rows, limit)
 	}
 	if need := len(keys) + len(rows) + kernel.KeySlack; need > cap(keys) {
 		keys = append(make([]kernel.Key, 0, 2*need), keys...)
@@ -151,19 +158,26 @@ func (c *codes) score(keys []kernel.Key, p *probe, rows []uint32, limit float32)
 	return keys[:len(keys)+c.Score(&p.Query, rows, limit, keys[len(keys):cap(keys)])]
 }
 
-func (c *codes) scoreFloats(keys []kernel.Key, point []float32, rows []uint32, limit float32) []kernel.Key {
+func (c *codes) scoreFloats(keys []kernel.Key, p *probe, rows []uint32, limit float32) []kernel.Key {
 	for _, i := range rows {
 		var score float64
-		if row := view[float32](c.row(i)); c.metric.euclidean() {
-			score = kernel.L2Squared(row, point)
+		if code := c.row(i); c.metric.euclidean() {
+			score = kernel.L2Squared(p.point, view[float32](code)) + float64(p.Norm+c.floatLift(code))
 		} else {
-			score = c.metric.Distance(row, point)
+			score = c.metric.Distance(p.point, view[float32](code))
 		}
 		if float32(score) <= limit {
 			keys = append(keys, kernel.MakeKey(float32(score), i))
 		}
 	}
 	return keys
+}
+
+func (c *codes) floatLift(code []byte) (lift float32) {
+	if c.metric == InnerProduct {
+		lift, _ = kernel.Tail(code)
+	}
+	return lift
 }
 
 // errorModel bounds how far a row's score on its code lies from the true one.

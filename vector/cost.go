@@ -8,13 +8,14 @@ import (
 // Times in nanoseconds, for a row and for each of its cache lines. Only their
 // ratios matter.
 const (
-	visitCost, visitLineCost         = 7.0, 1.6
-	scanCost, scanLineCost           = 0.9, 0.9
-	scatteredCost, scatteredLineCost = 1.8, 1.2
+	visitCost, visitLineCost         = 6.0, 2.6
+	scanCost, scanLineCost           = 0.5, 1.2
+	scatteredCost, scatteredLineCost = 1.5, 2.0
 	rescoreCost, rescoreLineCost     = 40.0, 3.0
 	floatCodeCost                    = 4.0    // more per row, under None
 	readCost                         = 2500.0 // more per row, through Rows.Read
 	queueCost                        = 0.02   // more per visit, for each unit of a walk's width
+	walkCost                         = 500.0  // the wait at each step of the descent
 	bitsetWordCost                   = 0.7
 )
 
@@ -68,7 +69,7 @@ func (s *Segment) plan(req *Request, allowed int) plan {
 	// The rows that a scan cannot rule out beyond the k are a share of those allowed.
 	scanRescored := float64(k)*min(3, float64(s.profile.ScanRescored)) + float64(k)*max(0, float64(s.profile.ScanRescored)-3)*share
 	p.cost = Cost{
-		Graph: visits*perVisit + rescoring(cmp.Or(float64(p.rescore), float64(k)*effort.rescored)),
+		Graph: walkCost + visits*perVisit + rescoring(cmp.Or(float64(p.rescore), float64(k)*effort.rescored)),
 		Scan:  float64(allowed)*perScan + float64(s.n)/64*bitsetWordCost + rescoring(scanRescored),
 	}
 	p.budget = cmp.Or(req.VisitBudget, int(max(p.cost.Scan/perVisit, 3*visits, 1000)))

@@ -18,7 +18,7 @@ const (
 // fitSpace sets the space's scale, mean and basis from the rows.
 func (b *builder) fitSpace(ctx context.Context) error {
 	s := &b.space
-	s.mean = make([]float32, s.width+1)
+	s.mean = make([]float32, s.width)
 	if s.metric.onBits() || b.n == 0 {
 		return nil
 	}
@@ -37,19 +37,20 @@ func (b *builder) fitSpace(ctx context.Context) error {
 	}
 
 	count, usePCA := min(b.n, fitSample), s.reduced() && b.opts.Reduction == PCA
-	sum, buf, scaled := make([]float64, s.width+1), make([]float32, s.width), make([]float32, s.width)
+	sum, buf, scaled := make([]float64, s.width), make([]float32, s.width), make([]float32, s.width)
+	lifts := make([]float32, count)
 	var sample []float32
 	for i := range count {
 		v, err := b.rows.at(uint32(i*b.n/count), buf)
 		if err != nil {
 			return err
 		}
-		scale, added := s.rowScale(v)
+		scale, lift := s.rowScale(v)
 		kernel.Affine(scaled, v, scale, s.mean)
 		for j, x := range scaled {
 			sum[j] += float64(x)
 		}
-		sum[s.width] += added
+		lifts[i] = lift
 		if usePCA {
 			sample = append(sample, scaled...)
 		}
@@ -57,6 +58,8 @@ func (b *builder) fitSpace(ctx context.Context) error {
 	for j := range sum {
 		s.mean[j] = float32(sum[j] / float64(count))
 	}
+	slices.Sort(lifts)
+	s.origin = float32(2 - 2*math.Sqrt(float64(1-lifts[count/100])))
 	if !usePCA {
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 // A stored segment is a header and then seven arrays, all little-endian, each
 // starting on a multiple of 64 bytes. They are searched where they lie.
 //
-//	mean        float32 x (width + 1)
+//	mean        float32 x width
 //	basis       float32 x BasisRows x width
 //	codes       Rows rows, as the type codes describes
 //	bottom      uint32 x Rows x 2M
@@ -42,6 +42,7 @@ type header struct {
 	BasisRows  uint32 // ReducedDims or 0
 	Copies     uint32 // Rows or 0
 	Scale      float64
+	Origin     float32
 	Noise      noise
 	Profile    profile
 }
@@ -54,7 +55,7 @@ func (h *header) layOut(s *Segment) (spans [7][2]int, size int) {
 	n, m, width := int(h.Rows), int(h.M), s.space.width
 	size = binary.Size(h)
 	for i, bytes := range []int{
-		4 * (width + 1), 4 * int(h.BasisRows) * width, n * s.codes.Stride,
+		4 * width, 4 * int(h.BasisRows) * width, n * s.codes.Stride,
 		4 * n * 2 * m, 4 * (n + 1), 4 * int(h.UpperLists) * m, 4 * int(h.Copies),
 	} {
 		start := roundUp(size, cacheLine)
@@ -74,7 +75,7 @@ func (s *Segment) store() (*Segment, error) {
 		Metric: o.Metric, Quantization: o.Quantization, Reduction: o.Reduction, TargetRecall: o.TargetRecall,
 		Entry: g.entry, UpperLists: g.firstUpper[s.n],
 		BasisRows: uint32(len(s.space.basis) / s.space.width), Copies: uint32(len(g.nextCopy)),
-		Scale: s.space.scale, Noise: s.codes.noise, Profile: s.profile,
+		Scale: s.space.scale, Origin: s.space.origin, Noise: s.codes.noise, Profile: s.profile,
 	}
 	spans, size := h.layOut(s)
 	return Load(size, func(dst []byte) error {
@@ -138,7 +139,7 @@ func (s *Segment) open(data []byte) error {
 		return fmt.Errorf("it has %d bytes, not %d", len(data), size)
 	}
 	array := func(i int) []byte { return data[spans[i][0]:spans[i][1]] }
-	s.space.scale, s.space.mean = h.Scale, view[float32](array(0))
+	s.space.scale, s.space.origin, s.space.mean = h.Scale, h.Origin, view[float32](array(0))
 	if h.BasisRows > 0 {
 		s.space.basis = view[float32](array(1))
 	}

@@ -8,6 +8,11 @@ import (
 	"dowse/vector/kernel"
 )
 
+// newLinkSlack lets a new node keep a few more links on the bottom level (the
+// alpha of DiskANN), which helps walks reach outlying nodes. Elsewhere it would
+// let near links crowd out the far ones that hold tight clusters together.
+const newLinkSlack = 1.1
+
 // linker is one worker's scratch space for changing the graph. It scores on the
 // builder's fine codes.
 //
@@ -26,8 +31,21 @@ type linker struct {
 
 // insert links a node into the graph.
 func (l *linker) insert(node uint32) {
+	l.approach(node, l.graph.level(node))
+	l.attach(node)
+}
+
+// insertFrom links a node of the bottom level, given one that is near it.
+func (l *linker) insertFrom(node, near uint32) {
+	l.fine.prepareRow(&l.node, node)
+	l.beginWalk(node)
+	l.walker.enter(near)
+	l.attach(node)
+}
+
+// attach links a node whose walk has come down to the node's top level.
+func (l *linker) attach(node uint32) {
 	top, w := l.graph.level(node), &l.walker
-	l.approach(node, top)
 	for level := top; level >= 0; level-- {
 		l.gather(level)
 		if level > 0 { // the next level starts from this one's best
@@ -38,7 +56,11 @@ func (l *linker) insert(node uint32) {
 				w.see(kernel.RowOf(key))
 			}
 		}
-		l.chosen[level] = l.choose(l.chosen[level], l.candidates, tuneOwn*l.graph.m/(1+min(level, 1)*(tuneOwn-1)))
+		slack := float32(1)
+		if level == 0 {
+			slack = newLinkSlack
+		}
+		l.chosen[level] = l.choose(l.chosen[level], l.candidates, l.graph.m, slack)
 		l.graph.setList(node, level, l.chosen[level])
 	}
 	// Only now can other workers come upon the node.
@@ -48,9 +70,6 @@ func (l *linker) insert(node uint32) {
 		}
 	}
 }
-
-var tuneOwn = 1
-var tuneAlpha float32 = 1
 
 func (l *linker) beginWalk(node uint32) {
 	l.walker.begin(&l.graph, &l.fine, &l.node, l.n)
@@ -72,9 +91,9 @@ func (l *linker) gather(level int) {
 }
 
 // choose returns, in buf, up to limit of the sorted candidates, which it
-// overwrites. It passes over any that is nearer to one already chosen than to
-// the node, so the links point in different directions.
-func (l *linker) choose(buf []uint32, candidates []kernel.Key, limit int) []uint32 {
+// overwrites. It passes over any that is nearer, by the factor slack, to one
+// already chosen than to the node, so the links point in different directions.
+func (l *linker) choose(buf []uint32, candidates []kernel.Key, limit int, slack float32) []uint32 {
 	chosen, rows := buf[:0], resize(l.rows, len(candidates))
 	l.rows = rows
 	for i, key := range candidates {
@@ -92,7 +111,7 @@ func (l *linker) choose(buf []uint32, candidates []kernel.Key, limit int) []uint
 		for i, key := range l.scored {
 			candidate := candidates[i]
 			rows[n], candidates[n] = kernel.RowOf(key), candidate
-			if tuneAlpha*kernel.ScoreOf(key) > kernel.ScoreOf(candidate) {
+			if slack*kernel.ScoreOf(key) > kernel.ScoreOf(candidate) {
 				n++
 			}
 		}
@@ -127,7 +146,7 @@ func (l *linker) chooseAmong(buf []uint32, node uint32, rows []uint32, limit int
 	sorter.Reset()
 	sorter.Insert(l.scored, nil, 0)
 	l.candidates = append(l.candidates[:0], sorter.Keys()...)
-	return l.choose(buf, l.candidates, limit)
+	return l.choose(buf, l.candidates, limit, 1)
 }
 
 // connect makes every node reachable from the entry on the bottom level.

@@ -6,7 +6,14 @@ import "math"
 var anchors = [...]int{10, 100}
 
 // reaches are the values of walkRule.reach that it tries, in order.
-var reaches = [...]float32{0, 0.015, 0.035, 0.06, 0.09, 0.125, 0.165, 0.21, 0.27, 0.35, 0.46, 0.62, 0.85, 1.2, 1.8, 3}
+var reaches = [...]float32{-0.06, -0.02, 0, 0.02, 0.04, 0.065, 0.09, 0.12, 0.15, 0.19, 0.24, 0.32, 0.45, 0.7, 1.2, 2.5}
+
+// However easy the samples were, a high target gets some reach: rows unlike all
+// others, and queries unlike the rows, are rare in a sample.
+const (
+	zeroStep = 2 // the index of reach 0
+	safeStep = 4
+)
 
 // missMargin is the part of the tolerated misses that a search plans to use.
 // The rest covers sampling error, and queries that are harder than the rows.
@@ -37,7 +44,8 @@ type effort struct {
 }
 
 // effortFor returns what a walk for k hits needs to reach the target recall. If
-// none that was measured does, it returns the greatest effort and false.
+// none that was measured does, it returns the greatest effort and false. A target
+// of 0 asks for a walk of fixed width.
 func (p *profile) effortFor(k, target float64) (effort, bool) {
 	low, lowOK := p.Curves[0].effortFor(target)
 	if k <= float64(anchors[0]) {
@@ -57,15 +65,21 @@ func (c *curve) effortFor(target float64) (effort, bool) {
 	if c.Len == 0 { // too few rows to measure, so visit them all
 		return effort{reach: 1e9, visits: math.MaxUint32, rescored: 1}, true
 	}
-	tolerated := 1.0
-	if target > 0 {
-		tolerated = (1 - target) * missMargin
+	tolerated, first := (1-target)*missMargin, 0
+	switch {
+	case target == 0:
+		tolerated, first = 1, zeroStep
+	case target >= DefaultTargetRecall:
+		first = safeStep
+	case target >= 0.9:
+		first = zeroStep
 	}
+	first = min(first, int(c.Len)-1)
 	for i, t := range c.Trials[:c.Len] {
 		switch {
-		case float64(t.Missed) > tolerated:
-		case i == 0:
-			return c.effortAt(0), true
+		case i < first || float64(t.Missed) > tolerated:
+		case i == first:
+			return c.effortAt(i), true
 		default: // misses fall about exponentially between two reaches
 			before := float64(c.Trials[i-1].Missed)
 			return c.effortAt(i-1).towards(c.effortAt(i), math.Log(before/tolerated)/math.Log(before/float64(t.Missed))), true

@@ -8,7 +8,10 @@ import (
 )
 
 // Rescoring fetches about this many bytes ahead, and at least one row.
-const rescoreAheadBytes = 6 << 10
+const rescoreAheadBytes = 2 << 10
+
+// touchAhead is the number of rows whose pages are looked up together.
+const touchAhead = 12
 
 // rescore offers rows to the top hits at full precision, in ascending order of
 // score, until the cutoff rules out the rest. With nodes set, each key stands
@@ -21,8 +24,11 @@ func (w *Searcher) rescore(keys []kernel.Key, cut cutoff, nodes bool) error {
 		if kernel.ScoreOf(key) > limit {
 			break
 		}
+		if len(flat) > 0 && i%touchAhead == 0 {
+			w.touch(flat, rowBytes, keys[i:min(len(keys), i+touchAhead)], limit)
+		}
 		for ; len(flat) > 0 && fetched < min(len(keys), i+1+ahead) && kernel.ScoreOf(keys[fetched]) <= limit; fetched++ {
-			kernel.Prefetch(flat, rowBytes, []uint32{kernel.RowOf(keys[fetched])})
+			kernel.PrefetchOnce(flat[int(kernel.RowOf(keys[fetched]))*rowBytes:][:rowBytes])
 		}
 		row := kernel.RowOf(key)
 		for !allowed.has(row) {
@@ -49,6 +55,20 @@ func (w *Searcher) rescore(keys []kernel.Key, cut cutoff, nodes bool) error {
 		}
 	}
 	return nil
+}
+
+// touch reads both ends of each row. Translating the address of a cold page takes
+// longer than reading a row, and this way the translations overlap.
+func (w *Searcher) touch(flat []byte, rowBytes int, keys []kernel.Key, limit float32) {
+	var sum byte
+	for _, key := range keys {
+		if kernel.ScoreOf(key) > limit {
+			break
+		}
+		start := int(kernel.RowOf(key)) * rowBytes
+		sum += flat[start] + flat[start+rowBytes-1]
+	}
+	w.touched = sum
 }
 
 // topHits keeps the k nearest hits within a bound. Once it is full they form a

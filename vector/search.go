@@ -36,9 +36,10 @@ type Searcher struct {
 	walker walker
 	top    topHits
 
-	sorter kernel.Queue
-	batch  [256]uint32
-	row    []float32
+	sorter  kernel.Queue
+	batch   [256]uint32
+	row     []float32
+	touched byte // keeps the compiler from dropping the reads of touch
 }
 
 // Search returns the min(K, allowed) nearest allowed rows, nearest first, with
@@ -127,7 +128,7 @@ func (w *Searcher) walk(plan plan) (bool, error) {
 	s, walker := w.segment, &w.walker
 	errors := s.codes.errors(w.norm, w.probe.noise, s.codes.noise.Mean)
 	rule := walkRule{
-		width: plan.width, reach: plan.reach, errors: errors, keep: walkDeviations,
+		width: plan.width, reach: plan.reach, origin: s.space.origin, errors: errors, keep: walkDeviations,
 		bound: float32(max(0, s.space.scoreOf(w.req.Bound, w.unit))), allowed: w.req.Allowed,
 	}
 	walker.descend(0)

@@ -43,7 +43,7 @@ func awkwardRows(random *rand.Rand, n, dims int) [][]float32 {
 }
 
 func TestScanEqualsFullPrecisionScan(t *testing.T) {
-	for seed := range uint64(scanSeeds) {
+	for seed := range uint64(150) {
 		random := seeded(seed)
 		n, dims := 1+random.IntN([]int{40, 400, 1500}[seed%3]), []int{1, 2, 3, 17, 64, 100, 200}[random.IntN(7)]
 		opts := Options{Metric: Metric(random.IntN(9) % 6), Dims: dims, M: 2 + random.IntN(4), EfConstruction: 12}
@@ -81,8 +81,6 @@ func TestScanEqualsFullPrecisionScan(t *testing.T) {
 	}
 }
 
-var scanSeeds = 150
-
 func TestGraphReachesTargetRecall(t *testing.T) {
 	const n, dims = 3000, 72
 	random := seeded(1)
@@ -114,7 +112,7 @@ func TestGraphReachesTargetRecall(t *testing.T) {
 			recall, visited := f.recall(Request{K: 10, Strategy: Graph}, c.rows[n:])
 			t.Log(f.Quantization(), recall, visited)
 			require.GreaterOrEqual(t, recall, 0.97)
-			require.Less(t, visited, n*3/4)
+			require.Less(t, visited, n/2)
 		})
 	}
 }

@@ -11,9 +11,9 @@ import (
 //
 //   - L2 scales all vectors alike; the score is the squared distance.
 //   - Cosine scales each to length 1; the score is twice the cosine distance.
-//   - InnerProduct scales rows to at most length 1, then adds a dimension that
-//     brings each to exactly 1 (Bachrach et al., 2014). A query is scaled to length
-//     1 and gets a zero there, so the score is 2 less twice the scaled product.
+//   - InnerProduct scales rows to at most length 1, and a query to exactly 1. Each
+//     has a lift, 1 less its squared length, and a score is the squared distance
+//     plus both lifts: 2 less twice the scaled product.
 //   - L1 only scales, and bit strings are their own points.
 //
 // The first three are then centred, and reduced and rotated if that applies.
@@ -22,10 +22,13 @@ type space struct {
 	metric Metric
 	width  int // of a vector
 	kept   int // of the width, after reducing
-	dims   int // of a point: kept, the added dimension and padding
+	dims   int // of a point: kept, and padding
 
-	scale    float64
-	mean     []float32 // of the scaled vectors, then of the added dimension
+	scale float64
+	// origin is the score of a typical long row against its own direction, where
+	// scores begin in effect. It is above zero only under InnerProduct.
+	origin   float32
+	mean     []float32 // of the scaled vectors
 	basis    []float32 // kept orthonormal rows, under PCA
 	rotation *kernel.Rotation
 }
@@ -34,11 +37,7 @@ type space struct {
 // The options' quantization is Auto only if it will not turn out to be None.
 func newSpace(opts Options) space {
 	s := space{metric: opts.Metric, width: opts.Metric.Width(opts.Dims), kept: opts.Metric.Width(opts.ReducedDims), scale: 1}
-	s.dims = s.kept
-	if s.metric == InnerProduct {
-		s.dims++
-	}
-	s.dims = roundUp(s.dims, kernel.Group)
+	s.dims = roundUp(s.kept, kernel.Group)
 	if opts.Quantization != None {
 		s.dims = max(s.dims, kernel.MinRotated)
 		rotation := kernel.NewRotation(s.dims)
@@ -54,18 +53,18 @@ type placer struct {
 	point, centred []float32
 }
 
-func (p *placer) placeRow(s *space, v []float32) []float32 {
-	scale, added := s.rowScale(v)
-	return p.place(s, v, scale, added)
+func (p *placer) placeRow(s *space, v []float32) (point []float32, lift float32) {
+	scale, lift := s.rowScale(v)
+	return p.place(s, v, scale), lift
 }
 
-// rowScale returns the factor that scales a row, and its added dimension.
-func (s *space) rowScale(v []float32) (scale, added float64) {
+// rowScale returns the factor that scales a row, and its lift.
+func (s *space) rowScale(v []float32) (scale float64, lift float32) {
 	switch s.metric {
 	case Cosine:
 		return 1 / length(v), 0
 	case InnerProduct:
-		return s.scale, math.Sqrt(max(0, 1-kernel.Dot(v, v)*s.scale*s.scale))
+		return s.scale, float32(max(0, 1-kernel.Dot(v, v)*s.scale*s.scale))
 	default:
 		return s.scale, 0
 	}
@@ -75,13 +74,13 @@ func (s *space) rowScale(v []float32) (scale, added float64) {
 // for a zero query under Cosine or InnerProduct.
 func (p *placer) placeQuery(s *space, v []float32) (point []float32, unit float64) {
 	if s.metric != Cosine && s.metric != InnerProduct {
-		return p.place(s, v, s.scale, 0), s.scale
+		return p.place(s, v, s.scale), s.scale
 	}
 	scale := 1 / length(v)
-	return p.place(s, v, scale, 0), scale * s.scale
+	return p.place(s, v, scale), scale * s.scale
 }
 
-func (p *placer) place(s *space, v []float32, scale, added float64) []float32 {
+func (p *placer) place(s *space, v []float32, scale float64) []float32 {
 	p.point = resize(p.point, s.dims)
 	switch {
 	case s.metric.onBits():
@@ -96,9 +95,6 @@ func (p *placer) place(s *space, v []float32, scale, added float64) []float32 {
 		}
 	}
 	clear(p.point[s.kept:])
-	if s.metric == InnerProduct {
-		p.point[s.kept] = float32(added - float64(s.mean[s.width]))
-	}
 	if s.rotation != nil {
 		s.rotation.Apply(p.point)
 	}

@@ -12,6 +12,9 @@ var infinity = float32(math.Inf(1))
 // Scoring the oldest hides the wait for the others.
 const lookAhead = 3
 
+// maxFrontier bounds the cost of an insertion, which is linear in the length.
+const maxFrontier = 768
+
 // noiseReach is the number of deviations of error that count, beside the score
 // itself, towards the distance that a walk goes on for.
 const noiseReach = 5
@@ -27,6 +30,7 @@ const boundedWidth = 4
 type walkRule struct {
 	width   int
 	reach   float32
+	origin  float32 // space.origin
 	errors  errorModel
 	keep    float32 // deviations of error beyond d within which nodes are still kept
 	bound   float32 // the score that a node must beat to matter, or infinity
@@ -48,9 +52,11 @@ type walker struct {
 	found    []kernel.Key // every node that was within the limit when scored
 	fresh    [lookAhead + 1][2 * maxM]uint32
 	better   []kernel.Key
+	path     [maxLevel + 1]uint32 // the node at which descend left each level
 
-	radius, limit float32 // greatest scores to expand, and to keep
-	worst         kernel.Key
+	radius, limit float32    // greatest scores to expand, and to keep
+	worst         kernel.Key // of best, once that is full
+	horizon       kernel.Key // greater keys wait in found for room in the frontier
 	visited       int
 }
 
@@ -70,14 +76,21 @@ func (w *walker) begin(g *graph, c *codes, p *probe, n int) {
 // see marks a node as seen, so that it is not scored.
 func (w *walker) see(node uint32) { w.marks[node] = w.epoch }
 
+// enter scores a node to start from.
+func (w *walker) enter(node uint32) {
+	w.see(node)
+	w.fresh[0][0] = node
+	w.found = w.codes.score(w.found, w.probe, w.fresh[0][:1], infinity)
+}
+
 // descend goes greedily from the entry through the levels above the given one,
 // and leaves every node that it scores in found.
 func (w *walker) descend(level int) {
 	g, fresh := w.graph, w.fresh[0][:]
-	w.see(g.entry)
-	fresh[0] = g.entry
-	w.found = w.codes.score(w.found, w.probe, fresh[:1], infinity)
-	if len(w.found) == 0 {
+	for i := range w.path {
+		w.path[i] = g.entry
+	}
+	if w.enter(g.entry); len(w.found) == 0 {
 		return
 	}
 	nearest := w.found[0]
@@ -89,6 +102,7 @@ func (w *walker) descend(level int) {
 			nearest = min(nearest, key)
 		}
 		if nearest == before {
+			w.path[at] = kernel.RowOf(nearest)
 			at--
 		}
 	}
@@ -100,7 +114,7 @@ func (w *walker) start(rule walkRule, level int) {
 	w.walkRule = rule
 	w.frontier.Reset()
 	w.best.Reset()
-	w.radius, w.limit, w.worst = infinity, infinity, math.MaxUint64
+	w.radius, w.limit, w.worst, w.horizon = infinity, infinity, math.MaxUint64, math.MaxUint64
 	// The last found are the nearest: ranking those first spares ranking the rest.
 	for end := len(w.found); end > 0; end -= 8 {
 		w.rank(w.found[max(0, end-8):end])
@@ -124,7 +138,14 @@ func (w *walker) run(level int) bool {
 			}
 		}
 		if pushed == popped {
-			return !w.canExpand()
+			if w.canExpand() {
+				return false
+			}
+			if w.horizon >= kernel.MakeKey(w.radius, math.MaxUint32) {
+				return true
+			}
+			w.refill(level)
+			continue
 		}
 		from, slot := len(w.found), popped%uint(len(sizes))
 		popped++
@@ -145,6 +166,25 @@ func (w *walker) enqueue(keys []kernel.Key, level int) {
 		w.frontier.Insert(keys, nil, 0)
 	} else {
 		w.frontier.Insert(keys, w.graph.bottom, 2*w.graph.m)
+	}
+	if w.frontier.Len() > maxFrontier {
+		w.horizon = min(w.horizon, w.frontier.At(maxFrontier*3/4))
+	}
+	if w.horizon != math.MaxUint64 {
+		w.frontier.DropAbove(w.horizon)
+	}
+}
+
+// refill brings back the nodes beyond the horizon. Any that was expanded before
+// there was one is expanded again, to no effect.
+func (w *walker) refill(level int) {
+	passed := w.horizon
+	w.horizon = math.MaxUint64
+	w.found = within(w.found, w.limit)
+	for i, key := range w.found {
+		if key > passed && key <= w.horizon {
+			w.enqueue(w.found[i:i+1], level)
+		}
 	}
 }
 
@@ -178,7 +218,11 @@ func (w *walker) rank(keys []kernel.Key) {
 	}
 	if d < infinity {
 		deviation := w.errors.deviation(d)
-		w.radius = d + w.reach*(d+noiseReach*deviation)
+		span := d
+		if w.origin > 0 {
+			span = max(d-w.origin, min(d, (2-w.origin)/8))
+		}
+		w.radius = d + w.reach*(span+noiseReach*deviation)
 		w.limit = d + w.keep*deviation
 		if w.limit < w.radius {
 			w.limit = w.radius

@@ -100,6 +100,14 @@ func Prefetch(data []byte, stride int, rows []uint32) {
 	}
 }
 
+// PrefetchOnce starts loading data that is read once, and so is not worth a
+// place in the larger caches.
+func PrefetchOnce(data []byte) {
+	if len(data) > 0 {
+		prefetchOnce(data)
+	}
+}
+
 // Unvisited sets marks[row] to epoch for each row in links, writes to fresh the
 // rows that were not so marked before, prefetches their codes and returns their
 // number. Every link must be within marks: that is not checked.

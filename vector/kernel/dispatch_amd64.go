@@ -90,6 +90,8 @@ func prefetch(data []byte, stride int, rows []uint32) {
 	prefetchAMD64(&data[0], stride, &rows[0], len(rows))
 }
 
+func prefetchOnce(data []byte) { prefetchOnceAMD64(&data[0], len(data)) }
+
 func unvisited(links []uint32, marks []byte, epoch byte, fresh []uint32, c *Codes) int {
 	if active >= avx2 {
 		return unvisitedAMD64(&links[0], len(links), &marks[0], epoch, &fresh[0], &c.Data[0], c.Stride)

@@ -16,6 +16,8 @@ func score(c *Codes, q *Query, rows []uint32, limit float32, keys []Key) int {
 
 func prefetch([]byte, int, []uint32) {}
 
+func prefetchOnce([]byte) {}
+
 func unvisited(links []uint32, marks []byte, epoch byte, fresh []uint32, _ *Codes) int {
 	return unvisitedGo(links, marks, epoch, fresh)
 }

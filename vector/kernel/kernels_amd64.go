@@ -60,6 +60,9 @@ func rotateAVX512(v *float32, steps *uint32, n int, signs *float32)
 func prefetchAMD64(data *byte, stride int, rows *uint32, n int)
 
 //go:noescape
+func prefetchOnceAMD64(data *byte, n int)
+
+//go:noescape
 func unvisitedAMD64(links *uint32, n int, marks *byte, epoch byte, fresh *uint32, codes *byte, stride int) int
 
 //go:noescape

@@ -2157,6 +2157,21 @@ line:
 	JLT        row
 	RET
 
+// func prefetchOnceAMD64(data *byte, n int)
+// Requires: MMX+
+TEXT ·prefetchOnceAMD64(SB), NOSPLIT, $0-16
+	MOVQ data+0(FP), AX
+	MOVQ n+8(FP), CX
+	LEAQ (AX)(CX*1), CX
+	ANDQ $-64, AX
+
+line:
+	PREFETCHNTA (AX)
+	ADDQ        $0x40, AX
+	CMPQ        AX, CX
+	JCS         line
+	RET
+
 // func unvisitedAMD64(links *uint32, n int, marks *byte, epoch byte, fresh *uint32, codes *byte, stride int) int
 // Requires: MMX+
 TEXT ·unvisitedAMD64(SB), NOSPLIT, $0-64

@@ -61,22 +61,31 @@ func prefetch() {
 	function("prefetchAMD64", "func(data *byte, stride int, rows *uint32, n int)")
 	prefetchRows(param("data"), param("stride"), param("rows"), param("n"))
 	RET()
+
+	function("prefetchOnceAMD64", "func(data *byte, n int)")
+	prefetchLines(param("data"), param("n"), PREFETCHNTA)
+	RET()
+}
+
+// prefetchLines requests the cache lines that hold size bytes from start, which it overwrites.
+func prefetchLines(start, size Register, request func(Op)) {
+	end := address(Mem{Base: start, Index: size, Scale: 1})
+	ANDQ(I8(-64), start)
+	Label("line")
+	request(Mem{Base: start})
+	ADDQ(U8(64), start)
+	CMPQ(start, end)
+	JCS(LabelRef("line"))
 }
 
 // prefetchRows requests every cache line of n rows; n is positive.
 func prefetchRows(data, stride, rows, n Register) {
-	i, line, end := zeroGP(), GP64(), GP64()
+	i, line := zeroGP(), GP64()
 	Label("row")
 	MOVL(Mem{Base: rows, Index: i, Scale: 4}, line.As32())
 	IMULQ(stride, line)
 	ADDQ(data, line)
-	LEAQ(Mem{Base: line, Index: stride, Scale: 1}, end)
-	ANDQ(I8(-64), line)
-	Label("line")
-	PREFETCHT0(Mem{Base: line})
-	ADDQ(U8(64), line)
-	CMPQ(line, end)
-	JCS(LabelRef("line"))
+	prefetchLines(line, stride, PREFETCHT0)
 	INCQ(i)
 	CMPQ(i, n)
 	JLT(LabelRef("row"))

@@ -1,0 +1,95 @@
+package vector
+
+import (
+	"context"
+	"math"
+	"slices"
+)
+
+// linkAll builds the graph, starting from what it can keep of base.
+func (b *builder) linkAll(ctx context.Context, base *reuse) error {
+	levels := make([]uint8, b.n)
+	for _, node := range b.nodes {
+		levels[node] = uint8(min(maxLevel, b.random.ExpFloat64()/math.Log(float64(b.opts.M))))
+	}
+	kept := base.keep(b, levels)
+	if err := b.layOut(levels); err != nil || b.n == 0 {
+		return err
+	}
+	// Sorted input would keep workers from seeing each other's latest nodes. High
+	// nodes go first, so the entry never changes and later walks start near.
+	fresh := slices.DeleteFunc(slices.Clone(b.nodes), func(node uint32) bool { return kept != nil && kept.has(node) })
+	b.random.Shuffle(len(fresh), func(i, j int) { fresh[i], fresh[j] = fresh[j], fresh[i] })
+	slices.SortStableFunc(fresh, func(x, y uint32) int { return int(levels[y]) - int(levels[x]) })
+	if kept == nil {
+		b.graph.entry, fresh = fresh[0], fresh[1:]
+	} else if err := base.copyLinks(ctx, b); err != nil {
+		return err
+	}
+	// Workers would be blind to much of a graph that is still tiny.
+	alone := min(len(fresh), 64*len(b.workers))
+	for _, node := range fresh[:alone] {
+		b.workers[0].linker.insert(node)
+	}
+	fresh = fresh[alone:]
+	high := 0
+	for high < len(fresh) && levels[fresh[high]] > 0 {
+		high++
+	}
+	err := b.parallel(ctx, high, func(w *worker, i int) error {
+		w.linker.insert(fresh[i])
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := b.insertByRegion(ctx, fresh[high:]); err != nil {
+		return err
+	}
+	return b.workers[0].linker.connect(ctx)
+}
+
+// layOut allocates a graph with no links.
+func (b *builder) layOut(levels []uint8) error {
+	g := &b.graph
+	g.m, g.firstUpper = b.opts.M, make([]uint32, b.n+1)
+	for row, level := range levels {
+		g.firstUpper[row+1] = g.firstUpper[row] + uint32(level)
+	}
+	block, err := b.alloc(4 * g.m * (2*b.n + int(g.firstUpper[b.n])))
+	if err != nil {
+		return err
+	}
+	links := view[uint32](block)
+	g.bottom, g.upper = links[:2*g.m*b.n], links[2*g.m*b.n:]
+	for row, top := range levels {
+		for level := range int(top) + 1 {
+			g.setList(uint32(row), level, nil)
+		}
+	}
+	return nil
+}
+
+// insertByRegion inserts shuffled nodes of the bottom level. Near ones go in one
+// after another, so that most of the codes that a walk needs are still in cache.
+func (b *builder) insertByRegion(ctx context.Context, nodes []uint32) error {
+	type stop struct {
+		region [3]uint32 // the nearest nodes of levels 3, 2 and 1
+		node   uint32
+	}
+	stops := make([]stop, len(nodes))
+	err := b.parallel(ctx, len(nodes), func(w *worker, i int) error {
+		w.linker.approach(nodes[i], 0)
+		path := &w.linker.walker.path
+		stops[i] = stop{[3]uint32{path[3], path[2], path[1]}, nodes[i]}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(stops, func(x, y stop) int { return slices.Compare(x.region[:], y.region[:]) })
+	return b.parallel(ctx, len(stops), func(w *worker, i int) error {
+		w.linker.insertFrom(stops[i].node, stops[i].region[2])
+		return nil
+	})
+}
