@@ -161,12 +161,12 @@ func (s *searchDB) compareTwins(w workload) {
 	where, k, query := w.condition(), 1+w.IntN(20), w.vector()
 	match := fmt.Sprintf("MATCH(body, '%s', operator => '%s')", w.words(3), []string{"or", "and"}[w.IntN(2)])
 	matches := fmt.Sprintf("(SELECT * FROM plain, %s) m WHERE %s", match, where)
-	nearest := fmt.Sprintf("SELECT id, v <-> %s FROM plain WHERE %s AND v IS NOT NULL ORDER BY 2, id LIMIT %d", query, where, k)
+	nearest := fmt.Sprintf("SELECT id, v <-> %s FROM plain WHERE %s AND v IS NOT NULL ORDER BY 2 LIMIT %d", query, where, k)
 	knn := fmt.Sprintf("KNN(v, %s, %d, metric => 'l2'", query, k)
 	fused := fmt.Sprintf("SELECT id, score, ranks FROM @, RRF(%s, %s, strategy => 'exact'), rank_window_size => 15) WHERE %s", match, knn, where)
 	for _, pair := range [][2]string{
 		{fmt.Sprintf("SELECT id, score FROM indexed, %s WHERE %s LIMIT %d", match, where, k),
-			fmt.Sprintf("SELECT id, score FROM %s ORDER BY score + 0 DESC, id LIMIT %d", matches, k)},
+			fmt.Sprintf("SELECT id, score FROM %s ORDER BY rank + 0 LIMIT %d", matches, k)},
 		{fmt.Sprintf("SELECT count(*) FROM indexed, %s WHERE %s", match, where), "SELECT count(score) FROM " + matches},
 		{fmt.Sprintf("SELECT id FROM indexed WHERE %s AND %s ORDER BY id", match, where), "SELECT id FROM " + matches + " ORDER BY id"},
 		{fmt.Sprintf("SELECT id, distance FROM indexed, %s, strategy => 'exact') WHERE %s", knn, where), nearest},
