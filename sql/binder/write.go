@@ -87,23 +87,8 @@ func (b *binder) update(n *pg.UpdateStmt) *rowSet {
 	// RETURNING sees the new row under the target's name.
 	l.visible[0], node.Written = b.tableRow(table, n.Relation)
 	rows := b.returning(node, n.ReturningList)
-	node.Input = b.lockChanged(c, b.updateStrength(table, node.Set))
+	node.Input = b.lockChanged(c, bound.ForNoKeyUpdate)
 	return rows
-}
-
-// updateStrength returns the lock that an update needs: the weaker one, which
-// foreign keys' checks do not wait for, if it leaves the unique keys alone.
-func (b *binder) updateStrength(table *catalog.Table, set []bound.Assignment) bound.LockStrength {
-	for _, index := range b.env.Catalog.Indexes(table.OID) {
-		for _, key := range index.Keys {
-			number := key.Column()
-			if index.Unique && number != 0 && (table.Column(number).Generated != nil ||
-				slices.ContainsFunc(set, func(a bound.Assignment) bool { return a.Column == number })) {
-				return bound.ForUpdate
-			}
-		}
-	}
-	return bound.ForNoKeyUpdate
 }
 
 // returning puts RETURNING, which may be empty, above a write.
