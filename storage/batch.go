@@ -50,11 +50,11 @@ func (b *Batch) Add(d Draft) {
 			if r.file != nil {
 				b.files = append(b.files, r.file)
 			}
-			for _, e := range r.entries {
-				if e.Value == nil {
-					b.Delete(layer.space, e.Key)
+			for i := range r.places {
+				if value := r.value(i); value == nil {
+					b.Delete(layer.space, r.key(i))
 				} else {
-					b.Set(layer.space, e.Key, e.Value)
+					b.Set(layer.space, r.key(i), value)
 				}
 			}
 		}

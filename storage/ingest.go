@@ -27,7 +27,7 @@ func (b *Batch) ingest() error {
 	}
 	slices.SortFunc(fences, bytes.Compare)
 	for _, fence := range append(fences, (^Space(0)).key(nil)) {
-		p, _ := searchEntries(points, fence)
+		p, _ := slices.BinarySearchFunc(points, fence, func(e Entry, key []byte) int { return bytes.Compare(e.Key, key) })
 		r, _ := slices.BinarySearchFunc(ranges, fence, func(r keyRange, key []byte) int { return bytes.Compare(r.start, key) })
 		if p == 0 && r == 0 {
 			continue

@@ -27,6 +27,7 @@ type source struct {
 type Iterator struct {
 	sources   []source // newest first: of equal keys, the first counts
 	current   *source
+	rival     *source // has the nearest key of the others, or nil if they have ended
 	low       []byte
 	backward  bool
 	deletions bool // stop at deleted keys too
@@ -70,8 +71,20 @@ func (it *Iterator) Next() bool {
 	if it.current == nil {
 		return false
 	}
-	it.step(it.current)
+	// One source often has many keys in a row.
+	s := it.current
+	if it.step(s); s.valid && (it.rival == nil || it.order(s, it.rival) < 0) && (it.deletions || !s.deleted()) {
+		return true
+	}
 	return it.settle()
+}
+
+// order is negative if a's key comes first in the iterator's direction.
+func (it *Iterator) order(a, b *source) int {
+	if it.backward {
+		a, b = b, a
+	}
+	return bytes.Compare(a.key, b.key)
 }
 
 // Advance is SeekGE for a key that is not below any sought before. It costs
@@ -101,18 +114,23 @@ func (it *Iterator) check(s *source) {
 // settle picks the source with the next key, and steps older sources past it.
 func (it *Iterator) settle() bool {
 	for {
-		var best *source
+		var best, rival *source
 		for i := range it.sources {
 			s := &it.sources[i]
 			if !s.valid {
 				continue
 			}
-			if best == nil {
-				best = s
-			} else if order := bytes.Compare(s.key, best.key); order == 0 {
+			order := -1
+			if best != nil {
+				order = it.order(s, best)
+			}
+			if order == 0 {
 				it.step(s)
-			} else if order > 0 == it.backward {
-				best = s
+			}
+			if order < 0 {
+				best, rival = s, best
+			} else if s.valid && (rival == nil || it.order(s, rival) < 0) {
+				rival = s
 			}
 		}
 		if best == nil || it.err != nil {
@@ -120,7 +138,7 @@ func (it *Iterator) settle() bool {
 			return false
 		}
 		if it.deletions || !best.deleted() {
-			it.current = best
+			it.current, it.rival = best, rival
 			return true
 		}
 		it.step(best)

@@ -13,7 +13,7 @@ import (
 
 // sealBytes is the size from which a space's writes are cheaper to ingest as a
 // file than to pass through the log and a memtable.
-const sealBytes = 4 << 20
+const sealBytes = 2 << 20
 
 func (s *Store) spillFolder() string { return s.options.FS.PathJoin(s.dir, "spill") }
 
@@ -62,7 +62,7 @@ func (s *Spill) Close() {
 // most, stay the longest.
 func (s *Spill) Shrink(ctx context.Context, d Draft, limit int64) (Draft, error) {
 	for d.Bytes() > limit {
-		largest := slices.MaxFunc(d.layers, func(a, b layer) int { return cmp.Compare(a.bytes(), b.bytes()) })
+		largest := slices.MaxFunc(d.layers, func(a, b layer) int { return cmp.Compare(a.bytes, b.bytes) })
 		runs, err := s.spillLayer(ctx, largest)
 		if err != nil {
 			return d, err
@@ -92,10 +92,6 @@ func (s *Spill) spillLayer(ctx context.Context, l layer) ([]*run, error) {
 	return append(l.runs[:start:start], merged), err
 }
 
-func (r *run) meets(other *run) bool {
-	return bytes.Compare(r.first, other.last) <= 0 && bytes.Compare(other.first, r.last) <= 0
-}
-
 // extend widens a summary of runs by one more.
 func (r *run) extend(other *run) {
 	if r.count == 0 || bytes.Compare(other.first, r.first) < 0 {
@@ -110,7 +106,7 @@ func (r *run) extend(other *run) {
 func (s *Spill) merge(ctx context.Context, space Space, runs []*run) (*run, error) {
 	size := int64(0)
 	for _, r := range runs {
-		if size += r.bytes; r.file != nil {
+		if size += r.bytes(); r.file != nil {
 			size += r.file.size
 		}
 	}
@@ -128,7 +124,7 @@ func (s *Spill) merge(ctx context.Context, space Space, runs []*run) (*run, erro
 // NeedsSealing reports whether the draft is large enough to commit by ingestion.
 func (d Draft) NeedsSealing() bool { return slices.ContainsFunc(d.layers, layer.needsSealing) }
 
-func (l layer) needsSealing() bool { return l.spilled() || l.bytes() >= sealBytes }
+func (l layer) needsSealing() bool { return l.spilled() || l.bytes >= sealBytes }
 
 // Seal returns an equal draft for a Batch: each of its large spaces is in files
 // that do not overlap.

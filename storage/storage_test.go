@@ -104,6 +104,20 @@ func TestDraftsAgreeWithMap(t *testing.T) {
 	})
 }
 
+func TestFilterHidesNoKey(t *testing.T) {
+	var entries []Entry
+	for n := range uint64(1000) {
+		entries = append(entries, Entry{NumberKey(2 * n), []byte{}})
+	}
+	r := newRun(entries)
+	for n := range uint64(2000) {
+		_, written, err := r.get(NumberKey(n))
+		require.NoError(t, err)
+		require.Equal(t, n%2 == 0, written, "key %d", n)
+	}
+	require.NotNil(t, r.filter.Load())
+}
+
 func TestIngestionCarriesTheWholeBatch(t *testing.T) {
 	store := open(t, Options{})
 	before, rows, after := NewSpace(1, Log), NewSpace(2, Rows), NewSpace(3, Log)

@@ -10,7 +10,6 @@ import (
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 	"dowse/storage"
-	"dowse/txn/row"
 )
 
 // An entry of a B-tree index starts with its values' types.AppendSortKey forms.
@@ -54,8 +53,8 @@ type indexer struct {
 
 	input, values []*types.Column
 	selected      []int32
-	buffer        []byte
-	arena         row.Arena
+	encoded       []byte // what the edits point into
+	entries       []storage.Entry
 	edits         []edit
 }
 
@@ -120,25 +119,28 @@ func (x *indexer) evaluate(input []*types.Column, rows []int32) ([]int32, error)
 
 // appendEdits appends, in slot order, the entries of rows whose ids are by slot.
 func (x *indexer) appendEdits(edits []edit, input []*types.Column, rows []int32, ids []int64) ([]edit, error) {
+	if len(edits) == 0 {
+		x.encoded = x.encoded[:0]
+	}
 	rows, err := x.evaluate(input, rows)
 	for _, slot := range rows {
-		encoded, hasNull := x.buffer[:0], false
+		encoded, start, hasNull := x.encoded, len(x.encoded), false
 		for i, key := range x.index.Keys {
 			v := x.values[i].Get(slot)
 			encoded, hasNull = appendIndexKey(encoded, key, v), hasNull || v.Null
 		}
-		size := len(encoded)
+		size := len(encoded) - start
 		if size > maxIndexKey {
 			return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "index row size %d exceeds maximum %d for index %q",
 				size, maxIndexKey, x.index.Name).WithHint("Index a hash of the value instead, or use a bm25 index.")
 		}
 		if isUniqueKey(x.index, hasNull) {
-			x.buffer = binary.AppendUvarint(encoded, uint64(ids[slot]))
+			x.encoded = binary.AppendUvarint(encoded, uint64(ids[slot]))
 		} else {
-			x.buffer = appendRowKey(encoded, ids[slot])
+			x.encoded = appendRowKey(encoded, ids[slot])
 			size += rowKeySize
 		}
-		kept := x.arena.Copy(x.buffer)
+		kept := x.encoded[start:]
 		edits = append(edits, edit{storage.Entry{Key: kept[:size], Value: kept[size:]}, slot})
 	}
 	return edits, err
@@ -176,11 +178,11 @@ func withoutUnchanged(edits []edit) []edit {
 
 // applyEdits returns the draft with the index's sorted edits.
 func (x *indexer) applyEdits(draft storage.Draft) storage.Draft {
-	entries := make([]storage.Entry, 0, len(x.edits))
+	x.entries = x.entries[:0]
 	for i, e := range x.edits {
 		if i+1 == len(x.edits) || !bytes.Equal(e.Key, x.edits[i+1].Key) {
-			entries = append(entries, e.Entry)
+			x.entries = append(x.entries, e.Entry)
 		}
 	}
-	return draft.With(entrySpace(x.index.Storage), entries)
+	return draft.With(entrySpace(x.index.Storage), x.entries)
 }

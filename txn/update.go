@@ -77,10 +77,11 @@ func (w *Writer) readTargets(t *targets) (err error) {
 		return err
 	}
 	var arena row.Arena
-	it := t.source.Iter(space, rowKey(t.ids[t.byID[0]]), nil)
+	var key []byte
+	it := t.source.Iter(space, rowKey(t.ids[t.byID[0]]), rowKey(t.ids[t.byID[len(t.ids)-1]]+1))
 	it.First()
 	for _, place := range t.byID {
-		if w.buffer = appendRowKey(w.buffer[:0], t.ids[place]); it.Advance(w.buffer) && bytes.Equal(it.Key(), w.buffer) {
+		if key = appendRowKey(key[:0], t.ids[place]); it.Advance(key) && bytes.Equal(it.Key(), key) {
 			value, err := it.Value()
 			if err != nil {
 				return errors.Join(err, it.Close())
@@ -93,10 +94,10 @@ func (w *Writer) readTargets(t *targets) (err error) {
 
 func (w *Writer) update(t *targets, batch *types.Batch) error {
 	changed := make([]bool, len(w.table.Columns))
-	entries, rows := make([]storage.Entry, len(t.ids)), make([]row.Row, len(t.ids))
+	rows := make([]row.Row, len(t.ids))
 	var rekeyed []int64
 	var fields []byte
-	for i, place := range t.byID {
+	for _, place := range t.byID {
 		id := t.ids[place]
 		header, old := t.old[place].Split()
 		var keyChanged bool
@@ -104,10 +105,9 @@ func (w *Writer) update(t *targets, batch *types.Batch) error {
 			header.KeyRevision, rekeyed = header.KeyRevision+1, append(rekeyed, id)
 		}
 		header.Revision++
-		entries[i] = w.keepRow(append(row.AppendHeader(appendRowKey(w.buffer[:0], id), header), fields...))
-		rows[place] = entries[i].Value
+		rows[place] = w.addRow(append(row.AppendHeader(appendRowKey(w.encoded, id), header), fields...))
 	}
-	draft := w.withRows(entries)
+	draft := w.withRows()
 	if err := w.tx.acquireRows(w.frame.Context.Ctx, w.table, rekeyed, bound.ForUpdate, bound.Wait, nil); err != nil {
 		return err
 	}
@@ -164,10 +164,8 @@ func (w *Writer) appendUpdated(dst []byte, id int64, old row.Fields, columns []*
 }
 
 func (w *Writer) delete(t *targets) error {
-	entries := make([]storage.Entry, len(t.ids))
-	for i, place := range t.byID {
-		w.buffer = appendRowKey(w.buffer[:0], t.ids[place])
-		entries[i].Key = w.arena.Copy(w.buffer)
+	for _, place := range t.byID {
+		w.addRow(appendRowKey(w.encoded, t.ids[place]))
 		_, fields := t.old[place].Split()
 		for c := 0; len(fields) > 0; c++ {
 			if fields.Next().IsLarge() {
@@ -175,7 +173,7 @@ func (w *Writer) delete(t *targets) error {
 			}
 		}
 	}
-	draft := w.withRows(entries)
+	draft := w.withRows()
 	for _, x := range w.indexers {
 		if err := w.removeEntries(x, t); err != nil {
 			return err

@@ -29,10 +29,11 @@ type Writer struct {
 	indexers []*indexer
 	isKey    []bool // by column: a foreign key could refer to it
 
-	arena  row.Arena
-	buffer []byte
-	ids    []int64
-	large  [][]storage.Entry // by column, for the batch in hand
+	// The rest is for the batch in hand.
+	encoded []byte // what rows points into
+	rows    []storage.Entry
+	ids     []int64
+	large   [][]storage.Entry // by column
 }
 
 // NewWriter returns a writer for a table.
@@ -135,10 +136,9 @@ func (w *Writer) insert(columns []*types.Column, rows []int32, indexers []*index
 	count := int64(len(rows))
 	first := w.heap.lastID.Add(count) - count + 1
 	w.ids = slices.Grow(w.ids[:0], int(rows[len(rows)-1])+1)[:rows[len(rows)-1]+1]
-	entries := make([]storage.Entry, len(rows))
 	for i, slot := range rows {
 		id := first + int64(i)
-		encoded := row.AppendHeader(appendRowKey(w.buffer[:0], id), row.Header{})
+		encoded := row.AppendHeader(appendRowKey(w.encoded, id), row.Header{})
 		for c, column := range columns {
 			if column == nil {
 				encoded = row.AppendValue(encoded, types.IntLayout, types.Null)
@@ -146,9 +146,10 @@ func (w *Writer) insert(columns []*types.Column, rows []int32, indexers []*index
 				encoded = w.appendField(encoded, c, id, column.Get(slot))
 			}
 		}
-		w.ids[slot], entries[i] = id, w.keepRow(encoded)
+		w.ids[slot] = id
+		w.addRow(encoded)
 	}
-	draft := w.withRows(entries)
+	draft := w.withRows()
 	for _, x := range indexers {
 		var err error
 		if x.edits, err = x.appendEdits(x.edits[:0], x.pick(columns), rows, w.ids); err != nil {
@@ -176,20 +177,26 @@ func (w *Writer) appendField(encoded []byte, c int, id int64, v types.Value) []b
 
 // setLarge stores a row's large value, or deletes it if value is nil.
 func (w *Writer) setLarge(c int, id int64, value []byte) {
-	var key [rowKeySize]byte
-	w.large[c] = append(w.large[c], storage.Entry{Key: w.arena.Copy(appendRowKey(key[:0], id)), Value: value})
+	w.large[c] = append(w.large[c], storage.Entry{Key: rowKey(id), Value: value})
 }
 
-// keepRow copies an encoded row, which follows its key.
-func (w *Writer) keepRow(encoded []byte) storage.Entry {
-	w.buffer = encoded
-	kept := w.arena.Copy(encoded)
-	return storage.Entry{Key: kept[:rowKeySize], Value: kept[rowKeySize:]}
+// addRow takes w.encoded with a key and its row appended, and returns the row. A
+// key alone is a deletion.
+func (w *Writer) addRow(encoded []byte) row.Row {
+	added := encoded[len(w.encoded):]
+	entry := storage.Entry{Key: added[:rowKeySize]}
+	if len(added) > rowKeySize {
+		entry.Value = added[rowKeySize:]
+	}
+	w.encoded, w.rows = encoded, append(w.rows, entry)
+	return entry.Value
 }
 
-// withRows returns the transaction's draft with rows and their large values.
-func (w *Writer) withRows(rows []storage.Entry) storage.Draft {
-	draft := w.tx.writes.pending().With(rowSpace(w.table.Storage), rows)
+// withRows returns the transaction's draft with the added rows and their large
+// values. The rows stay readable until the next is added.
+func (w *Writer) withRows() storage.Draft {
+	draft := w.tx.writes.pending().With(rowSpace(w.table.Storage), w.rows)
+	w.encoded, w.rows = w.encoded[:0], w.rows[:0]
 	for c, values := range w.large {
 		draft, w.large[c] = draft.With(valueSpace(w.table.Storage, catalog.ColumnNumber(c+1)), values), nil
 	}
