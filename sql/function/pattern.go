@@ -249,8 +249,12 @@ func regexpReplace(c *Call, args []types.Value) (types.Value, error) {
 		}
 	}
 	matches, err := c.findFrom("", args, start, flags, only)
+	matches = matches[min(max(only-1, 0), len(matches)):]
+	if err := checkSize(int64(len(matches)) * int64(len(args[2].Str)-2*strings.Count(args[2].Str, `\`))); err != nil {
+		return types.Null, err
+	}
 	s, result, copied := args[0].Str, c.scratch(), 0
-	for _, match := range matches[min(max(only-1, 0), len(matches)):] {
+	for _, match := range matches {
 		if result, err = expand(append(result, s[copied:match[0]]...), args[2].Str, s, match); err != nil {
 			break
 		}

@@ -12,7 +12,7 @@ import (
 type item = document.Binary
 
 // maxItems bounds a sequence, which repeated wildcards can multiply.
-const maxItems = 1 << 24
+const maxItems = 1 << 22
 
 // evaluation is the context of one node: what $, @ and last stand for.
 type evaluation struct {

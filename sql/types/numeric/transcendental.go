@@ -13,8 +13,8 @@ import (
 // guardDigits are computed beyond a result's scale so that it rounds rightly.
 const guardDigits = 12
 
-// maxInexactDigits bounds the time that a series may take.
-const maxInexactDigits = 4000
+// maxInexactDigits keeps apd's series within the terms that it allows.
+const maxInexactDigits = 2000
 
 // Sqrt returns the square root.
 func Sqrt(n Number) (Number, error) {
