@@ -30,8 +30,8 @@ func (s *Session) runFetch(p *portal, fetch *bound.Fetch) error {
 	if err != nil {
 		return err
 	}
-	if cursor.result.Columns == nil {
-		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, fetch.Cursor)
+	if cursor.spent || cursor.result.Columns == nil {
+		return cursor.errCannotRun()
 	}
 	if !fetch.Move && !sameColumns(p.result.Columns, cursor.result.Columns) {
 		return errResultChanged
@@ -40,7 +40,7 @@ func (s *Session) runFetch(p *portal, fetch *bound.Fetch) error {
 	if !ok {
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "cursor can only scan forward")
 	}
-	cursor.running = true
+	cursor.spent = true
 	if !cursor.started {
 		cursor.started = true
 		if err := s.start(cursor); err != nil {
@@ -52,7 +52,7 @@ func (s *Session) runFetch(p *portal, fetch *bound.Fetch) error {
 	} else if err == nil {
 		p.cursor, p.quota = cursor, take
 	}
-	cursor.running = err != nil
+	cursor.spent = err != nil
 	return err
 }
 
@@ -85,6 +85,9 @@ func (s *Session) runClose(p *portal, name string) error {
 	if cursor == nil {
 		return sqlerr.New(sqlerr.InvalidCursorName, `cursor "%s" does not exist`, name)
 	}
+	if cursor == p {
+		return sqlerr.New(sqlerr.InvalidCursorState, `cannot drop active portal "%s"`, name)
+	}
 	s.closePortal(cursor)
 	return nil
 }
@@ -92,7 +95,7 @@ func (s *Session) runClose(p *portal, name string) error {
 // holdPortals reads the rest of each cursor that is to outlive the transaction.
 func (s *Session) holdPortals() error {
 	for _, p := range s.portals {
-		if p.hold && p.running {
+		if p.hold && p.spent {
 			s.closePortal(p)
 		} else if p.hold {
 			if err := p.materialize(); err != nil {

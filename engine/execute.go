@@ -33,8 +33,10 @@ func (s *Session) Execute(name string, limit int64) (suspended bool, err error) 
 }
 
 func (s *Session) execute(p *portal, limit int64) (_ Tag, suspended bool, err error) {
-	// A portal that fails stays running, so that nothing runs it again.
-	p.running = true
+	if p.spent {
+		return Tag{}, false, p.errCannotRun()
+	}
+	p.spent = true
 	if !p.started {
 		p.started = true
 		s.db.statements.Add(1)
@@ -49,7 +51,7 @@ func (s *Session) execute(p *portal, limit int64) (_ Tag, suspended bool, err er
 		}
 	}
 	if p.result.Columns == nil {
-		p.running = p.tag.Command != ""
+		p.spent = p.tag.Command != ""
 		return p.tag, false, nil
 	}
 	if p.announces {
@@ -59,7 +61,7 @@ func (s *Session) execute(p *portal, limit int64) (_ Tag, suspended bool, err er
 		limit = noLimit
 	}
 	rows, err := p.drain(limit, func(batch *types.Batch) error { return s.client.Rows(&p.result, batch) })
-	p.running = err != nil
+	p.spent = err != nil
 	return Tag{p.tag.Command, rows}, rows == limit, err
 }
 

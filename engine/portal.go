@@ -28,7 +28,9 @@ type portal struct {
 	// hold is set for a cursor that outlives its transaction.
 	hold bool
 
-	started, running bool
+	started bool
+	// spent is set while it runs, and stays set if it fails or has no rows to return.
+	spent bool
 	// tag counts the rows of a statement that returns none.
 	tag Tag
 
@@ -83,10 +85,12 @@ func (s *Session) findPortal(kind, name string) (*portal, error) {
 		return nil, errFailedTransaction
 	case p == nil:
 		return nil, sqlerr.New(sqlerr.InvalidCursorName, `%s "%s" does not exist`, kind, name)
-	case p.running:
-		return nil, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, name)
 	}
 	return p, nil
+}
+
+func (p *portal) errCannotRun() error {
+	return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, p.name)
 }
 
 // DescribePortal returns a portal's result, or nil if it returns no rows.
@@ -184,11 +188,11 @@ func (p *portal) read() (batch *types.Batch, err error) {
 	case p.program != nil:
 		batch, err = p.program.Next()
 	case p.cursor != nil && p.quota > 0:
-		p.cursor.running = true
+		p.cursor.spent = true
 		if batch, err = p.cursor.next(p.quota); batch != nil {
 			p.quota -= int64(len(batch.Rows))
 		}
-		p.cursor.running = err != nil
+		p.cursor.spent = err != nil
 	case p.stored != nil:
 		batch = p.reader.Next(p.stored)
 	}

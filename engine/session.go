@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"dowse/memory"
 	"dowse/sql/catalog"
 	"dowse/sql/function"
 	"dowse/sql/settings"
@@ -48,7 +49,9 @@ type Session struct {
 	reported *settings.Values
 	tx       transaction
 
-	cache    statementCache
+	cache statementCache
+	// trees is charged for the last text parsed, if it is a long one.
+	trees    memory.Account
 	prepared map[string]*prepared
 	portals  map[string]*portal
 	// spare is a closed portal, kept for the next statement.
@@ -75,7 +78,7 @@ func (db *DB) NewSession(login Login, client Client) (*Session, error) {
 
 func (db *DB) newSession(client Client) *Session {
 	s := &Session{db: db, client: client, prepared: map[string]*prepared{}, portals: map[string]*portal{}}
-	s.parent = context.Background()
+	s.parent, s.trees.Budget = context.Background(), db.store.Budget()
 	s.context.Session, s.context.Names = sessionState{s}, sessionState{s}
 	s.renewContext()
 	return s
@@ -115,6 +118,7 @@ func (s *Session) Close() {
 	s.rollback()
 	s.closePortals(func(*portal) bool { return true })
 	s.releaseAdvisoryLocks()
+	s.trees.Clear()
 	if s.usedTemporary {
 		if err := s.db.dropLeftovers(s.database, s.temporaryName()); err != nil {
 			slog.Error("cannot drop a connection's temporary tables", "error", err)
@@ -136,6 +140,7 @@ func (s *Session) Status() Status {
 
 // Run runs the statements of a simple query, up to the first that fails.
 func (s *Session) Run(sql string) (err error) {
+	defer s.trees.Clear()
 	defer s.endCommand(&err)
 	if err := s.startCommand(); err != nil {
 		return err
@@ -183,6 +188,7 @@ func (s *Session) runWhole(st *statement, several bool) (Tag, error) {
 
 // Sync commits the statements since the last Sync, unless they are in a block.
 func (s *Session) Sync() (err error) {
+	defer s.trees.Clear()
 	defer s.endCommand(&err)
 	if err := s.resume(); err != nil {
 		return err

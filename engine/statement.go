@@ -53,6 +53,11 @@ func (s *Session) parse(key cacheKey, declared []types.OID) ([]*statement, error
 	if statements, ok := s.cache.get(key); ok {
 		return statements, nil
 	}
+	if s.trees.Clear(); len(key.sql) > maxCachedText {
+		if err := s.trees.Grow(parser.Footprint(key.sql)); err != nil {
+			return nil, sqlerr.From(err).WithHint("The statement is too long for it. Load data with COPY, or raise --memory.")
+		}
+	}
 	parsed, err := parser.Parse(key.sql)
 	if err != nil {
 		return nil, err

@@ -18,7 +18,7 @@ type config struct {
 	TLSCert        string `toml:"tls_cert" name:"tls-cert" placeholder:"FILE" help:"A PEM certificate (one is generated when listening beyond loopback)."`
 	TLSKey         string `toml:"tls_key" name:"tls-key" placeholder:"FILE" help:"The certificate's PEM key."`
 	// Settings are the defaults of what SET changes.
-	Settings map[string]string `toml:"settings" kong:"-"`
+	Settings map[string]any `toml:"settings" kong:"-"`
 }
 
 // complete fills in what the flags left out from the file, if any, and then
@@ -45,6 +45,15 @@ func (c *config) complete(path string) error {
 		return fmt.Errorf("--tls-cert and --tls-key go together")
 	}
 	return nil
+}
+
+// settings returns the settings as text, which is how SET takes them.
+func (c *config) settings() map[string]string {
+	texts := map[string]string{}
+	for name, value := range c.Settings {
+		texts[name] = fmt.Sprint(value)
+	}
+	return texts
 }
 
 // size is a number of bytes, written with binary units.

@@ -11,6 +11,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -38,11 +39,12 @@ func (s *serveCommand) Run(ctx context.Context, t terminal) (err error) {
 	if err := c.complete(s.Config); err != nil {
 		return err
 	}
-	db, err := engine.Open(engine.Options{Dir: c.Data, Memory: int64(c.Memory), MaxSessions: c.MaxConnections, Settings: c.Settings})
+	db, err := engine.Open(engine.Options{Dir: c.Data, Memory: int64(c.Memory), MaxSessions: c.MaxConnections, Settings: c.settings()})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
+	limitHeap(db.Stats().MemoryLimit)
 	if err := setFirstPassword(db, c.Data); err != nil {
 		return err
 	}
@@ -67,6 +69,16 @@ func (s *serveCommand) Run(ctx context.Context, t terminal) (err error) {
 	group.Go(func() error { return server.Serve(ctx, listener) })
 	_, _ = fmt.Fprintf(t.out, "dowse is listening on %s. Connect with:\n\n  %s\n\n", listener.Addr(), psqlCommand(c.Data, listener.Addr()))
 	return group.Wait()
+}
+
+// limitHeap has the collector work harder near the budget, where it would
+// otherwise let the heap double. GOMEMLIMIT overrides it.
+func limitHeap(budget int64) {
+	// Dictionaries, connections' buffers and the runtime are outside the budget.
+	const unbudgeted = 512 << 20
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(budget + unbudgeted)
+	}
 }
 
 // setFirstPassword gives the superuser a password unless it has one.

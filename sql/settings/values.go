@@ -29,7 +29,8 @@ type Values struct {
 // New returns the settings of a new connection. The server's values are taken
 // as they are, and the client's are checked.
 func New(server, client map[string]string) (*Values, error) {
-	v := &Values{initial: maps.Clone(server)}
+	v := &Values{initial: map[string]string{}}
+	maps.Copy(v.initial, server)
 	for name, value := range client {
 		if err := types.CheckText(name + "=" + value); err != nil {
 			return nil, err

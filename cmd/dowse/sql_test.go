@@ -1,0 +1,107 @@
+package main
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func runSQL(t *testing.T, command sqlCommand, input string) (out, errors string, err error) {
+	var stdout, stderr strings.Builder
+	err = command.Run(t.Context(), terminal{strings.NewReader(input), &stdout, &stderr})
+	return stdout.String(), stderr.String(), err
+}
+
+func TestScriptIsCutAtSemicolons(t *testing.T) {
+	statements := []string{
+		`SELECT ';', 'it''s;', '\';`,
+		`SELECT E'\';', e'''\';', type'\';`,
+		`SELECT "a;""b" -- not here;` + "\n;",
+		"SELECT /* nor /* in; */ here; */ 1;",
+		"SELECT $$;$$, $tag$ $$; \n$tag$, a$b$c, $1;",
+		"SELECT (1;2);",
+		"SELECT 'last'",
+	}
+	s := newScript(strings.NewReader("\uFEFF-- a comment\n\n" + strings.Join(statements, " ")))
+	for _, want := range statements {
+		got, _, err := s.next()
+		require.NoError(t, err)
+		require.Equal(t, want, got)
+	}
+	_, _, err := s.next()
+	require.ErrorIs(t, err, io.EOF)
+}
+
+func TestScriptOutput(t *testing.T) {
+	out, errors, err := runSQL(t, sqlCommand{}, `\restrict key
+CREATE TABLE t (id int, body text);
+COPY t FROM STDIN;
+1	환불; 문의
+20	two\nlines
+\N	\N
+\.
+SELECT * FROM t; COPY (SELECT 1, 'a') TO STDOUT CSV;
+SELECT id,
+  nope FROM t;
+SELECT 'not reached';
+`)
+	require.ErrorIs(t, err, errReported)
+	require.Equal(t, `CREATE TABLE
+COPY 3
+ id |    body
+----+------------
+  1 | 환불; 문의
+ 20 | two       +
+    | lines
+    |
+(3 rows)
+
+1,a
+`, out)
+	require.Equal(t, "stdin:10: ERROR:  column \"nope\" does not exist (SQLSTATE 42703)\n    nope FROM t;\n    ^\n", errors)
+}
+
+func TestDataOutlivesTheCommand(t *testing.T) {
+	dir := t.TempDir()
+	_, _, err := runSQL(t, sqlCommand{Data: dir, Command: "CREATE TABLE t (id int); COPY t FROM STDIN; BEGIN; DELETE FROM t"}, "7\n")
+	require.ErrorContains(t, err, "rolled back")
+	out, _, err := runSQL(t, sqlCommand{Data: dir, Command: "COPY t TO STDOUT"}, "")
+	require.NoError(t, err)
+	require.Equal(t, "7\n", out)
+}
+
+var codeBlock = regexp.MustCompile("(?ms)^```sql\n(.*?)^```\n(?:\n?^```output\n(.*?)^```\n)?")
+
+// A page's sql blocks run in order on one new database. An output block right
+// after one must be the end of what dowse sql prints for it.
+func TestDocumentedSQL(t *testing.T) {
+	pages, err := filepath.Glob("../../docs/*.md")
+	require.NoError(t, err)
+	more, err := filepath.Glob("../../*.md")
+	require.NoError(t, err)
+	blocks := 0
+	for _, page := range append(pages, more...) {
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			text, err := os.ReadFile(page)
+			require.NoError(t, err)
+			const divider = "end of block\n"
+			found, script := codeBlock.FindAllStringSubmatch(string(text), -1), ""
+			for _, block := range found {
+				script += block[1] + ";\nCOPY (SELECT 'end of block') TO STDOUT;\n"
+			}
+			out, errors, err := runSQL(t, sqlCommand{}, script)
+			require.NoError(t, err, errors)
+			for i, printed := range strings.Split(out, divider)[:len(found)] {
+				printed, want := strings.TrimRight(printed, "\n"), strings.TrimRight(found[i][2], "\n")
+				require.Equal(t, want, printed[max(len(printed)-len(want), 0):], found[i][1])
+				blocks++
+			}
+		})
+	}
+	require.Positive(t, blocks)
+}
