@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"slices"
 	"unsafe"
+
+	"dowse/lexical/internal/kernel"
 )
 
 // A bitset is a []uint64 in which ordinal i is bit i%64 of word i/64.
@@ -26,17 +28,21 @@ func countBits(set []uint64) (n int) {
 	return n
 }
 
-// appendBits appends the set's members in [from, to).
+// appendBits appends the set's members in [from, to). It grows dst unless
+// kernel.ExpandSlack is left over.
 func appendBits(dst []uint32, set []uint64, from, to uint32) []uint32 {
-	mask := ^uint64(0) << (from & 63)
-	for base := from &^ 63; base < to; base += 64 {
-		word := set[base>>6] & mask
-		if to-base < 64 {
-			word &= 1<<(to-base) - 1
-		}
-		for mask = ^uint64(0); word != 0; word &= word - 1 {
-			dst = append(dst, base+uint32(bits.TrailingZeros64(word)))
-		}
+	start := len(dst)
+	for base, words := from&^63, set[from/64:wordsFor(to)]; len(words) > 0; {
+		dst = slices.Grow(dst, kernel.ExpandSlack)
+		written, read := kernel.Expand(dst[len(dst):cap(dst)], words, base)
+		dst, words, base = dst[:len(dst)+written], words[read:], base+64*uint32(read)
+	}
+	if to%64 > 0 {
+		dst = dst[:len(dst)-bits.OnesCount64(set[to/64]>>(to%64))]
+	}
+	if from%64 > 0 {
+		early := bits.OnesCount64(set[from/64] << (64 - from%64))
+		dst = append(dst[:start], dst[start+early:]...)
 	}
 	return dst
 }

@@ -84,10 +84,6 @@ func (s *similarity) set(k1, b, meanLength float32) {
 // impact is how strongly a document holds a term, whatever the term's weight.
 func (s *similarity) impact(tf float32, norm uint8) float32 { return float32(tf * s.inverse[norm]) }
 
-// score never falls as impact rises, even after rounding, so a bound on
-// impacts is a bound on scores.
-func score(weight, impact float32) float32 { return weight - weight/(1+impact) }
-
 // storedImpact is an impact under a segment's own similarity, rounded down to
 // six bits of exponent and ten of mantissa.
 type storedImpact uint16

@@ -3,8 +3,10 @@ package lexical
 import (
 	"encoding/binary"
 	"slices"
+	"unsafe"
 
 	"dowse/lexical/analysis"
+	"dowse/lexical/internal/kernel"
 )
 
 // Builder gathers one field's documents for a segment. It is for one goroutine.
@@ -14,7 +16,19 @@ type Builder struct {
 	streams   []occurrences // by term id
 	lengths   []uint32
 	streamed  int // the bytes that streams hold
+
+	keys    []uint64     // of the tokens being added
+	pending []occurrence // not yet in streams
 }
+
+type occurrence struct{ term, doc, position uint32 }
+
+// Nearly all of indexing's time would go on cache misses, so occurrences are
+// handled in batches, with their memory requested lookahead steps early.
+const (
+	pendingLimit = 4096
+	lookahead    = 16
+)
 
 // occurrences lists where a term stands. Each place is a uvarint gap from the
 // last document (0 for the same one), then a uvarint position if those are kept.
@@ -29,24 +43,44 @@ func NewBuilder(positions bool) *Builder { return &Builder{positions: positions}
 // Add appends a document made of tokens, which are t.Terms or t.Bigrams. It
 // may have none.
 func (b *Builder) Add(t *analysis.Tokens, tokens []analysis.Token) {
-	doc := uint32(len(b.lengths)) + 1
-	for _, tok := range tokens {
-		id := b.terms.intern(t.Term(tok))
-		if int(id) == len(b.streams) {
-			b.streams = append(b.streams, occurrences{})
+	b.lengths = append(b.lengths, Length(tokens))
+	for batch := range slices.Chunk(tokens, 4*lookahead) {
+		b.keys = b.keys[:0]
+		for _, tok := range batch {
+			b.keys = append(b.keys, termKey(t.Term(tok)))
 		}
-		s := &b.streams[id]
+		b.terms.prefetch(b.keys)
+		for i, tok := range batch {
+			id := b.terms.internKeyed(t.Term(tok), b.keys[i])
+			b.pending = append(b.pending, occurrence{id, uint32(len(b.lengths)), uint32(tok.Position)})
+		}
+		if len(b.pending) >= pendingLimit {
+			b.flush()
+		}
+	}
+}
+
+func (b *Builder) flush() {
+	b.streams = append(b.streams, make([]occurrences, b.terms.len()-len(b.streams))...)
+	streams, pending := b.streams, b.pending
+	for i, o := range pending {
+		if i+2*lookahead < len(pending) {
+			kernel.Prefetch(unsafe.Pointer(&streams[pending[i+2*lookahead].term]))
+			soon := streams[pending[i+lookahead].term].data
+			kernel.Prefetch(unsafe.Pointer(unsafe.SliceData(soon[len(soon):])))
+		}
+		s := &streams[o.term]
 		if had := cap(s.data); had-len(s.data) < 2*binary.MaxVarintLen32 {
-			s.data = slices.Grow(s.data, max(16, had))
+			s.data = slices.Grow(s.data, max(32, had))
 			b.streamed += cap(s.data) - had
 		}
-		s.data = binary.AppendUvarint(s.data, uint64(doc-s.lastDoc))
+		s.data = binary.AppendUvarint(s.data, uint64(o.doc-s.lastDoc))
 		if b.positions {
-			s.data = binary.AppendUvarint(s.data, uint64(tok.Position))
+			s.data = binary.AppendUvarint(s.data, uint64(o.position))
 		}
-		s.lastDoc = doc
+		s.lastDoc = o.doc
 	}
-	b.lengths = append(b.lengths, Length(tokens))
+	b.pending = pending[:0]
 }
 
 // Length returns the length that a document of these tokens adds to Totals.
@@ -72,6 +106,7 @@ func (b *Builder) Finish() (Encoded, error) {
 	if err != nil {
 		return Encoded{}, err
 	}
+	b.flush()
 	var list postingList
 	for _, id := range b.terms.sorted() {
 		b.streams[id].decode(&list, b.positions)

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"dowse/lexical/internal/bitpack"
+	"dowse/lexical/internal/kernel"
 )
 
 // noDoc is after every document.
@@ -16,7 +16,9 @@ const noDoc = math.MaxUint32
 // stored list, or the worked-out matches of a phrase or an expansion.
 type cursor struct {
 	listState
-	decoded, decodedTFs bitpack.Block
+	decoded, decodedTFs kernel.Block
+	// expanded has room for a dense block and the rest of its first and last words.
+	expanded [blockLen + 2*64 + kernel.ExpandSlack]uint32
 }
 
 // listState is the part of a cursor that open clears.
@@ -75,14 +77,14 @@ func (c *cursor) openScored(docs []uint32, scores []float32) {
 func (c *cursor) rewind() { c.block, c.decodedBlock, c.at = 0, -1, 0 }
 
 func (c *cursor) ceiling(impact storedImpact) float32 {
-	return score(c.weight, impact.above()*c.scale.high)
+	return kernel.Score(c.weight, impact.above()*c.scale.high)
 }
 
 // scoreAtRank returns a score that at least rank documents reach.
 func (c *cursor) scoreAtRank(rank uint32) float32 {
 	for i, impact := range c.best {
 		if impactRanks[i] >= rank {
-			return score(c.weight, impact.below()*c.scale.low)
+			return kernel.Score(c.weight, impact.below()*c.scale.low)
 		}
 	}
 	return 0
@@ -92,7 +94,7 @@ func (c *cursor) blockSize(block int) int { return min(blockLen, int(c.df)-block
 
 func (c *cursor) packedTFs(block int) []byte {
 	e := c.entries[block]
-	return c.data[e.offset()+bitpack.Size(c.blockSize(block), e.gapWidth()):]
+	return c.data[e.offset()+kernel.Size(c.blockSize(block), e.gapWidth()):]
 }
 
 // skipBlocks passes the blocks that end before doc, and reports whether any remain.
@@ -108,7 +110,7 @@ func (c *cursor) skipBlocks(doc uint32) bool {
 	return block < len(last)
 }
 
-// decode makes decoded hold the current block's documents, padded with noDoc.
+// decode makes decoded hold the current block's documents, then padding.
 func (c *cursor) decode() {
 	if c.decodedBlock == c.block {
 		return
@@ -119,24 +121,14 @@ func (c *cursor) decode() {
 		previous = c.last[c.block-1]
 	}
 	if c.words != nil {
-		appendBits(c.decoded[:0], c.words, previous+1, c.last[c.block]+1)
+		copy(c.decoded[:], appendBits(c.expanded[:0], c.words, previous+1, c.last[c.block]+1))
 	} else {
 		e := c.entries[c.block]
-		bitpack.UnpackSums(&c.decoded, c.data[e.offset():], n, e.gapWidth(), previous)
+		kernel.UnpackSums(&c.decoded, c.data[e.offset():], n, e.gapWidth(), previous)
 	}
 	for i := n; i < blockLen; i++ {
-		c.decoded[i] = noDoc
+		c.decoded[i] = kernel.Padding
 	}
-}
-
-// searchBlock returns how many of a block's documents precede doc, which must
-// not be after them all.
-func searchBlock(block *bitpack.Block, doc uint32) int {
-	i := 0
-	for step := blockLen / 2; step > 0; step /= 2 {
-		i += step & -oneIf(block[(i+step-1)%blockLen] < doc)
-	}
-	return i
 }
 
 // gallop returns the index of the first of docs[from:] that is at least doc.
@@ -162,7 +154,7 @@ func (c *cursor) advance(doc uint32) uint32 {
 	}
 	c.decode()
 	if c.decoded[c.at] < doc {
-		c.at = searchBlock(&c.decoded, doc)
+		c.at = kernel.Search(&c.decoded, doc)
 	}
 	return c.decoded[c.at]
 }
@@ -219,7 +211,7 @@ func (c *cursor) read(from, to uint32, least float32) (docs []uint32, rank uint3
 	if c.last[c.block] < to {
 		c.block++
 	} else {
-		end = searchBlock(&c.decoded, to)
+		end = kernel.Search(&c.decoded, to)
 		c.at = end
 	}
 	return c.decoded[start:end], rank
@@ -234,21 +226,37 @@ func (c *cursor) runTFs(rank uint32, n int) []uint32 {
 		return c.tfs[rank:][:n]
 	}
 	block, start := int(rank/blockLen), int(rank%blockLen)
-	bitpack.Unpack(&c.decodedTFs, c.packedTFs(block), start+n, c.entries[block].tfWidth())
+	kernel.Unpack(&c.decodedTFs, c.packedTFs(block), start+n, c.entries[block].tfWidth())
 	return c.decodedTFs[start : start+n]
 }
 
-// runScores returns the scores of what read has just returned, using buf if need be.
-func (c *cursor) runScores(docs []uint32, rank uint32, buf *[blockLen]float32) []float32 {
+// runScores returns the allowed documents among those that read has just
+// returned, and their scores. It may put either in buf.
+func (c *cursor) runScores(docs []uint32, rank uint32, allowed []uint64, buf *run) ([]uint32, []float32) {
 	if c.scores != nil {
-		return c.scores[rank:][:len(docs)]
+		return keepAllowed(allowed, docs, c.scores[rank:], &buf.docs, &buf.scores)
 	}
-	tfs, scores := c.runTFs(rank, len(docs)), buf[:len(docs)]
-	weight, sim, norms := c.weight, c.similarity, c.norms
+	docs, tfs := keepAllowed(allowed, docs, c.runTFs(rank, len(docs)), &buf.docs, &buf.tfs)
+	kernel.Scores(buf.scores[:], docs, tfs, c.norms, &c.similarity.inverse, c.weight)
+	return docs, buf.scores[:len(docs)]
+}
+
+// run is room for what one read returns.
+type run struct {
+	docs, tfs [blockLen]uint32
+	scores    [blockLen]float32
+}
+
+func keepAllowed[T any](allowed []uint64, docs []uint32, values []T, keptDocs *[blockLen]uint32, kept *[blockLen]T) ([]uint32, []T) {
+	if values = values[:len(docs)]; allowed == nil {
+		return docs, values
+	}
+	n := uint(0)
 	for i, doc := range docs {
-		scores[i] = score(weight, sim.impact(float32(tfs[i]), norms[doc]))
+		keptDocs[n%blockLen], kept[n%blockLen] = doc, values[i]
+		n += uint(bit(allowed, doc))
 	}
-	return scores
+	return keptDocs[:n], kept[:n]
 }
 
 // find looks for sorted documents that the cursor has not passed. For the j-th
@@ -269,12 +277,8 @@ func (c *cursor) find(docs, hits, ranks []uint32) (n int) {
 	}
 	for i := 0; i < len(docs) && c.skipBlocks(docs[i]); {
 		c.decode()
-		last, first := c.last[c.block], c.block*blockLen
-		for ; i < len(docs) && docs[i] <= last; i++ {
-			at := searchBlock(&c.decoded, docs[i])
-			hits[n], ranks[n] = uint32(i), uint32(first+at)
-			n += oneIf(c.decoded[at%blockLen] == docs[i])
-		}
+		next, found := kernel.Find(&c.decoded, c.last[c.block], uint32(c.block*blockLen), docs, i, hits[n:], ranks[n:])
+		i, n = next, n+found
 	}
 	return n
 }
@@ -298,7 +302,7 @@ func (c *cursor) tf(rank uint32) uint32 {
 		return c.tfs[rank]
 	}
 	block := int(rank / blockLen)
-	return bitpack.Get(c.packedTFs(block), rank%blockLen, c.entries[block].tfWidth()) + 1
+	return kernel.Get(c.packedTFs(block), rank%blockLen, c.entries[block].tfWidth()) + 1
 }
 
 // addScores adds the score of each document that find found to its sum.
@@ -313,12 +317,12 @@ func (c *cursor) addScores(docs []uint32, sums []float64, hits, ranks []uint32) 
 		entries, data := c.entries, c.data
 		for j, i := range hits {
 			e := entries[ranks[j]/blockLen]
-			tf := bitpack.Get(data[e.offset():], ranks[j]%blockLen, e.tfWidth()) + 1
-			sums[i] += float64(score(weight, sim.impact(float32(tf), norms[docs[i]])))
+			tf := kernel.Get(data[e.offset():], ranks[j]%blockLen, e.tfWidth()) + 1
+			sums[i] += float64(kernel.Score(weight, sim.impact(float32(tf), norms[docs[i]])))
 		}
 	default:
 		for j, i := range hits {
-			sums[i] += float64(score(weight, sim.impact(float32(c.tf(ranks[j])), norms[docs[i]])))
+			sums[i] += float64(kernel.Score(weight, sim.impact(float32(c.tf(ranks[j])), norms[docs[i]])))
 		}
 	}
 }

@@ -11,6 +11,10 @@ const (
 	// while the threshold is rising fast, long once it has settled.
 	minWindow = 1 << 10
 	maxWindow = 1 << 14
+	// Two leads are merged, not added up in an array, if they hold less than
+	// one document in mergeRatio. A window then has about mergePostings.
+	mergeRatio    = 32
+	mergePostings = 256
 )
 
 // ranker finds the documents of one part with the greatest sums of scores, by
@@ -27,11 +31,13 @@ type ranker struct {
 	collector                    collector
 
 	leads, probes []scorer
+	leadPostings  int
 
 	// The candidates, with room for a window's worth.
 	docs, hits, ranks []uint32
 	sums              []float64
-	run               [blockLen]float32
+	run               run
+	runs              [3]sumList // for merging leads
 	// Where several leads add up, by offset in the window. Zero between windows.
 	window *[maxWindow]float64
 	marks  [maxWindow / 64]uint64
@@ -49,7 +55,7 @@ type scorer struct {
 func byFallingDF(a, b *cursor) int { return int(b.df) - int(a.df) }
 
 func (r *ranker) reserve(docs uint32) {
-	if n := int(min(docs, maxWindow)) + 2*blockLen; len(r.docs) < n {
+	if n := int(min(docs, maxWindow)) + 4*blockLen; len(r.docs) < n {
 		r.docs, r.hits, r.ranks, r.sums = make([]uint32, n), make([]uint32, n), make([]uint32, n), make([]float64, n)
 	}
 }
@@ -111,8 +117,12 @@ func (r *ranker) collect(ctx context.Context, docs uint32, k int, least float32)
 			}
 		}
 		to = min(docs, from+min(max(from, minWindow), maxWindow))
+		// Only adding up in an array limits a window's length.
+		sparse := r.leadPostings*(len(r.leads)-1) < int(docs)/mergeRatio
 		if len(r.leads) == 1 {
-			to = max(to, r.leads[0].horizon()) // it needs no array of sums
+			to = max(to, r.leads[0].horizon())
+		} else if sparse && !byFilter {
+			to = max(to, uint32(min(int(docs), int(from)+mergePostings*int(docs)/r.leadPostings)))
 		}
 		if !r.boundWindow(from, to) {
 			continue
@@ -122,7 +132,9 @@ func (r *ranker) collect(ctx context.Context, docs uint32, k int, least float32)
 			r.followFilter(from, to)
 		case len(r.leads) == 1:
 			r.followOne(from, to)
-		case len(r.leads) > 1:
+		case sparse:
+			r.followMerged(from, to)
+		default:
 			r.followMany(from, to)
 		}
 	}
@@ -150,7 +162,8 @@ func (r *ranker) chooseLeads() (byFilter bool) {
 			r.leads, postings = append(r.leads, scorer{cursor: c, required: true}), int(c.df)
 		}
 	}
-	if r.allowed == nil || 2*r.allowedCount+len(r.allowed)/2 >= postings {
+	r.leadPostings = postings
+	if r.allowed == nil || 2*r.allowedCount*len(r.leads)+len(r.allowed) >= postings {
 		return false
 	}
 	r.leads, r.probes = r.leads[:0], append(r.probes, r.leads...)
@@ -207,18 +220,71 @@ func (r *ranker) followOne(from, to uint32) {
 		if len(docs) == 0 {
 			break
 		}
-		scores, kept, sums := lead.runScores(docs, rank, &r.run), r.docs, r.sums
+		docs, scores := lead.runScores(docs, rank, r.allowed, &r.run)
+		kept, sums := r.docs, r.sums
 		for i, doc := range docs {
 			kept[n], sums[n] = doc, float64(scores[i])
 			n += oneIf(scores[i] >= least)
 		}
 		if n >= blockLen/2 {
-			r.finish(r.keepAllowed(n))
+			r.finish(n)
 			n = 0
 		}
 	}
-	r.finish(r.keepAllowed(n))
+	r.finish(n)
 }
+
+// sumList is documents in order, each with a sum of scores.
+type sumList struct {
+	docs []uint32
+	sums []float64
+}
+
+func (r *ranker) followMerged(from, to uint32) {
+	all, next, merged := &r.runs[0], &r.runs[1], &r.runs[2]
+	all.docs, all.sums = all.docs[:0], all.sums[:0]
+	for _, lead := range slices.Backward(r.leads) {
+		next.docs, next.sums = next.docs[:0], next.sums[:0]
+		for docs, rank := lead.read(from, to, 0); len(docs) > 0; docs, rank = lead.read(from, to, 0) {
+			docs, scores := lead.runScores(docs, rank, r.allowed, &r.run)
+			next.docs = append(next.docs, docs...)
+			for _, score := range scores {
+				next.sums = append(next.sums, float64(score))
+			}
+		}
+		if len(all.docs) == 0 {
+			all, next = next, all
+		} else {
+			merged.merge(all, next)
+			all, merged = merged, all
+		}
+	}
+	for start := 0; start < len(all.docs); start += len(r.docs) {
+		needed, n, kept, sums := r.needed(), 0, r.docs, r.sums
+		for i := start; i < min(start+len(kept), len(all.docs)); i++ {
+			kept[n], sums[n] = all.docs[i], all.sums[i]
+			n += oneIf(all.sums[i] >= needed)
+		}
+		r.finish(n)
+	}
+}
+
+func (l *sumList) merge(a, b *sumList) {
+	docs, sums := resized(l.docs, len(a.docs)+len(b.docs)), resized(l.sums, len(a.docs)+len(b.docs))
+	aDocs, bDocs, aSums, bSums := a.docs, b.docs, a.sums[:len(a.docs)], b.sums[:len(b.docs)]
+	i, j, n := 0, 0, 0
+	for ; i < len(aDocs) && j < len(bDocs); n++ {
+		x, y := aDocs[i], bDocs[j]
+		fromA, fromB := oneIf(x <= y), oneIf(y <= x)
+		docs[n], sums[n] = min(x, y), aSums[i]*factors[fromA]+bSums[j]*factors[fromB]
+		i, j = i+fromA, j+fromB
+	}
+	l.docs = append(append(docs[:n], aDocs[i:]...), bDocs[j:]...)
+	l.sums = append(append(sums[:n], aSums[i:]...), bSums[j:]...)
+}
+
+// factors take or leave a sum with no branch.
+var factors = [2]float64{0, 1}
 
 func (r *ranker) followMany(from, to uint32) {
 	if r.window == nil {
@@ -227,7 +293,8 @@ func (r *ranker) followMany(from, to uint32) {
 	window, marks := r.window, &r.marks
 	for _, lead := range r.leads {
 		for docs, rank := lead.read(from, to, 0); len(docs) > 0; docs, rank = lead.read(from, to, 0) {
-			for i, score := range lead.runScores(docs, rank, &r.run) {
+			docs, scores := lead.runScores(docs, rank, r.allowed, &r.run)
+			for i, score := range scores {
 				at := (docs[i] - from) % maxWindow
 				window[at] += float64(score)
 				marks[at>>6] |= 1 << (at & 63)
@@ -242,7 +309,7 @@ func (r *ranker) followMany(from, to uint32) {
 		n += oneIf(sum >= needed)
 	}
 	clear(marks[:wordsFor(to-from)])
-	r.finish(r.keepAllowed(n))
+	r.finish(n)
 }
 
 // noScore is the sum of a candidate that has matched nothing. Adding any score
@@ -255,18 +322,6 @@ func (r *ranker) followFilter(from, to uint32) {
 		r.sums[i] = noScore
 	}
 	r.finish(n)
-}
-
-func (r *ranker) keepAllowed(n int) int {
-	if r.allowed == nil {
-		return n
-	}
-	kept, docs, sums, allowed := 0, r.docs, r.sums, r.allowed
-	for i, doc := range docs[:n] {
-		docs[kept], sums[kept] = doc, sums[i]
-		kept += bit(allowed, doc)
-	}
-	return kept
 }
 
 // finish completes the sums of the first n candidates, and collects the survivors.

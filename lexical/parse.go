@@ -119,11 +119,14 @@ func (q *Query) addWords(text string, occur occur) {
 	if slices.ContainsFunc(q.options.Columns, func(c Column) bool { return c.BigramWeight > 0 }) {
 		mode |= analysis.Bigrams
 	}
+	if q.options.Fuzziness != 0 {
+		mode |= analysis.Offsets
+	}
 	q.analyze(text, mode)
-	var word []analysis.Token
+	var word []byte // as typed, for fuzziness
 	for i, typed := 0, 1; i < len(q.plain) && !q.tooLong; {
-		if len(word) == 0 || word[0].Word != q.plain[i].Word {
-			word = firstWord(q.plain[i:])
+		if q.options.Fuzziness != 0 && (i == 0 || q.plain[i-1].Word != q.plain[i].Word) {
+			word = []byte(q.analyzer.Fold(firstWord(text, q.plain[i:])))
 		}
 		n, others := q.options.Synonyms.match(&q.tokens, q.plain[i:])
 		n = max(n, 1)
@@ -134,8 +137,8 @@ func (q *Query) addWords(text string, occur occur) {
 			q.endPattern(exact, 0)
 		}
 		if n == 1 && q.options.Fuzziness != 0 {
-			q.addFuzzy(q.plain[i : i+1])
-			if len(word) > 1 {
+			term := q.tokens.Term(q.plain[i])
+			if q.addFuzzy(term); !bytes.Equal(word, term) {
 				q.addFuzzy(word) // a misspelt word is often cut in the wrong places
 			}
 		}
@@ -156,12 +159,13 @@ func (q *Query) addWords(text string, occur occur) {
 	}
 }
 
-func firstWord(tokens []analysis.Token) []analysis.Token {
-	n := 1
-	for n < len(tokens) && tokens[n].Word == tokens[0].Word {
-		n++
+// firstWord returns the text that the first word's tokens cover.
+func firstWord(text string, tokens []analysis.Token) string {
+	end := tokens[0].End
+	for i := 1; i < len(tokens) && tokens[i].Word == tokens[0].Word; i++ {
+		end = max(end, tokens[i].End)
 	}
-	return tokens[:n]
+	return text[tokens[0].Start:end]
 }
 
 func (q *Query) addOptional(tok analysis.Token, bigram bool) {
@@ -184,16 +188,12 @@ func (q *Query) addSynonym(synonym []synonymTerm, position int32) {
 	}
 }
 
-// addFuzzy adds a pattern for the tokens' terms, joined into one.
-func (q *Query) addFuzzy(tokens []analysis.Token) {
-	q.key = q.key[:0]
-	for _, tok := range tokens {
-		if q.key = append(q.key, q.tokens.Term(tok)...); len(q.key) > analysis.MaxTermBytes {
-			return
-		}
+func (q *Query) addFuzzy(term []byte) {
+	if len(term) > analysis.MaxTermBytes {
+		return
 	}
-	if edits := allowedEdits(q.key, q.options.Fuzziness); edits > 0 {
-		q.addTerm(q.key, 0)
+	if edits := allowedEdits(term, q.options.Fuzziness); edits > 0 {
+		q.addTerm(term, 0)
 		q.endPattern(fuzzy, edits)
 	}
 }

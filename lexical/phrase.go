@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math"
 	"slices"
+
+	"dowse/lexical/internal/kernel"
 )
 
 // ErrNoPositions is returned for a phrase in a segment built without positions.
@@ -19,6 +21,7 @@ type phraseScanner struct {
 
 	docs, hits [blockLen]uint32
 	values     [blockLen]float32
+	run        run
 }
 
 type phraseTerm struct {
@@ -63,7 +66,7 @@ func (s *Searcher) scanPhrase(l *leaf, field, part int, emit func(docs []uint32,
 			for _, t := range p.terms {
 				most = min(most, t.cursor.tf(t.ranks[i]))
 			}
-			if least > 0 && score(l.weight, sim.impact(float32(most), lead.norms[doc])) < least {
+			if least > 0 && kernel.Score(l.weight, sim.impact(float32(most), lead.norms[doc])) < least {
 				continue
 			}
 			tf := min(p.frequency(i, l.slop), float32(most))
@@ -105,7 +108,7 @@ func (p *phraseScanner) intersect(run []uint32, rank uint32, allowed []uint64, l
 	lead, n := p.byRarity[0], 0
 	var scores []float32
 	if least > 0 {
-		scores = lead.cursor.runScores(run, rank, &p.values)
+		_, scores = lead.cursor.runScores(run, rank, nil, &p.run)
 	}
 	for i, doc := range run {
 		p.docs[n], lead.ranks[n] = doc, rank+uint32(i)

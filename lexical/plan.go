@@ -1,6 +1,10 @@
 package lexical
 
-import "bytes"
+import (
+	"bytes"
+
+	"dowse/lexical/internal/kernel"
+)
 
 // plan is a query looked up in an index.
 type plan struct {
@@ -223,7 +227,7 @@ func (s *Searcher) openUnit(c *cursor, u *unit, part int) error {
 }
 
 func (l *leaf) score(sim *similarity, tf float32, norm uint8) float32 {
-	return score(l.weight, sim.impact(tf, norm)) + l.bonus
+	return kernel.Score(l.weight, sim.impact(tf, norm)) + l.bonus
 }
 
 // appendFrequencies appends a leaf's documents in one part to s.lists.

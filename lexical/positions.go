@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
-	"dowse/lexical/internal/bitpack"
+	"dowse/lexical/internal/kernel"
 )
 
 // Encoded.Positions shares the version of Encoded.Postings, and is:
@@ -16,7 +16,7 @@ import (
 //	for each group of the dictionary:
 //	    the uvarint offset of its first term, then each term's uvarint size
 //	groups  [groups]u64  where each of those begins
-//	slack   [bitpack.Slack]u8
+//	slack   [kernel.Slack]u8
 type positionFile struct {
 	data   []byte
 	groups []uint64
@@ -27,7 +27,7 @@ func openPositions(data []byte, terms uint32) positionFile {
 		return positionFile{}
 	}
 	n := groupsFor(terms)
-	groups, _ := cutArray[uint64](data[len(data)-bitpack.Slack-8*n:], n)
+	groups, _ := cutArray[uint64](data[len(data)-kernel.Slack-8*n:], n)
 	return positionFile{data, groups}
 }
 
@@ -63,8 +63,8 @@ func (w *positionsWriter) add(list *postingList) {
 			}
 			positions = positions[tf:]
 		}
-		width := bitpack.Width(w.gaps)
-		w.out = bitpack.Append(append(w.out, byte(width)), w.gaps, width)
+		width := kernel.Width(w.gaps)
+		w.out = kernel.Append(append(w.out, byte(width)), w.gaps, width)
 	}
 	w.overflow = w.overflow || len(w.out)-start > math.MaxUint32
 	w.index = binary.AppendUvarint(w.index, uint64(len(w.out)-start))
@@ -78,7 +78,7 @@ func (w *positionsWriter) finish() ([]byte, error) {
 		w.groups[i] += uint64(len(w.out))
 	}
 	out := appendArray(append(w.out, w.index...), w.groups)
-	return append(out, make([]byte, bitpack.Slack)...), nil
+	return append(out, make([]byte, kernel.Slack)...), nil
 }
 
 // positionReader reads the positions of one term's postings, by rank.
@@ -91,9 +91,9 @@ type positionReader struct {
 	buffered []uint32
 
 	block  int
-	packed []byte        // the block's positions
-	width  uint32        // and their width
-	ends   bitpack.Block // where each of its postings ends among them
+	packed []byte       // the block's positions
+	width  uint32       // and their width
+	ends   kernel.Block // where each of its postings ends among them
 }
 
 // open needs a cursor on the same term, which it does not move.
@@ -128,7 +128,7 @@ func (r *positionReader) append(dst []uint32, rank uint32) []uint32 {
 	}
 	position := uint32(0)
 	for ; from < r.ends[i]; from++ {
-		position += bitpack.Get(r.packed, from, r.width)
+		position += kernel.Get(r.packed, from, r.width)
 		dst = append(dst, position)
 	}
 	return dst
@@ -147,6 +147,6 @@ func (r *positionReader) load(block int) {
 			r.ends[i] = end
 		}
 	} else {
-		bitpack.UnpackSums(&r.ends, c.packedTFs(block), c.blockSize(block), c.entries[block].tfWidth(), 0)
+		kernel.UnpackSums(&r.ends, c.packedTFs(block), c.blockSize(block), c.entries[block].tfWidth(), 0)
 	}
 }

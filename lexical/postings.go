@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"dowse/lexical/internal/bitpack"
+	"dowse/lexical/internal/kernel"
 )
 
 // A term that fewer than shortList documents hold stores for each:
@@ -27,7 +27,7 @@ import (
 // A posting's rank is its place in the list, from 0.
 const (
 	shortList = 10
-	blockLen  = bitpack.BlockLen
+	blockLen  = kernel.BlockLen
 	// A term in one document of denseRatio is dense. Its bitset costs more
 	// than gaps, but finds a document with a shift and a popcount.
 	denseRatio = 32
@@ -128,7 +128,7 @@ func decodeShortList(data []byte, docs, tfs []uint32) {
 
 func (w *postingsWriter) packBlocks(list *postingList, dense bool) {
 	w.last, w.entries, w.bounds, w.data = w.last[:0], w.entries[:0], w.bounds[:0], w.data[:0]
-	var gaps, tfs bitpack.Block
+	var gaps, tfs kernel.Block
 	previous := ^uint32(0)
 	for start := 0; start < len(list.docs); start += blockLen {
 		n := min(blockLen, len(list.docs)-start)
@@ -137,12 +137,12 @@ func (w *postingsWriter) packBlocks(list *postingList, dense bool) {
 			previous = doc
 		}
 		w.overflow = w.overflow || len(w.data) >= maxBlockOffset
-		entry := blockEntry(uint32(len(w.data)/16)<<10 | bitpack.Width(tfs[:n]))
+		entry := blockEntry(uint32(len(w.data)/16)<<10 | kernel.Width(tfs[:n]))
 		if !dense {
-			entry |= blockEntry(bitpack.Width(gaps[:n]) << 5)
-			w.data = bitpack.Append(w.data, gaps[:n], entry.gapWidth())
+			entry |= blockEntry(kernel.Width(gaps[:n]) << 5)
+			w.data = kernel.Append(w.data, gaps[:n], entry.gapWidth())
 		}
-		w.data = bitpack.Append(w.data, tfs[:n], entry.tfWidth())
+		w.data = kernel.Append(w.data, tfs[:n], entry.tfWidth())
 		w.last, w.entries = append(w.last, previous), append(w.entries, entry)
 		w.bounds = append(w.bounds, slices.Max(w.impacts[start:start+n]))
 	}

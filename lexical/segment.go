@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"math"
 
-	"dowse/lexical/internal/bitpack"
+	"dowse/lexical/internal/kernel"
 )
 
 // MaxDocs is the most documents in a segment.
@@ -31,7 +31,7 @@ type Encoded struct {
 //	remainders  each length less its norm's, bit-packed at RemainderWidth
 //	postings    one list a term, in term order (postings.go)
 //	dictionary  from byte Dictionary (dictionary.go)
-//	slack       [bitpack.Slack]u8
+//	slack       [kernel.Slack]u8
 type header struct {
 	Magic          [4]byte
 	Version        uint32
@@ -107,7 +107,7 @@ func (s *Segment) Totals() Totals { return s.totals }
 
 // Length returns a document's exact length.
 func (s *Segment) Length(ord uint32) uint32 {
-	return normLength(s.norms[ord]) + bitpack.Get(s.remainders, ord, s.remainderWidth)
+	return normLength(s.norms[ord]) + kernel.Get(s.remainders, ord, s.remainderWidth)
 }
 
 // Lookup returns a term's ordinal and the number of documents that hold it.
@@ -159,10 +159,10 @@ func newSegmentWriter(lengths []uint32, positions bool) (*segmentWriter, error) 
 			h.MinNorm, h.MaxNorm = min(h.MinNorm, norm), max(h.MaxNorm, norm)
 		}
 	}
-	width := bitpack.Width(remainders)
+	width := kernel.Width(remainders)
 	h.RemainderWidth = uint8(width)
 	w.out = make([]byte, headerSize, headerSize+2*len(lengths)+int(h.Totals.Length))
-	w.out = bitpack.Append(append(w.out, norms...), remainders, width)
+	w.out = kernel.Append(append(w.out, norms...), remainders, width)
 	w.postings.norms = norms
 	w.postings.similarity.set(DefaultK1, DefaultB, h.Totals.meanLength())
 	if positions {
@@ -191,7 +191,7 @@ func (w *segmentWriter) finish() (enc Encoded, err error) {
 	}
 	h := &w.header
 	h.Terms, h.Dictionary = w.dictionary.terms, uint64(len(w.out))
-	enc.Postings = append(w.dictionary.appendTo(w.out), make([]byte, bitpack.Slack)...)
+	enc.Postings = append(w.dictionary.appendTo(w.out), make([]byte, kernel.Slack)...)
 	h.Size, h.PositionsSize = uint64(len(enc.Postings)), uint64(len(enc.Positions))
 	_, err = binary.Encode(enc.Postings, binary.LittleEndian, h)
 	return enc, err

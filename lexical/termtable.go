@@ -9,6 +9,9 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync/atomic"
+	"unsafe"
+
+	"dowse/lexical/internal/kernel"
 )
 
 // termTable numbers terms in order of arrival. A copy is a snapshot that may
@@ -87,11 +90,12 @@ func (t *termTable) lookup(term []byte) (id uint32, ok bool) {
 }
 
 // intern returns the term's id, which is the table's old length if it is new.
-func (t *termTable) intern(term []byte) uint32 {
+func (t *termTable) intern(term []byte) uint32 { return t.internKeyed(term, termKey(term)) }
+
+func (t *termTable) internKeyed(term []byte, key uint64) uint32 {
 	if 2*len(t.ends) >= len(t.slots) {
 		t.grow()
 	}
-	key := termKey(term)
 	id, free := t.probe(term, key)
 	if free == nil {
 		return id
@@ -101,6 +105,16 @@ func (t *termTable) intern(term []byte) uint32 {
 	free.key = key
 	free.id.Store(uint32(len(t.ends)))
 	return uint32(len(t.ends) - 1)
+}
+
+// prefetch asks for the slots that looking up the keys will start at.
+func (t *termTable) prefetch(keys []uint64) {
+	if len(t.slots) == 0 {
+		return
+	}
+	for _, key := range keys {
+		kernel.Prefetch(unsafe.Pointer(&t.slots[t.home(key)]))
+	}
 }
 
 func (t *termTable) grow() {

@@ -1,15 +1,13 @@
-// Package bitpack stores unsigned integers at a fixed width of 0 to 32 bits.
-//
-// Values follow one another from the lowest bit of the first byte, so any one
-// can be read alone. Readers load whole words and vectors: Slack readable
-// bytes must follow the packed ones.
-package bitpack
+package kernel
 
 import (
 	"encoding/binary"
 	"math/bits"
 )
 
+// Packed values have a fixed width of 0 to 32 bits, and follow one another from
+// the lowest bit of the first byte, so any one can be read alone. Readers load
+// whole words and vectors: Slack readable bytes must follow the packed ones.
 const (
 	// BlockLen is the most values that one call unpacks.
 	BlockLen = 128
@@ -60,13 +58,13 @@ func Get(src []byte, i, width uint32) uint32 {
 
 // Unpack sets dst[i] to value i plus one, for the first n values.
 func Unpack(dst *Block, src []byte, n int, width uint32) {
-	unpackGo(dst, src, n, width)
+	unpack(dst, src[:Size(n, width)+Slack], n, width)
 }
 
 // UnpackSums sets dst[i] to base plus the sum of the first i+1 values that
 // Unpack would give. The sums wrap around.
 func UnpackSums(dst *Block, src []byte, n int, width, base uint32) {
-	unpackSumsGo(dst, src, n, width, base)
+	unpackSums(dst, src[:Size(n, width)+Slack], n, width, base)
 }
 
 func unpackGo(dst *Block, src []byte, n int, width uint32) {
