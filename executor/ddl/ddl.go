@@ -71,6 +71,30 @@ func (r *runner) run(step bound.Step) error {
 		return each(s.Indexes, r.reindex)
 	case *bound.Vacuum:
 		return each(s.Tables, r.vacuum)
+	case *bound.Truncate:
+		return r.truncate(s)
+	case *bound.CreateDatabase:
+		return r.createDatabase(s)
+	case *bound.CreateSchema:
+		return r.createSchema(s)
+	case *bound.CreateView:
+		return r.createView(s)
+	case *bound.CreateEnum:
+		return r.createEnum(s)
+	case *bound.AddLabel:
+		return r.addLabel(s)
+	case *bound.RenameLabel:
+		return r.renameLabel(s)
+	case *bound.SetOptions:
+		return r.setOptions(s)
+	case *bound.Rename:
+		return r.rename(s)
+	case *bound.Comment:
+		return r.comment(s)
+	case *bound.SetSchema:
+		return r.setSchema(s)
+	case *bound.SetOwner:
+		return r.setOwner(s)
 	}
 	return fmt.Errorf("unknown step %T", step)
 }

@@ -147,11 +147,7 @@ func (r *runner) remove(p part) error {
 	}
 	table := r.table(p.object)
 	if key := foreignKeyNamed(table, p.constraint); key != nil && r.table(key.Table) != nil {
-		target := r.table(key.Table)
-		if err := r.lock(target, lock.AccessExclusive); err != nil {
-			return err
-		}
-		if err := r.touch(target); err != nil {
+		if err := r.touch(r.table(key.Table), lock.AccessExclusive); err != nil {
 			return err
 		}
 	}

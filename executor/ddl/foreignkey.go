@@ -20,7 +20,7 @@ func (r *runner) addForeignKey(table *catalog.Table, a *bound.AddForeignKey) err
 		return err
 	}
 	target := catalog.Get[*catalog.Table](c, key.Table)
-	if err := r.lock(target, lock.ShareRowExclusive); err != nil {
+	if err := r.touch(target, lock.ShareRowExclusive); err != nil {
 		return err
 	}
 	if c.IsTemporary(table) != c.IsTemporary(target) {
@@ -37,20 +37,22 @@ func (r *runner) addForeignKey(table *catalog.Table, a *bound.AddForeignKey) err
 		return err
 	}
 	if !key.NotValid {
-		if err := r.validateForeignKey(table, key); err != nil {
+		if err := r.validateForeignKey(r.table(table.OID), key); err != nil {
 			return err
 		}
 	}
 	key.OID = r.tx.NewOID()
-	if err := r.touch(target); err != nil {
-		return err
-	}
 	return edit(r, table, func(t *catalog.Table) { t.ForeignKeys = append(t.ForeignKeys, key) })
 }
 
-// touch makes the writers that are waiting for a locked table plan again, so
-// that they learn which keys refer to it.
-func (r *runner) touch(table *catalog.Table) error { return edit(r, table, func(*catalog.Table) {}) }
+// touch locks a table, and makes the writers that wait for it plan again, so that
+// they learn which keys refer to it.
+func (r *runner) touch(table *catalog.Table, mode lock.Mode) error {
+	if err := r.lock(table, mode); err != nil {
+		return err
+	}
+	return edit(r, table, func(*catalog.Table) {})
+}
 
 // chooseIndex finds the unique index that a key refers to.
 func (r *runner) chooseIndex(key *catalog.ForeignKey, target *catalog.Table) error {

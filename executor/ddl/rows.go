@@ -88,11 +88,11 @@ func (r *runner) execute(query *bound.Query, view *txn.View, consume func(*types
 // firstRow returns the values of exprs in a row of the scan that meets a
 // condition, if there is one. It sees every commit, whatever the isolation level.
 func (r *runner) firstRow(scan tableScan, condition *expr.Expr, exprs []*expr.Expr) (values []types.Value, found bool, err error) {
-	view := r.tx.Latest()
-	defer view.Release()
-	if view.RowCount(scan.Table) == 0 {
+	if !r.hasRows(scan.Table) {
 		return nil, false, nil
 	}
+	view := r.tx.Latest()
+	defer view.Release()
 	scan.query.Root = &bound.Limit{
 		Input: project(scan.query, &bound.Filter{Input: scan.Scan, Condition: condition}, exprs),
 		Count: expr.NewConst(types.Int8, types.Value{Int: 1}),

@@ -63,6 +63,8 @@ func (r *runner) act(table *catalog.Table, action bound.Action) error {
 		return withColumn(table, a.Column, a, r.setIdentity)
 	case *bound.DropIdentity:
 		return withColumn(table, a.Column, a, r.dropIdentity)
+	case *bound.SetTypes:
+		return r.setTypes(table, a)
 	case *bound.AddCheck:
 		return r.addCheck(table, a)
 	case *bound.AddIndex:

@@ -39,6 +39,34 @@ func (b *binder) definition(node *pg.Node) bound.Statement {
 		d.createSequence(n.CreateSeqStmt)
 	case *pg.Node_AlterSeqStmt:
 		d.alterSequence(n.AlterSeqStmt)
+	case *pg.Node_SelectStmt:
+		d.selectInto(node)
+	case *pg.Node_CreateTableAsStmt:
+		d.createTableAs(n.CreateTableAsStmt)
+	case *pg.Node_AlterTableStmt:
+		d.alterTable(n.AlterTableStmt)
+	case *pg.Node_TruncateStmt:
+		d.truncate(n.TruncateStmt)
+	case *pg.Node_ViewStmt:
+		d.createView(n.ViewStmt)
+	case *pg.Node_CreateEnumStmt:
+		d.createEnum(n.CreateEnumStmt)
+	case *pg.Node_AlterEnumStmt:
+		d.alterEnum(n.AlterEnumStmt)
+	case *pg.Node_CreateSchemaStmt:
+		d.createSchema(n.CreateSchemaStmt)
+	case *pg.Node_CreatedbStmt:
+		d.createDatabase(n.CreatedbStmt)
+	case *pg.Node_CreateExtensionStmt:
+		d.createExtension(n.CreateExtensionStmt)
+	case *pg.Node_RenameStmt:
+		d.rename(n.RenameStmt)
+	case *pg.Node_CommentStmt:
+		d.comment(n.CommentStmt)
+	case *pg.Node_AlterObjectSchemaStmt:
+		d.setSchema(n.AlterObjectSchemaStmt)
+	case *pg.Node_AlterOwnerStmt:
+		d.setOwner(n.AlterOwnerStmt)
 	default:
 		panic(b.unsupported(nowhere, "%s", describe(node)))
 	}

@@ -2,6 +2,7 @@ package binder
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -72,7 +73,12 @@ func (d *definer) objectNamed(kind string, name *pg.Node) catalog.Object {
 	case "database":
 		return d.databaseNamed(name.GetString_().Sval)
 	}
-	panic(d.unsupported(nowhere, "%s", d.Command+map[bool]string{true: " ON " + strings.ToUpper(kind)}[d.Command == "COMMENT"]))
+	if kind == "extension" {
+		if extension := name.GetString_().Sval; !slices.Contains(builtInExtensions, extension) {
+			panic(d.errorAt(nowhere, sqlerr.UndefinedObject, `extension "%s" does not exist`, extension))
+		}
+	}
+	panic(d.unsupported(nowhere, "%s", d.Command))
 }
 
 func (b *binder) enumNamed(name []*pg.Node) *catalog.Enum {

@@ -22,6 +22,7 @@ const (
 	columnPass
 	valuePass // defaults, sequences and generation expressions
 	fillPass
+	attributePass
 	checkPass
 	keyPass
 	indexPass
@@ -61,8 +62,8 @@ func (d *definer) createTable(n *pg.CreateStmt) {
 			t.columnDefinition(e.ColumnDef)
 		case *pg.Node_Constraint:
 			t.constraint(e.Constraint)
-		default:
-			panic(d.unsupported(nowhere, "LIKE"))
+		case *pg.Node_TableLikeClause:
+			t.like(e.TableLikeClause)
 		}
 	}
 	create.Actions = t.actions()

@@ -77,9 +77,9 @@ type DropIdentity struct {
 type SetTypes struct {
 	Changes []TypeChange
 	// Rebind binds one of the table's stored expressions again, for the new types.
-	Rebind func(stored *expr.Expr) Late[*expr.Expr]
-	// RebindDefault casts a column's old default to its new type.
-	RebindDefault func(column string) Late[*expr.Expr]
+	Rebind func(stored *expr.Expr, isCondition bool) Late[*expr.Expr]
+	// RecastValue casts a column's default or generation expression to its new type.
+	RecastValue func(column string) Late[*expr.Expr]
 }
 
 // TypeChange is a column's new type. Using computes its value from the old row.

@@ -81,3 +81,26 @@ func (c *Catalog) OwnedSequences(table types.OID, number ColumnNumber) []*Sequen
 		return number != 0 && s.OwnerColumn != number
 	})
 }
+
+// IdentitySequence returns an identity column's sequence, and nil for another column.
+func (c *Catalog) IdentitySequence(table *Table, number ColumnNumber) *Sequence {
+	if column := table.Column(number); column.Identity != NoIdentity {
+		for _, sequence := range c.OwnedSequences(table.OID, number) {
+			if Mentions(column.Default, sequence) {
+				return sequence
+			}
+		}
+	}
+	return nil
+}
+
+// Mentions reports whether an expression uses a type or names a relation.
+func Mentions(e *expr.Expr, object Object) bool {
+	oid := object.Head().OID
+	return e.Contains(func(e *expr.Expr) bool {
+		return IsOfType(e.Type, oid) || e.Kind == expr.Const && e.Type.OID == types.RegClass.OID && e.Value.Int == int64(oid)
+	})
+}
+
+// IsOfType reports whether t is the type with an OID, or an array of it.
+func IsOfType(t *types.Type, oid types.OID) bool { return t.OID == oid || t.Elem != nil && t.Elem.OID == oid }

@@ -1,0 +1,195 @@
+package binder
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
+
+	"dowse/sql/bound"
+	"dowse/sql/catalog"
+	"dowse/sql/expr"
+	"dowse/sql/sqlerr"
+)
+
+// selectInto binds SELECT ... INTO, whose INTO stands in the leftmost SELECT.
+func (d *definer) selectInto(node *pg.Node) {
+	query := proto.Clone(node).(*pg.Node)
+	first := leftmostSelect(query.GetSelectStmt())
+	into := first.IntoClause
+	first.IntoClause = nil
+	d.createTableAs(&pg.CreateTableAsStmt{Query: query, Into: into, Objtype: pg.ObjectType_OBJECT_TABLE})
+}
+
+func leftmostSelect(n *pg.SelectStmt) *pg.SelectStmt {
+	for n.Larg != nil {
+		n = n.Larg
+	}
+	return n
+}
+
+func (d *definer) createTableAs(n *pg.CreateTableAsStmt) {
+	d.refuse(n.Objtype != pg.ObjectType_OBJECT_TABLE, nowhere, "a materialized view")
+	query := d.topQuery(n.Query)
+	create := d.newTable(n.Into, n.IfNotExists)
+	names := identifiers(n.Into.ColNames)
+	if len(names) > len(query.Results) {
+		panic(d.errorAt(nowhere, sqlerr.SyntaxError, "too many column names were specified"))
+	}
+	t := &tableDefiner{definer: d, name: create.Name, creating: true}
+	for i, result := range query.Results {
+		if i < len(names) {
+			result.Name = names[i]
+		}
+		t.addColumn(catalog.Column{Name: result.Name, Type: result.Type, Modifier: result.Modifier})
+	}
+	d.Command, d.Params, create.Actions = "CREATE TABLE AS", query.Params, t.actions()
+	if skipped := n.IfNotExists && d.Catalog.Named(catalog.Relations, create.Parent, create.Name) != nil; !skipped && !n.Into.SkipData {
+		d.Command, create.Query = "SELECT", query
+	}
+	d.add(create)
+}
+
+func (d *definer) createView(n *pg.ViewStmt) {
+	d.Command = "CREATE VIEW"
+	d.refuse(n.WithCheckOption != pg.ViewCheckOption_NO_CHECK_OPTION, nowhere, "WITH CHECK OPTION")
+	d.refuse(n.Options != nil, nowhere, "an option of a view")
+	if n.View.Relpersistence == "u" {
+		panic(d.errorAt(nowhere, sqlerr.SyntaxError, "views cannot be unlogged because they do not have storage"))
+	}
+	view := d.viewQuery(n.Query)
+	if bound.Writes(d.query.Root) {
+		panic(d.errorAt(nowhere, sqlerr.FeatureNotSupported, "views must not contain data-modifying statements in WITH"))
+	}
+	if len(n.Aliases) > len(view.Columns) {
+		panic(d.errorAt(nowhere, sqlerr.SyntaxError, "CREATE VIEW specifies more column names than columns"))
+	}
+	for i, alias := range identifiers(n.Aliases) {
+		view.Columns[i].Name = alias
+	}
+	for i, column := range view.Columns {
+		if slices.ContainsFunc(view.Columns[:i], func(c catalog.Column) bool { return c.Name == column.Name }) {
+			panic(d.errRepeatedColumn(column.Name))
+		}
+		d.checkColumnType(column.Name, column.Type)
+	}
+	name := proto.Clone(n.View).(*pg.RangeVar)
+	if name.Relpersistence != "t" && slices.ContainsFunc(view.Sources, func(s catalog.ViewSource) bool {
+		source := d.Catalog.Object(s.OID)
+		return source != nil && d.Catalog.IsTemporary(source)
+	}) {
+		name.Relpersistence = "t"
+		d.notice(`view "%s" will be a temporary view`, name.Relname)
+	}
+	d.add(&bound.CreateView{NewName: d.newRelationName(name, false), View: view, Replace: n.Replace})
+}
+
+// likeOptions are what LIKE copies, by the parser's bits.
+type likeOptions uint32
+
+const (
+	likeComments likeOptions = 1 << iota
+	_                        // compression
+	likeConstraints
+	likeDefaults
+	likeGenerated
+	likeIdentity
+	likeIndexes
+)
+
+// likeness copies parts of a table or a view into a new table.
+type likeness struct {
+	*tableDefiner
+	options likeOptions
+	source  []catalog.Column
+	// offset is how many of the new table's columns come before the copies.
+	offset int
+}
+
+func (t *tableDefiner) like(n *pg.TableLikeClause) {
+	source := t.relationNamed(n.Relation)
+	if kind := catalog.KindOf(source); kind != "table" && kind != "view" {
+		panic(t.errorAt(n.Relation.Location, sqlerr.WrongObjectType, `relation "%s" is invalid in LIKE clause`, source.Head().Name))
+	}
+	l := likeness{t, likeOptions(n.Options), catalog.ColumnsOf(source), len(t.columns)}
+	for _, column := range l.source {
+		if !column.Dropped {
+			l.copyColumn(source, column)
+		}
+	}
+	table, ok := source.(*catalog.Table)
+	if ok && l.has(likeConstraints) {
+		for _, check := range table.Checks {
+			l.do(checkPass, &bound.AddCheck{Name: check.Name, Comment: l.commentFrom(check.Comment), Condition: ready(l.renumber(check.Condition))})
+		}
+	}
+	if ok && l.has(likeIndexes) {
+		for _, index := range t.Catalog.Indexes(table.OID) {
+			l.copyIndex(index)
+		}
+	}
+}
+
+// ready returns a part that is bound already.
+func ready[T any](part T) bound.Late[T] {
+	return func(*catalog.Catalog, *catalog.Table) (T, error) { return part, nil }
+}
+
+func (l likeness) has(option likeOptions) bool { return l.options&option != 0 }
+
+func (l likeness) commentFrom(comment string) string {
+	if l.has(likeComments) {
+		return comment
+	}
+	return ""
+}
+
+func (l likeness) copyColumn(source catalog.Object, c catalog.Column) {
+	l.addColumn(catalog.Column{Name: c.Name, Type: c.Type, Modifier: c.Modifier, NotNull: c.NotNull, Comment: l.commentFrom(c.Comment)})
+	switch {
+	case c.Identity != catalog.NoIdentity && l.has(likeIdentity):
+		s := l.Catalog.IdentitySequence(source.(*catalog.Table), c.Number)
+		number := func(value *int64) bound.SequenceNumber { return bound.SequenceNumber{Named: true, Value: value} }
+		l.do(valuePass, &bound.AddSequence{Column: c.Name, Identity: c.Identity, Options: bound.SequenceOptions{
+			Start: number(&s.Start), Increment: number(&s.Increment), Min: number(&s.Min), Max: number(&s.Max), Cache: number(&s.Cache), Cycle: &s.Cycle,
+		}})
+	case c.Identity == catalog.NoIdentity && c.Default != nil && l.has(likeDefaults):
+		l.do(valuePass, &bound.SetDefault{Column: c.Name, Value: ready(c.Default)})
+	case c.Generated != nil && l.has(likeGenerated):
+		l.do(valuePass, &bound.SetGenerated{Column: c.Name, Value: ready(l.renumber(c.Generated))})
+	}
+}
+
+func (l likeness) copyIndex(source *catalog.Index) {
+	index := catalog.Copy(source)
+	index.Comment, index.ConstraintComment = l.commentFrom(source.Comment), l.commentFrom(source.ConstraintComment)
+	index.Predicate, index.Included = l.renumber(source.Predicate), nil
+	action := &bound.AddIndex{Index: ready(index)}
+	for i, key := range source.Keys {
+		word := "expr"
+		if key.Column() != 0 {
+			word = l.source[key.Column()-1].Name
+		} else if key.Expr.Func != nil && key.Expr.Func.Syntax == function.CallSyntax {
+			word = key.Expr.Func.Name
+		}
+		index.Keys[i].Expr, action.Words = l.renumber(key.Expr), appendIndexWord(action.Words, word)
+	}
+	for _, number := range source.Included {
+		index.Included, action.Words = append(index.Included, l.number(number)), appendIndexWord(action.Words, l.source[number-1].Name)
+	}
+	l.do(indexPass, action)
+}
+
+// number returns the number of a source column's copy.
+func (l likeness) number(source catalog.ColumnNumber) catalog.ColumnNumber {
+	return catalog.ColumnNumber(slices.Index(l.columns, l.source[source-1].Name) + 1)
+}
+
+func (l likeness) renumber(stored *expr.Expr) *expr.Expr {
+	return stored.Rewrite(func(e *expr.Expr) *expr.Expr {
+		if e.ID <= 0 {
+			return e
+		}
+		return expr.Output{ID: expr.ColumnID(l.number(catalog.ColumnNumber(e.ID))), Type: e.Type}.Ref()
+	})
+}
