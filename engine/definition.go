@@ -104,6 +104,19 @@ func (s *Session) provideTemporarySchema(st *statement) {
 	})
 }
 
+// applyOnCommit empties or drops the temporary tables that ask for it at each commit.
+func (s *Session) applyOnCommit() error {
+	if !s.usedTemporary {
+		return nil
+	}
+	schema := s.tx.Catalog().Named(catalog.Schemas, s.database.OID, s.temporaryName())
+	if schema == nil {
+		return nil
+	}
+	env := s.executorEnv()
+	return ddl.BeforeCommit(&env, schema.Head().OID)
+}
+
 // dropTemporary drops a temporary schema in the open transaction, with all in it.
 func (s *Session) dropTemporary(name string) error {
 	schema := s.tx.Catalog().Named(catalog.Schemas, s.database.OID, name)

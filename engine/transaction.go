@@ -164,6 +164,9 @@ func (s *Session) commit() error {
 	}
 	if err == nil {
 		s.closePortals(func(p *portal) bool { return !p.hold })
+		err = s.applyOnCommit()
+	}
+	if err == nil {
 		err = s.tx.Commit()
 	}
 	if err != nil {

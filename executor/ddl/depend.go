@@ -76,14 +76,14 @@ func users(c *catalog.Catalog, object catalog.Object) (found []dependent) {
 func partsUsing(table *catalog.Table, object catalog.Object) (parts []part) {
 	oid := object.Head().OID
 	for _, column := range table.Columns {
-		if isOfType(column.Type, oid) || mentions(column.Generated, object) {
+		if catalog.IsOfType(column.Type, oid) || catalog.Mentions(column.Generated, object) {
 			parts = append(parts, part{object: table.OID, column: column.Number})
-		} else if mentions(column.Default, object) {
+		} else if catalog.Mentions(column.Default, object) {
 			parts = append(parts, part{object: table.OID, column: column.Number, isDefault: true})
 		}
 	}
 	for _, check := range table.Checks {
-		if mentions(check.Condition, object) {
+		if catalog.Mentions(check.Condition, object) {
 			parts = append(parts, part{object: table.OID, constraint: check.Name})
 		}
 	}
@@ -93,18 +93,6 @@ func partsUsing(table *catalog.Table, object catalog.Object) (parts []part) {
 		}
 	}
 	return parts
-}
-
-func isOfType(t *types.Type, oid types.OID) bool {
-	return t.OID == oid || t.Elem != nil && t.Elem.OID == oid
-}
-
-// mentions reports whether an expression uses a type or names a relation.
-func mentions(e *expr.Expr, object catalog.Object) bool {
-	oid := object.Head().OID
-	return e.Contains(func(e *expr.Expr) bool {
-		return isOfType(e.Type, oid) || e.Kind == expr.Const && e.Type.OID == types.RegClass.OID && e.Value.Int == int64(oid)
-	})
 }
 
 func reads(e *expr.Expr, number catalog.ColumnNumber) bool {

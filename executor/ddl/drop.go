@@ -45,7 +45,7 @@ func (r *runner) requiredBy(object catalog.Object) (part, bool) {
 	case *catalog.Index:
 		return part{object: o.Table, constraint: o.Name}, o.Constraint != catalog.NoConstraint
 	case *catalog.Sequence:
-		return part{object: o.OwnerTable, column: o.OwnerColumn}, r.identityOf(o) != nil
+		return part{object: o.OwnerTable, column: o.OwnerColumn}, r.isIdentity(o)
 	}
 	return part{}, false
 }

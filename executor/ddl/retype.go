@@ -58,7 +58,7 @@ func (t *retyping) changeColumn(table *catalog.Table, column *catalog.Column, ch
 	}
 	next := t.next.Column(column.Number)
 	next.Type, next.Modifier = change.Type, change.Modifier
-	switch sequence := t.sequenceOf(table, column); {
+	switch sequence := t.catalog().IdentitySequence(table, column.Number); {
 	case sequence != nil && !isInteger(next.Type):
 		return errIdentityType
 	case sequence != nil:

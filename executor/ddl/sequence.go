@@ -34,23 +34,14 @@ func (r *runner) newSequence(header catalog.Header, o bound.SequenceOptions) err
 	if err := r.put(sequence); err != nil || o.Restart.Value == nil {
 		return err
 	}
-	return r.position(sequence, *o.Restart.Value, false)
+	return r.restart(sequence, *o.Restart.Value)
 }
 
 func (r *runner) alterSequence(s *bound.AlterSequence) error {
-	if s.Options.OwnedBy != nil {
-		if err := r.checkNotIdentity(s.Sequence, "cannot change ownership of identity sequence"); err != nil {
-			return err
-		}
+	if s.Options.OwnedBy != nil && r.isIdentity(s.Sequence) {
+		return r.errLinked(s.Sequence, "cannot change ownership of identity sequence")
 	}
 	return r.changeSequence(s.Sequence, s.Options)
-}
-
-func (r *runner) checkNotIdentity(sequence *catalog.Sequence, message string) error {
-	if r.identityOf(sequence) == nil {
-		return nil
-	}
-	return r.errLinked(sequence, message)
 }
 
 func (r *runner) errLinked(sequence *catalog.Sequence, message string) error {
@@ -82,14 +73,14 @@ func (r *runner) changeSequence(old *catalog.Sequence, o bound.SequenceOptions) 
 	if err := r.put(sequence); err != nil {
 		return err
 	}
-	return r.position(sequence, *cmp.Or(o.Restart.Value, &sequence.Start), false)
+	return r.restart(sequence, *cmp.Or(o.Restart.Value, &sequence.Start))
 }
 
-func (r *runner) position(sequence *catalog.Sequence, value int64, called bool) error {
+func (r *runner) restart(sequence *catalog.Sequence, value int64) error {
 	if err := checkWithin(sequence, "RESTART", value); err != nil {
 		return err
 	}
-	return r.tx.DB().SetValue(sequence, value, called)
+	return r.tx.DB().SetValue(sequence, value, false)
 }
 
 // configure sets and checks the options that a statement names.
@@ -195,24 +186,10 @@ func (r *runner) addSequence(table *catalog.Table, column *catalog.Column, a *bo
 
 var errIdentityType = sqlerr.New(sqlerr.InvalidParameterValue, "identity column type must be smallint, integer, or bigint")
 
-// identityOf returns the identity column that draws from a sequence, or nil.
-func (r *runner) identityOf(sequence *catalog.Sequence) *catalog.Column {
-	if table := r.table(sequence.OwnerTable); table != nil {
-		if column := table.Column(sequence.OwnerColumn); column.Identity != catalog.NoIdentity && mentions(column.Default, sequence) {
-			return column
-		}
-	}
-	return nil
-}
-
-// sequenceOf returns an identity column's sequence, or nil for another column.
-func (r *runner) sequenceOf(table *catalog.Table, column *catalog.Column) *catalog.Sequence {
-	for _, sequence := range r.catalog().OwnedSequences(table.OID, column.Number) {
-		if r.identityOf(sequence) != nil {
-			return sequence
-		}
-	}
-	return nil
+// isIdentity reports whether an identity column draws from a sequence.
+func (r *runner) isIdentity(sequence *catalog.Sequence) bool {
+	table := r.table(sequence.OwnerTable)
+	return table != nil && r.catalog().IdentitySequence(table, sequence.OwnerColumn) == sequence
 }
 
 func errNotIdentity(table *catalog.Table, column *catalog.Column) *sqlerr.Error {
@@ -220,7 +197,7 @@ func errNotIdentity(table *catalog.Table, column *catalog.Column) *sqlerr.Error 
 }
 
 func (r *runner) setIdentity(table *catalog.Table, column *catalog.Column, a *bound.SetIdentity) error {
-	sequence := r.sequenceOf(table, column)
+	sequence := r.catalog().IdentitySequence(table, column.Number)
 	if sequence == nil {
 		return errNotIdentity(table, column)
 	}
@@ -231,7 +208,7 @@ func (r *runner) setIdentity(table *catalog.Table, column *catalog.Column, a *bo
 }
 
 func (r *runner) dropIdentity(table *catalog.Table, column *catalog.Column, a *bound.DropIdentity) error {
-	sequence := r.sequenceOf(table, column)
+	sequence := r.catalog().IdentitySequence(table, column.Number)
 	if sequence == nil {
 		return r.skip(a.IfExists, errNotIdentity(table, column))
 	}

@@ -62,6 +62,8 @@ type binder struct {
 	// volatileCalls counts the calls of volatile functions bound so far.
 	volatileCalls int
 	views         viewState
+	// reparsed means that the tree in hand is of a stored expression.
+	reparsed bool
 	// storing is set while binding an expression that the catalog will store.
 	storing bool
 }
@@ -90,7 +92,7 @@ func newBinder(stmt parser.Statement, env Env) *binder {
 func (b *binder) statement(node *pg.Node) bound.Statement {
 	switch n := node.Node.(type) {
 	case *pg.Node_SelectStmt:
-		if n.SelectStmt.IntoClause != nil {
+		if leftmostSelect(n.SelectStmt).IntoClause != nil {
 			return b.definition(node)
 		}
 		return b.topQuery(node)
@@ -188,8 +190,8 @@ func (b *binder) unsupported(at int32, format string, args ...any) failure {
 
 func (b *binder) wrap(at int32, err error) failure {
 	positioned := *sqlerr.From(err)
-	// A view's text is not what the client sent.
-	if b.views.pinned == nil {
+	// A view's or a stored expression's text is not what the client sent.
+	if b.views.pinned == nil && !b.reparsed {
 		positioned.Position = b.stmt.Position(at)
 	}
 	return failure{&positioned}

@@ -9,6 +9,7 @@ import (
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
+	"dowse/sql/function"
 	"dowse/sql/sqlerr"
 )
 
@@ -102,8 +103,6 @@ type likeness struct {
 	*tableDefiner
 	options likeOptions
 	source  []catalog.Column
-	// offset is how many of the new table's columns come before the copies.
-	offset int
 }
 
 func (t *tableDefiner) like(n *pg.TableLikeClause) {
@@ -111,7 +110,7 @@ func (t *tableDefiner) like(n *pg.TableLikeClause) {
 	if kind := catalog.KindOf(source); kind != "table" && kind != "view" {
 		panic(t.errorAt(n.Relation.Location, sqlerr.WrongObjectType, `relation "%s" is invalid in LIKE clause`, source.Head().Name))
 	}
-	l := likeness{t, likeOptions(n.Options), catalog.ColumnsOf(source), len(t.columns)}
+	l := likeness{t, likeOptions(n.Options), catalog.ColumnsOf(source)}
 	for _, column := range l.source {
 		if !column.Dropped {
 			l.copyColumn(source, column)

@@ -103,4 +103,6 @@ func Mentions(e *expr.Expr, object Object) bool {
 }
 
 // IsOfType reports whether t is the type with an OID, or an array of it.
-func IsOfType(t *types.Type, oid types.OID) bool { return t.OID == oid || t.Elem != nil && t.Elem.OID == oid }
+func IsOfType(t *types.Type, oid types.OID) bool {
+	return t.OID == oid || t.Elem != nil && t.Elem.OID == oid
+}
