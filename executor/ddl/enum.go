@@ -1,9 +1,7 @@
 package ddl
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
@@ -94,14 +92,6 @@ func (r *runner) renameLabel(s *bound.RenameLabel) error {
 	}
 	if err := checkLabel(s.Enum.Labels, s.To); err != nil {
 		return err
-	}
-	// A view is stored as text, where a label is a literal like any other.
-	spelled := regexp.MustCompile(`['{,"] *` + regexp.QuoteMeta(strings.ReplaceAll(s.From, "'", "''")) + ` *['},"]`)
-	for _, view := range viewsOver(r.catalog(), s.Enum.OID) {
-		if spelled.MatchString(view.SQL) {
-			return sqlerr.Unsupported("renaming a label that a view spells out").
-				WithHint(`Drop view "%s", and create it again afterwards.`, view.Name)
-		}
 	}
 	return edit(r, s.Enum, func(e *catalog.Enum) { e.Labels[at].Name = s.To })
 }

@@ -1,8 +1,6 @@
 package ddl
 
 import (
-	"slices"
-
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
@@ -51,21 +49,4 @@ func (r *runner) replaceView(existing catalog.Object, view *catalog.View) error 
 	}
 	view.Header = old.Header
 	return r.put(view)
-}
-
-// viewsOver returns the views that use an object, directly or through others.
-func viewsOver(c *catalog.Catalog, oid types.OID) (views []*catalog.View) {
-	reached := []types.OID{oid}
-	for i := 0; i < len(reached); i++ {
-		for _, user := range c.Dependents(reached[i]) {
-			if slices.Contains(reached, user.Head().OID) {
-				continue
-			}
-			reached = append(reached, user.Head().OID)
-			if view, ok := user.(*catalog.View); ok {
-				views = append(views, view)
-			}
-		}
-	}
-	return views
 }

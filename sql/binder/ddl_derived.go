@@ -111,10 +111,13 @@ func (t *tableDefiner) like(n *pg.TableLikeClause) {
 		panic(t.errorAt(n.Relation.Location, sqlerr.WrongObjectType, `relation "%s" is invalid in LIKE clause`, source.Head().Name))
 	}
 	l := likeness{t, likeOptions(n.Options), catalog.ColumnsOf(source)}
-	for _, column := range l.source {
-		if !column.Dropped {
-			l.copyColumn(source, column)
+	for _, c := range l.source {
+		if !c.Dropped {
+			l.addColumn(catalog.Column{Name: c.Name, Type: c.Type, Modifier: c.Modifier, NotNull: c.NotNull, Comment: l.commentFrom(c.Comment)})
 		}
+	}
+	for _, c := range l.source {
+		l.copyValue(source, c)
 	}
 	table, ok := source.(*catalog.Table)
 	if ok && l.has(likeConstraints) {
@@ -143,8 +146,8 @@ func (l likeness) commentFrom(comment string) string {
 	return ""
 }
 
-func (l likeness) copyColumn(source catalog.Object, c catalog.Column) {
-	l.addColumn(catalog.Column{Name: c.Name, Type: c.Type, Modifier: c.Modifier, NotNull: c.NotNull, Comment: l.commentFrom(c.Comment)})
+// copyValue copies a column's identity, default or generation expression.
+func (l likeness) copyValue(source catalog.Object, c catalog.Column) {
 	switch {
 	case c.Identity != catalog.NoIdentity && l.has(likeIdentity):
 		s := l.Catalog.IdentitySequence(source.(*catalog.Table), c.Number)

@@ -53,7 +53,7 @@ func (b *binder) typedLiteral(e *expr.Expr, t *types.Type) *expr.Expr {
 	if e.Value.Null {
 		return null(t)
 	}
-	value, err := t.Parse(b.env.Types, e.Value.Str)
+	value, err := b.parseLiteral(t, e.Value.Str)
 	if err != nil {
 		panic(b.wrap(b.locate(e), err))
 	}

@@ -1,6 +1,7 @@
 package binder
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -8,6 +9,7 @@ import (
 	"dowse/sql/catalog"
 	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
+	"dowse/sql/types"
 )
 
 // viewState says how names resolve while a view's query is bound.
@@ -15,17 +17,17 @@ type viewState struct {
 	// pinned is the view being read, whose names mean what they did when it was
 	// created. Inside it, nothing is recorded.
 	pinned *catalog.View
-	// recording collects the sources of the view being created.
-	recording *[]catalog.ViewSource
+	// recording is the view being created, which collects what its names mean.
+	recording *catalog.View
 	// open are the views being read, outermost first.
 	open []*catalog.View
 }
 
 // viewQuery binds the query of a view that is being created. It returns the
-// view with only its Columns, SQL and Sources set.
+// view with no header yet.
 func (b *binder) viewQuery(query *pg.Node) *catalog.View {
 	view := &catalog.View{}
-	b.views.recording = &view.Sources
+	b.views.recording = view
 	b.params = parameters{}
 	for i, result := range b.topQuery(query).Results {
 		view.Columns = append(view.Columns, catalog.Column{
@@ -83,14 +85,31 @@ func (b *binder) pinnedSource(namespace catalog.Namespace, schema, name string) 
 
 // recordSource notes what a name means to the view being created, if there is one.
 func (b *binder) recordSource(schema, name string, object catalog.Object) {
-	sources := b.views.recording
+	view := b.views.recording
 	oid := object.Head().OID
-	if sources == nil || slices.ContainsFunc(*sources, func(s catalog.ViewSource) bool {
+	if view == nil || slices.ContainsFunc(view.Sources, func(s catalog.ViewSource) bool {
 		return s.Schema == schema && s.Name == name && s.OID == oid
 	}) {
 		return
 	}
-	*sources = append(*sources, catalog.ViewSource{Schema: schema, Name: name, OID: oid, Columns: columnNames(object)})
+	view.Sources = append(view.Sources, catalog.ViewSource{Schema: schema, Name: name, OID: oid, Columns: columnNames(object)})
+}
+
+// parseLiteral reads a string as a type. In a view, one that names a relation or
+// an enum's label goes on meaning it after a rename.
+func (b *binder) parseLiteral(t *types.Type, text string) (types.Value, error) {
+	if b.views.pinned != nil {
+		for _, literal := range b.views.pinned.Literals {
+			if literal.Type == t.OID && literal.Text == text {
+				return literal.Value, nil
+			}
+		}
+	}
+	value, err := t.Parse(b.env.Types, text)
+	if view := b.views.recording; view != nil && (t == types.RegClass || cmp.Or(t.Elem, t).Category == types.EnumCategory) {
+		view.Literals = append(view.Literals, catalog.ViewLiteral{Type: t.OID, Text: text, Value: value})
+	}
+	return value, err
 }
 
 // columnNames returns the names of a table's or a view's columns by number, with
@@ -141,8 +160,8 @@ func (b *binder) noteViewRead(info *columnInfo) {
 	if b.views.recording == nil {
 		return
 	}
-	for i := range *b.views.recording {
-		if source := &(*b.views.recording)[i]; source.OID == info.table && !slices.Contains(source.Used, info.number) {
+	for i := range b.views.recording.Sources {
+		if source := &b.views.recording.Sources[i]; source.OID == info.table && !slices.Contains(source.Used, info.number) {
 			source.Used = append(source.Used, info.number)
 		}
 	}

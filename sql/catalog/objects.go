@@ -200,6 +200,15 @@ type View struct {
 	// Sources pins what the names in SQL meant when the view was created, so
 	// that renames, new columns and the search path do not change it.
 	Sources []ViewSource
+	// Literals does the same for the strings in SQL that name something.
+	Literals []ViewLiteral
+}
+
+// ViewLiteral is the value that a string has in a view, as a regclass or an enum.
+type ViewLiteral struct {
+	Type  types.OID
+	Text  string
+	Value types.Value
 }
 
 // ViewSource is a relation or a type that a view names.

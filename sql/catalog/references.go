@@ -24,6 +24,11 @@ func References(object Object) []types.OID {
 		for _, source := range o.Sources {
 			oids = append(oids, source.OID)
 		}
+		for _, literal := range o.Literals {
+			if literal.Type == types.RegClass.OID {
+				oids = append(oids, types.OID(literal.Value.Int))
+			}
+		}
 	case *Sequence:
 		oids = append(oids, o.OwnerTable)
 	case *Enum:

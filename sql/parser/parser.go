@@ -115,5 +115,11 @@ func translate(err error) error {
 
 // Format returns SQL that parses to the tree of a statement.
 func Format(tree *pg.Node) (string, error) {
-	return pg.Deparse(&pg.ParseResult{Stmts: []*pg.RawStmt{{Stmt: tree}}})
+	// Deparse wants the version that only a parse result has.
+	result, err := pg.Parse("")
+	if err != nil {
+		return "", err
+	}
+	result.Stmts = []*pg.RawStmt{{Stmt: tree}}
+	return pg.Deparse(result)
 }
