@@ -172,7 +172,8 @@ func (q *Query) addOptional(tok analysis.Token, bigram bool) {
 	if !q.tooLong {
 		q.addTerm(q.tokens.Term(tok), 0)
 		q.endPattern(exact, 0)
-		q.endClause(should, bigram)
+		i := q.endClause(should, bigram)
+		q.clauses[i].decisive = tok.Code && q.tokens.Words == 1
 	}
 }
 

@@ -35,7 +35,8 @@ type leaf struct {
 
 	n                  uint64 // for a phrase, its rarest term's
 	boost, idf, weight float32
-	// bonus is added to an exact match's score, to lift it above any variant's.
+	// bonus is added to an exact match's score, to lift it above any variant's, or
+	// a whole code's above its parts'.
 	bonus float32
 }
 
@@ -80,7 +81,24 @@ func (s *Searcher) prepare() error {
 			s.units = append(s.units, u)
 		}
 	}
+	s.liftDecisive()
 	return nil
+}
+
+// liftDecisive gives a decisive clause, as a bonus, the most that the others can score.
+func (s *Searcher) liftDecisive() {
+	var others float32
+	for _, u := range s.units {
+		if u.occur != mustNot && !s.query.clauses[u.clause].decisive {
+			first := &s.leaves[u.leaves.lo] // an exact one, so the heaviest
+			others += first.weight + first.bonus
+		}
+	}
+	for _, u := range s.units {
+		if s.query.clauses[u.clause].decisive {
+			s.leaves[u.leaves.lo].bonus = others
+		}
+	}
 }
 
 func (s *Searcher) addLeaves(p pattern, field int) {
@@ -196,7 +214,7 @@ func (s *Searcher) openUnits(part int) error {
 func (s *Searcher) openUnit(c *cursor, u *unit, part int) error {
 	p := &s.index.Parts[part]
 	f, leaves, sim := &p.Fields[u.field], within(s.leaves, u.leaves), &s.similarities[u.field]
-	if l := &leaves[0]; len(leaves) == 1 && !l.joined && !l.isPhrase() {
+	if l := &leaves[0]; len(leaves) == 1 && !l.joined && !l.isPhrase() && l.bonus == 0 {
 		c.open(f, s.infos[s.terms[l.terms.lo].infos+part])
 		c.weigh(f, l.weight, sim)
 		return nil

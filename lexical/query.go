@@ -80,8 +80,10 @@ const (
 
 // clause matches when any of its patterns does, and scores as the best of them.
 type clause struct {
-	occur    occur
-	bigram   bool
+	occur  occur
+	bigram bool
+	// decisive marks a whole code, which outweighs all the other clauses together.
+	decisive bool
 	repeats  float32
 	patterns span
 }
@@ -151,7 +153,7 @@ func (q *Query) endClause(occur occur, bigram bool) int {
 	}
 	i := int(q.clauseKeys.intern(q.key))
 	if i == len(q.clauses) {
-		q.clauses = append(q.clauses, clause{occur, bigram, 1, span{start, len(q.patterns)}})
+		q.clauses = append(q.clauses, clause{occur: occur, bigram: bigram, repeats: 1, patterns: span{start, len(q.patterns)}})
 		return i
 	}
 	q.terms, q.patterns = q.terms[:q.patterns[start].terms.lo], q.patterns[:start]

@@ -70,6 +70,7 @@ func TestQueries(t *testing.T) {
 		{"과세 상품|비과세 상품", "비과세", nil, []uint64{2, 1}},
 		{"과세 상품|비과세 상품", "비과세", and, []uint64{2}},
 		{"corn 2024 a|CORN-2024-A", "CORN-2024-A", and, []uint64{2, 1}},
+		{"corn 2024 a corn 2024 a|CORN-2024-A" + strings.Repeat(" x", 300) + "|x|x", "CORN-2024-A", nil, []uint64{2, 1}},
 		{"신용카드 결제를 취소|취소 신용카드 결제", `"신용카드 결제를 취소"`, nil, []uint64{1}},
 		{"신용카드 결제|신용 대출|카드", "신용카*", nil, []uint64{1}},
 		{"Searching|research|sea", "SEARCH*", nil, []uint64{1}},

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"bytes"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -26,7 +27,8 @@ func (a *Analyzer) addSpaced(t *Tokens, text []byte, run span) {
 		}
 		code, count = code[:0], 0
 	}
-	for word := range unicodeWords(text, run) {
+	scanner := scanWords(text, run)
+	for word, ok := scanner.next(); ok; word, ok = scanner.next() {
 		for lo := word.lo; lo < word.hi; {
 			part := nextPart(text, span{lo, word.hi})
 			if lo = part.hi; part.lo == part.hi {
@@ -75,6 +77,7 @@ func (a *Analyzer) addCode(t *Tokens, parts []span) {
 		t.bytes = append(t.bytes, t.bytes[part.lo:part.hi]...)
 	}
 	t.insertExtra(first, t.stem(a.language, span{lo, len(t.bytes)}), span{parts[0].lo, parts[len(parts)-1].hi})
+	t.Terms[first+1].Code = bytes.ContainsFunc(t.bytes[lo:], unicode.IsDigit)
 }
 
 func isJoiner(gap []byte) bool { return len(gap) == 1 && strings.IndexByte("-_./", gap[0]) >= 0 }

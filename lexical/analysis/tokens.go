@@ -29,6 +29,8 @@ type Token struct {
 	// code beside its parts. It is indexed and scored, but a query never
 	// requires it, a phrase skips it and it does not add to a row's length.
 	Extra bool
+	// Code marks an Extra that joins the parts of a code with a digit in it.
+	Code bool
 
 	question bool
 }

@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"iter"
 	"unicode"
 	"unicode/utf8"
 
@@ -10,15 +9,58 @@ import (
 	"dowse/lexical/analysis/hangul"
 )
 
-// unicodeWords yields the words of text[in] as Unicode's annex 29 bounds them.
-func unicodeWords(text []byte, in span) iter.Seq[span] {
-	return func(yield func(span) bool) {
-		for it := words.FromBytes(text[in.lo:in.hi]); it.Next(); {
-			if hasLetterOrDigit(it.Value()) && !yield(span{in.lo + it.Start(), in.lo + it.End()}) {
-				return
+// wordScanner finds the words of text[at:end] as Unicode's annex 29 bounds them.
+type wordScanner struct {
+	text    []byte
+	at, end int
+	// rules is reading the stretch that starts at base, if inRules.
+	rules   words.Iterator[[]byte]
+	base    int
+	inRules bool
+}
+
+func scanWords(text []byte, in span) wordScanner {
+	return wordScanner{text: text, at: in.lo, end: in.hi}
+}
+
+// next applies the annex's rules only between spaces that hold more than a plain word.
+func (s *wordScanner) next() (word span, ok bool) {
+	for text := s.text[:s.end]; ; {
+		for s.inRules && s.rules.Next() {
+			if hasLetterOrDigit(s.rules.Value()) {
+				return span{s.base + s.rules.Start(), s.base + s.rules.End()}, true
 			}
 		}
+		s.inRules = false
+		if s.at >= len(text) {
+			return span{}, false
+		}
+		lo, hi := s.at, plainWordEnd(text, s.at)
+		for ; hi < len(text) && text[hi] != ' '; hi++ {
+			s.inRules = true
+		}
+		if s.at = hi + 1; s.inRules {
+			s.rules, s.base = *words.FromBytes(text[lo:hi]), lo
+		} else if hi > lo {
+			return span{lo, hi}, true
+		}
 	}
+}
+
+// plainWordEnd passes over ASCII small letters and digits, or else Hangul syllables.
+func plainWordEnd(text []byte, lo int) int {
+	hi := lo
+	for hi < len(text) && (text[hi]-'a' < 26 || text[hi]-'0' < 10) {
+		hi++
+	}
+	for ascii := hi > lo; !ascii && hi < len(text) && text[hi] >= utf8.RuneSelf; {
+		r, size := utf8.DecodeRune(text[hi:])
+		if !hangul.IsSyllable(r) {
+			break
+		}
+		hi += size
+	}
+	return hi
 }
 
 func hasLetterOrDigit(b []byte) bool {
@@ -35,7 +77,8 @@ func hasLetterOrDigit(b []byte) bool {
 // eachWord makes an analyzer that hands every Unicode word to add.
 func eachWord(add func(t *Tokens, text []byte, word span)) func(*Analyzer, *Tokens, []byte) {
 	return func(_ *Analyzer, t *Tokens, text []byte) {
-		for word := range unicodeWords(text, span{0, len(text)}) {
+		scanner := scanWords(text, span{0, len(text)})
+		for word, ok := scanner.next(); ok; word, ok = scanner.next() {
 			add(t, text, word)
 		}
 	}
