@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"math"
 
 	"dowse/sql/sqlerr"
@@ -33,4 +34,9 @@ func (s *Store) checkRoom(bytes int64, memtables uint64) error {
 	return sqlerr.New(sqlerr.DiskFull, "the disk that holds the data folder is nearly full").
 		WithDetail("It has %d MB free, and this write needs %d MB to be.", usage.AvailBytes>>20, needed>>20+1).
 		WithHint("Free some space, or delete rows or drop tables.")
+}
+
+// Compact rewrites an owner's keys without those that no snapshot can see.
+func (s *Store) Compact(ctx context.Context, owner uint64) error {
+	return ioError(s.db.Compact(ctx, NewSpace(owner, 0).key(nil), NewSpace(owner+1, 0).key(nil), false))
 }

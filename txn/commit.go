@@ -153,6 +153,7 @@ func (c *commit) add(tx *Tx) error {
 		state.tally = state.plus(writes.tally)
 		c.next.tables.ReplaceOrInsert(tableEntry{id, state})
 		c.batch.Set(stateSpace(id), tallyKey, encodeNumbers(state.rows, state.end))
+		state.heap.deadRows.Add(writes.changes - max(writes.rows, 0))
 		c.db.chunks.Cover(&state.heap.chunks, state.end)
 		if err := c.collectPatches(&state.heap.chunks, draft.Iter(rowSpace(id), nil, nil)); err != nil {
 			return err

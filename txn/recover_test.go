@@ -1,11 +1,14 @@
 package txn
 
 import (
+	"context"
+	"flag"
 	"math"
 	"math/rand/v2"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
@@ -17,55 +20,127 @@ import (
 	"dowse/sql/types"
 )
 
-// The disk is cloned, less some unsynced data, before random operations on it.
-// Each clone must hold every acknowledged commit, and no part of another.
-func TestCrashesLoseNothing(t *testing.T) {
-	type crash struct {
-		disk         vfs.FS
-		acknowledged int64
-	}
-	disk, crashes := vfs.NewCrashableMem(), make(chan crash, 40)
-	var acknowledged, operations atomic.Int64
-	fs := errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
-		rows := acknowledged.Load()
-		if rows == 0 || op.Kind.ReadOrWrite() == errorfs.OpIsRead {
+// crashyDisk is cloned, less some unsynced data, before random writes to it.
+type crashyDisk struct {
+	vfs.FS
+	rows    atomic.Int64 // acknowledged so far; at 0 there are no crashes
+	crashes chan crash
+}
+
+type crash struct {
+	disk *vfs.MemFS
+	rows int64
+}
+
+func newCrashyDisk(disk *vfs.MemFS, seed uint64, limit int) *crashyDisk {
+	d := &crashyDisk{crashes: make(chan crash, limit)}
+	var operations atomic.Uint64
+	d.FS = errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		rows := d.rows.Load()
+		if rows == 0 || op.Kind.ReadOrWrite() == errorfs.OpIsRead || op.Kind == errorfs.OpFileWriteAt {
 			return nil
 		}
-		if random := rand.New(rand.NewPCG(1, uint64(operations.Add(1)))); random.IntN(12) == 0 {
+		if random := rand.New(rand.NewPCG(seed, operations.Add(1))); random.IntN(12) == 0 {
 			select {
-			case crashes <- crash{disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 30 * random.IntN(3), RNG: random}), rows}:
+			case d.crashes <- crash{disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 30 * random.IntN(3), RNG: random}), rows}:
 			default:
 			}
 		}
 		return nil
 	}))
-	f := newFixture(t, openDB(t, Options{Dir: "data", FS: fs, Budget: memory.NewBudget(4 << 20)}))
-	whole := map[int64]bool{}
-	for i, rows := 0, int64(0); i < 30; i++ {
-		size := int64(10)
-		if i%10 == 4 {
-			size = 2500 // spills, and commits by ingestion
-		}
-		f.commit(func(tx *Tx) { f.load(tx, rows, rows+size, "note") })
-		rows += size
-		whole[rows] = true
-		acknowledged.Store(rows)
-	}
-	acknowledged.Store(0)
-	require.Greater(t, len(crashes), 10)
-	for len(crashes) > 0 {
-		c := <-crashes
-		db, err := Open(Options{Dir: "data", FS: c.disk})
+	return d
+}
+
+var crashRounds = flag.Int("crash-rounds", 1, "how many workloads, of about 50 crashes each, the crash test runs")
+
+// Each crash must leave every acknowledged commit, and no part of another. So
+// must a second crash, during the recovery from the first.
+func TestCrashesLoseNothing(t *testing.T) {
+	total := 0
+	for seed := range uint64(*crashRounds) {
+		disk := newCrashyDisk(vfs.NewCrashableMem(), seed, 40)
+		db, err := Open(Options{Dir: "data", FS: disk, Budget: memory.NewBudget(2 << 20)})
 		require.NoError(t, err)
-		after, view := f.in(db), db.Snapshot()
-		rows := int64(len(after.scan(view)))
-		require.GreaterOrEqual(t, rows, c.acknowledged)
-		require.True(t, whole[rows], "%d rows", rows)
-		require.Empty(t, db.Check(t.Context()))
-		view.Release()
-		after.commit(func(tx *Tx) { require.Greater(t, after.insert(tx, item{key: -1}), rows) })
+		f, whole := newFixture(t, db), map[int64]bool{}
+		for i, rows := 0, int64(0); i < 30; i++ {
+			size := int64(10)
+			if i%10 == 4 {
+				size = 1200 // spills, and commits by ingestion
+			}
+			f.commit(func(tx *Tx) { f.load(tx, rows, rows+size, strings.Repeat("note", 10)) })
+			rows += size
+			whole[rows] = true
+			disk.rows.Store(rows)
+		}
 		require.NoError(t, db.Close())
+		require.Greater(t, len(disk.crashes), 5)
+		for ; len(disk.crashes) > 0; total++ {
+			again := f.checkRecovery(<-disk.crashes, whole, seed+uint64(total))
+			for ; len(again) > 0; total++ {
+				f.checkRecovery(<-again, whole, 0)
+			}
+		}
 	}
+	t.Logf("%d crashes", total)
+}
+
+func (f *fixture) checkRecovery(c crash, whole map[int64]bool, seed uint64) chan crash {
+	disk := newCrashyDisk(c.disk, seed, 1)
+	disk.rows.Store(c.rows)
+	db, err := Open(Options{Dir: "data", FS: disk, Budget: memory.NewBudget(16 << 20)})
+	require.NoError(f.t, err)
+	disk.rows.Store(0)
+	require.Empty(f.t, db.Check(context.Background()))
+	after := f.in(db)
+	require.NotNil(f.t, after.table)
+	rows := int64(len(after.committed()))
+	require.GreaterOrEqual(f.t, rows, c.rows)
+	require.True(f.t, whole[rows], "%d rows", rows)
+	after.commit(func(tx *Tx) { require.Greater(f.t, after.insert(tx, item{key: -1}), rows) })
+	require.NoError(f.t, db.Close())
+	return disk.crashes
+}
+
+// A failure at any access to the spill folder fails one transaction, cleanly.
+func TestSpillErrorsLeaveNothing(t *testing.T) {
+	var countdown atomic.Int64
+	memFS := vfs.NewMem()
+	disk := errorfs.Wrap(memFS, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if strings.Contains(op.Path, "spill/") && op.Kind != errorfs.OpRemove && countdown.Add(-1) == 0 {
+			return errorfs.ErrInjected
+		}
+		return nil
+	}))
+	db := openDB(t, Options{Dir: "data", FS: disk, Budget: memory.NewBudget(1 << 20)})
+	items := make([]item, 1200)
+	for i := range items {
+		items[i] = item{key: int64(i * 7 % len(items)), note: strings.Repeat("note", 30)}
+	}
+	for step := int64(1); countdown.Load() <= 0; step += 3 {
+		f, tx := newFixture(t, db), db.Begin(ReadCommitted)
+		countdown.Store(step)
+		_, err := f.writer(tx).Insert(itemBatch(items[:600]...))
+		if err == nil {
+			_, err = f.writer(tx).Insert(itemBatch(items[600:]...))
+		}
+		if err == nil {
+			err = tx.Commit()
+		}
+		tx.Rollback()
+		unused := countdown.Swap(0)
+		if err == nil {
+			require.Len(t, f.committed(), len(items))
+		} else {
+			requireCode(t, sqlerr.IOError, err)
+			require.Empty(t, f.committed())
+		}
+		left, err := memFS.List("data/spill")
+		require.NoError(t, err)
+		require.Empty(t, left)
+		countdown.Store(unused)
+	}
+	countdown.Store(0)
+	require.Empty(t, db.Check(t.Context()))
 }
 
 func TestLargeTransactionStaysInsideTheBudget(t *testing.T) {
@@ -85,6 +160,32 @@ func TestLargeTransactionStaysInsideTheBudget(t *testing.T) {
 	require.Equal(t, item{17, 1017, note}, rows[18])
 	require.NoError(t, db.Close())
 	require.Zero(t, budget.Used())
+}
+
+func TestVacuumFreesDeletedRows(t *testing.T) {
+	disk, noise := vfs.NewMem(), make([]byte, 1000)
+	f, random := newFixture(t, openDB(t, Options{Dir: "data", FS: disk})), rand.NewChaCha8([32]byte{})
+	tableBytes := func() (size int64) {
+		names, _ := disk.List("data")
+		for _, name := range names {
+			if info, err := disk.Stat("data/" + name); err == nil && strings.HasSuffix(name, ".sst") {
+				size += info.Size()
+			}
+		}
+		return size
+	}
+	var ids []int64
+	f.commit(func(tx *Tx) {
+		for key := range int64(types.BatchSize) {
+			_, _ = random.Read(noise)
+			ids = append(ids, f.insert(tx, item{key, 1, string(noise)}))
+		}
+	})
+	require.Greater(t, tableBytes(), int64(2e6))
+	f.commit(func(tx *Tx) { require.NoError(t, f.writer(tx).Delete(ids[1:])) })
+	f.commit(func(tx *Tx) { require.NoError(t, tx.Vacuum(t.Context(), f.table)) })
+	require.Eventually(t, func() bool { return tableBytes() < 1e5 }, 10*time.Second, time.Millisecond)
+	require.Len(t, f.committed(), 1)
 }
 
 func TestNearlyFullDiskRefusesAllButDeletes(t *testing.T) {

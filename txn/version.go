@@ -44,7 +44,9 @@ func (t tally) plus(other tally) tally {
 type heap struct {
 	lastID atomic.Int64
 	chunks chunk.Table
-	sample atomic.Pointer[sample]
+	// deadRows is about how many rows were replaced or deleted since the last Vacuum.
+	deadRows atomic.Int64
+	sample   atomic.Pointer[sample]
 
 	mu sync.Mutex // makes checking and claiming unique keys one step
 	// claims holds the writes of each open transaction that changed a unique key.

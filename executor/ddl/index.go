@@ -193,5 +193,5 @@ func (r *runner) vacuum(table *catalog.Table) error {
 	if table = r.table(table.OID); table == nil {
 		return nil
 	}
-	return r.tx.VacuumSearch(r.ctx, table)
+	return r.tx.Vacuum(r.ctx, table)
 }
