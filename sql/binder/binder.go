@@ -40,6 +40,9 @@ type Env struct {
 	InferParams bool
 	// Types reads the literals that name objects, such as 'docs'::regclass.
 	Types *types.Env
+	// Implied is Query.Implied of a prepared statement that is bound again, so that
+	// its searches keep their tables.
+	Implied map[string]types.OID
 	// Prepared returns the parameters' types of a prepared statement.
 	Prepared func(name string) ([]*types.Type, bool)
 }

@@ -87,26 +87,13 @@ func (b *binder) allFields(record *expr.Expr) []*target {
 	if record.Type != types.Record {
 		panic(b.errorAt(b.locate(record), sqlerr.WrongObjectType, "type %s is not composite", record.Type.Display))
 	}
-	// All records have one type, so the fields are known only from the constructor.
-	origin := record
-	for origin != nil && origin.Func != function.MakeRow && origin.Func != function.MakeNamedRow {
-		switch origin.Kind {
-		case expr.Column:
-			origin = b.columns[origin.ID].definition
-		case expr.ScalarQuery:
-			origin = origin.Query.Columns()[0].Ref()
-		case expr.Case:
-			origin = origin.Args[len(origin.Args)-1]
-		default:
-			origin = nil
-		}
-	}
+	origin := b.constructorOf(record)
 	if origin == nil {
 		panic(b.unsupported(b.locate(record), "selecting a field of a record whose shape is not known"))
 	}
-	values, names := origin.Args, []types.Value(nil)
+	values, names := fieldValues(origin), []types.Value(nil)
 	if origin.Func == function.MakeNamedRow {
-		values, names = values[1:], types.Array(values[0].Value.Str).Values()
+		names = types.Array(origin.Args[0].Value.Str).Values()
 	}
 	fields := make([]*target, len(values))
 	for i, value := range values {
@@ -118,6 +105,39 @@ func (b *binder) allFields(record *expr.Expr) []*target {
 		}
 	}
 	return fields
+}
+
+// constructorOf returns the call that builds a record, or the records of an
+// array, or nil. All records have one type, so only that call knows their fields.
+func (b *binder) constructorOf(e *expr.Expr) *expr.Expr {
+	switch {
+	case e == nil || e.Type != types.Record && e.Type != types.Record.Array:
+		return nil
+	case e.Func == function.MakeRow || e.Func == function.MakeNamedRow:
+		return e
+	case e.Func == function.RowField:
+		if outer := b.constructorOf(e.Args[0]); outer != nil {
+			return b.constructorOf(fieldValues(outer)[e.Args[1].Value.Int])
+		}
+		return nil
+	case e.Kind == expr.Column:
+		return b.constructorOf(b.columns[e.ID].origin)
+	case e.Query != nil:
+		return b.constructorOf(e.Query.Columns()[0].Ref())
+	}
+	for _, arg := range e.Args {
+		if constructor := b.constructorOf(arg); constructor != nil {
+			return constructor
+		}
+	}
+	return nil
+}
+
+func fieldValues(constructor *expr.Expr) []*expr.Expr {
+	if constructor.Func == function.MakeNamedRow {
+		return constructor.Args[1:]
+	}
+	return constructor.Args
 }
 
 // indirection binds an expression followed by subscripts and field names.

@@ -57,13 +57,8 @@ func (b *binder) convert(e *expr.Expr, to *types.Type, context function.CastCont
 
 // known gives a literal or a parameter that has no type yet the type text.
 func (b *binder) known(e *expr.Expr) *expr.Expr {
-	if e.Type != types.Unknown {
+	if e = b.inferredSince(e); e.Type != types.Unknown {
 		return e
-	}
-	if e.Kind == expr.Param {
-		if t := b.params.types[e.Index]; t != nil && t != types.Unknown {
-			return b.inferParam(e, t)
-		}
 	}
 	return b.convert(e, types.Text, implicitly)
 }

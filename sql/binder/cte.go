@@ -173,7 +173,7 @@ func (b *binder) readCommonTable(cte *commonTable, name *pg.RangeVar) *relation 
 		output := b.newColumn(r.name+"."+cte.names[i], source.Type)
 		b.addColumn(r, cte.names[i], output)
 		info, from := &b.columns[output.ID], &b.columns[source.ID]
-		info.modifier, info.table, info.number = from.modifier, from.table, from.number
+		info.modifier, info.table, info.number, info.origin = from.modifier, from.table, from.number, source.Ref()
 		scan.Outputs = append(scan.Outputs, output)
 	}
 	r.node = scan

@@ -20,6 +20,8 @@ type fromItem struct {
 	kind        bound.JoinKind
 	left, right *fromItem
 	on          *expr.Expr
+	// names are the relations that stand for a join.
+	names []*relation
 	// reads are the columns outside it that a relation reads.
 	reads []*expr.Expr
 }

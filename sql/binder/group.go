@@ -98,7 +98,8 @@ func (b *binder) addCall(calls *[]bound.AggregateCall, call bound.AggregateCall,
 		}
 	}
 	call.ID = b.newColumn(call.Func.Name, call.Type).ID
-	b.columns[call.ID].level, b.columns[call.ID].role = owner, role
+	info := &b.columns[call.ID]
+	info.level, info.role, info.origin = owner, role, &expr.Expr{Kind: expr.Call, Type: call.Type, Func: call.Func, Args: call.Args}
 	*calls = append(*calls, call)
 	return call.Output()
 }

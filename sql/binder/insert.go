@@ -8,7 +8,9 @@ import (
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
+	"dowse/sql/function"
 	"dowse/sql/sqlerr"
+	"dowse/sql/types"
 )
 
 // insertion is an INSERT or a COPY FROM while its rows are bound.
@@ -185,19 +187,33 @@ func (b *binder) arbiters(table *catalog.Table, name *pg.RangeVar, n *pg.InferCl
 	}
 	var conditions []*expr.Expr
 	if n.WhereClause != nil {
-		conditions = stored(predicateClause, n.WhereClause).Conjuncts()
+		conditions = plainConjuncts(stored(predicateClause, n.WhereClause))
 	}
 	unique = slices.DeleteFunc(unique, func(index *catalog.Index) bool {
 		indexed := make([]*expr.Expr, len(index.Keys))
 		for i, key := range index.Keys {
 			indexed[i] = key.Expr.Uncast()
 		}
-		return !containsAll(keys, indexed) || !containsAll(indexed, keys) || !containsAll(conditions, index.Predicate.Conjuncts())
+		return !containsAll(keys, indexed) || !containsAll(indexed, keys) || !containsAll(conditions, plainConjuncts(index.Predicate))
 	})
 	if len(unique) == 0 {
 		panic(b.errorAt(nowhere, sqlerr.InvalidColumnReference, "there is no unique or exclusion constraint matching the ON CONFLICT specification"))
 	}
 	return unique
+}
+
+// plainConjuncts returns a predicate's conditions, with x = true written as x.
+func plainConjuncts(predicate *expr.Expr) []*expr.Expr {
+	return predicate.Rewrite(func(e *expr.Expr) *expr.Expr {
+		if e.Kind != expr.Call || e.Func != function.Compare(function.Equal, types.Bool) {
+			return e
+		} else if expr.Equal(e.Args[1], boolean(true)) {
+			return e.Args[0]
+		} else if expr.Equal(e.Args[1], boolean(false)) {
+			return expr.Negate(e.Args[0])
+		}
+		return e
+	}).Conjuncts()
 }
 
 func containsAll(exprs, wanted []*expr.Expr) bool {

@@ -42,13 +42,14 @@ func (b *binder) join(n *pg.JoinExpr, later []*pg.Node) (*fromItem, []*relation)
 
 	whole := b.newRelation("", n.Alias)
 	whole.columns = slices.Concat(merged, leftColumns, rightColumns)
+	whole.join, item.names = item, []*relation{whole}
 	b.renameColumns(whole, n.Alias)
 	if n.Alias != nil {
 		return item, []*relation{whole}
 	}
 	if n.JoinUsingAlias != nil {
 		alias := b.newRelation("", n.JoinUsingAlias)
-		alias.columns = merged
+		alias.columns, alias.join, item.names = merged, item, append(item.names, alias)
 		b.checkNames(members, []*relation{alias})
 		members = append(members, alias)
 	}
@@ -69,6 +70,9 @@ func (f *fromItem) setKind(kind pg.JoinType) {
 		if item.relation != nil {
 			item.relation.nullable = true
 		}
+		for _, r := range item.names {
+			r.nullable = true
+		}
 	}
 	switch kind {
 	case pg.JoinType_JOIN_RIGHT:
@@ -79,7 +83,8 @@ func (f *fromItem) setKind(kind pg.JoinType) {
 		f.right.walk(makeNullable)
 	case pg.JoinType_JOIN_FULL:
 		f.kind = bound.FullJoin
-		f.walk(makeNullable)
+		f.left.walk(makeNullable)
+		f.right.walk(makeNullable)
 	}
 }
 

@@ -6,12 +6,15 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 )
 
+// anonymous names a result column that nothing else does.
+const anonymous = "?column?"
+
 // columnName returns the name that Postgres gives an expression's result column.
 func columnName(node *pg.Node) string {
 	if name, _ := nameOf(node); name != "" {
 		return name
 	}
-	return "?column?"
+	return anonymous
 }
 
 // nameOf returns an expression's name, if any, and whether that is a real name,

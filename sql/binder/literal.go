@@ -109,6 +109,9 @@ func (b *binder) param(n *pg.ParamRef) *expr.Expr {
 	for len(p.types) < number {
 		p.types = append(p.types, nil)
 	}
+	if p.types[number-1] == types.Unknown {
+		p.types[number-1] = nil
+	}
 	e := &expr.Expr{Kind: expr.Param, Type: cmp.Or(p.types[number-1], types.Unknown), Index: n.Number - 1}
 	if e.Type == types.Unknown {
 		p.untyped = append(p.untyped, e)
@@ -119,7 +122,7 @@ func (b *binder) param(n *pg.ParamRef) *expr.Expr {
 // inferParam gives a parameter the type that its context needs.
 func (b *binder) inferParam(e *expr.Expr, t *types.Type) *expr.Expr {
 	known := &b.params.types[e.Index]
-	if *known != nil && *known != types.Unknown && (*known).OID != t.OID {
+	if *known != nil && (*known).OID != t.OID {
 		panic(b.errorAt(b.locate(e), sqlerr.AmbiguousParameter, "inconsistent types deduced for parameter $%d", e.Index+1).
 			detail("%s versus %s", (*known).Display, t.Display))
 	}
@@ -127,10 +130,19 @@ func (b *binder) inferParam(e *expr.Expr, t *types.Type) *expr.Expr {
 	return &expr.Expr{Kind: expr.Param, Type: t, Index: e.Index}
 }
 
+// inferredSince returns e with its type, if it is a parameter that has got one
+// since e was bound.
+func (b *binder) inferredSince(e *expr.Expr) *expr.Expr {
+	if e.Kind == expr.Param && e.Type == types.Unknown && b.params.types[e.Index] != nil {
+		return b.inferParam(e, b.params.types[e.Index])
+	}
+	return e
+}
+
 // settleParams returns the parameters' types, all of which must be known by now.
 func (b *binder) settleParams() []*types.Type {
 	for i, t := range b.params.types {
-		if t == nil || t == types.Unknown {
+		if t == nil {
 			panic(b.errorAt(nowhere, sqlerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1))
 		}
 	}

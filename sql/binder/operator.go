@@ -46,6 +46,7 @@ func (b *binder) operation(n *pg.A_Expr) *expr.Expr {
 
 // operator applies a binary operator.
 func (b *binder) operator(name string, left, right *expr.Expr, at int32) *expr.Expr {
+	left, right = b.inferredSince(left), b.inferredSince(right)
 	return b.apply(b.chooseOperator(name, at, left.Type, right.Type), []*expr.Expr{left, right})
 }
 

@@ -8,6 +8,7 @@ import (
 	"dowse/sql/bound"
 	"dowse/sql/expr"
 	"dowse/sql/function"
+	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
@@ -25,13 +26,31 @@ func (b *binder) findTarget(s *selection, c clause, node *pg.Node) *target {
 	if t == nil {
 		e := b.exprIn(c, node)
 		i := slices.IndexFunc(s.targets, func(t *target) bool { return expr.Equal(t.expr, e) })
+		if i < 0 && e.HasQuery() {
+			i = writtenAlike(s.targets, node)
+		}
 		if i < 0 {
-			i, s.targets = len(s.targets), append(s.targets, &target{name: columnName(node), expr: e})
+			i, s.targets = len(s.targets), append(s.targets, &target{name: columnName(node), expr: e, written: node})
+			b.checkTargetCount(s.targets)
 		}
 		t = s.targets[i]
 	}
 	t.expr = b.known(t.expr)
 	return t
+}
+
+// writtenAlike returns the place of the target with a subquery that is written
+// as node is, or -1. Bound subqueries are never equal: their columns' IDs differ.
+func writtenAlike(targets []*target, node *pg.Node) int {
+	text := func(node *pg.Node) string {
+		query := &pg.SelectStmt{TargetList: []*pg.Node{pg.MakeResTargetNodeWithVal(node, nowhere)}, Op: pg.SetOperation_SETOP_NONE}
+		sql, _ := parser.Format(&pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}})
+		return sql
+	}
+	wanted := text(node)
+	return slices.IndexFunc(targets, func(t *target) bool {
+		return wanted != "" && t.written != nil && t.expr.HasQuery() && text(t.written) == wanted
+	})
 }
 
 func (b *binder) listedTarget(s *selection, c clause, node *pg.Node) *target {

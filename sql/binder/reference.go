@@ -183,9 +183,22 @@ func (b *binder) wholeRow(r *relation, at int32) *expr.Expr {
 
 // unlessAbsent returns e, or NULL where an outer join found no row of r.
 func (b *binder) unlessAbsent(r *relation, e *expr.Expr, at int32) *expr.Expr {
-	if !r.nullable || r.node == nil {
+	if !r.nullable {
 		return e
 	}
+	if r.join == nil {
+		return choose(b.isAbsent(r, at), null(e.Type), e)
+	}
+	var absent []*expr.Expr
+	r.join.walk(func(f *fromItem) {
+		if f.relation != nil {
+			absent = append(absent, b.isAbsent(f.relation, at))
+		}
+	})
+	return choose(and(absent...), null(e.Type), e)
+}
+
+func (b *binder) isAbsent(r *relation, at int32) *expr.Expr {
 	if r.presence.ID == 0 {
 		if r.source != nil {
 			r.source.rowID()
@@ -198,7 +211,7 @@ func (b *binder) unlessAbsent(r *relation, e *expr.Expr, at int32) *expr.Expr {
 		info := &b.columns[r.presence.ID]
 		info.level, info.relation, info.name = b.levelOf(r), r, "*"
 	}
-	return choose(expr.TestNull(b.read(r.presence, at)), null(e.Type), e)
+	return expr.TestNull(b.read(r.presence, at))
 }
 
 // levelOf returns the level whose FROM has the relation.

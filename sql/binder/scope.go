@@ -8,6 +8,7 @@ import (
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
+	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
 
@@ -122,10 +123,18 @@ type columnInfo struct {
 	number catalog.ColumnNumber
 	// definition is the expression of a select list that gives it.
 	definition *expr.Expr
+	// origin is that, or any expression whose values it passes on or collects.
+	origin *expr.Expr
 }
+
+// maxColumns bounds a statement's size, which views that read other views multiply.
+const maxColumns = 1 << 18
 
 // newColumn allocates a column of the current level. EXPLAIN shows its label.
 func (b *binder) newColumn(label string, t *types.Type) expr.Output {
+	if len(b.columns) > maxColumns {
+		panic(b.errorAt(nowhere, sqlerr.StatementTooComplex, "statement computes more than %d columns", maxColumns))
+	}
 	b.columns = append(b.columns, columnInfo{level: b.level, name: label, modifier: types.NoModifier})
 	return expr.Output{ID: b.query.NewColumn(label), Type: t}
 }
@@ -141,7 +150,7 @@ func (b *binder) newLocal(t *types.Type) expr.Output {
 func (b *binder) compute(label string, e *expr.Expr) bound.Computed {
 	id := b.newColumn(label, e.Type).ID
 	info := &b.columns[id]
-	info.definition, info.modifier = e, b.modifierOf(e)
+	info.definition, info.origin, info.modifier = e, e, b.modifierOf(e)
 	if e.Kind == expr.Column {
 		info.table, info.number = b.columns[e.ID].table, b.columns[e.ID].number
 	}
@@ -185,8 +194,9 @@ func (b *binder) commonModifier(exprs []*expr.Expr) int32 {
 type relation struct {
 	name    string // empty if it has none, as a join without an alias
 	columns []column
-	// node gives its rows. A join has none of its own.
+	// node gives its rows, unless it names a join or a search.
 	node bound.Node
+	join *fromItem
 	// object is the table or view that it names, and aliased says under another name.
 	object  catalog.Object
 	aliased bool

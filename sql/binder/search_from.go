@@ -10,6 +10,7 @@ import (
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/sqlerr"
+	"dowse/sql/types"
 )
 
 // search is the search function of a FROM. Its columns are known at once; its
@@ -19,6 +20,7 @@ type search struct {
 	kind     *searchKind
 	relation *relation
 	node     *bound.Search
+	rank     expr.Output
 }
 
 // searchFunction returns the search that an item of FROM calls, if it does.
@@ -47,11 +49,14 @@ func (b *binder) fromSearch(n *pg.RangeFunction, written *pg.FuncCall, kind *sea
 		output := b.newColumn(added.name, added.typ)
 		b.addColumn(r, added.name, output)
 		r.columns[len(r.columns)-1].hidden = added == explanationColumn
+		if added == rankColumn {
+			r.presence = output
+		}
 		node.Adds = append(node.Adds, bound.SearchColumn{ID: output.ID, Type: added.typ, Name: added.name})
 	}
 	b.renameColumns(r, n.Alias)
 	b.checkNames(relations, []*relation{r})
-	b.level.search = &search{written, kind, r, node}
+	b.level.search = &search{written, kind, r, node, r.presence}
 	return crossJoin(item, &fromItem{relation: r}), append(relations, r)
 }
 
@@ -160,6 +165,12 @@ func (b *binder) impliedTable(ref *pg.ColumnRef) *relation {
 		panic(b.errorAt(at, sqlerr.UndefinedColumn, "column %q does not exist", names[0]))
 	case 1:
 		b.recordSource("", written[0], tables[0])
+		if b.views.pinned == nil {
+			if b.query.Implied == nil {
+				b.query.Implied = map[string]types.OID{}
+			}
+			b.query.Implied[names[0]] = tables[0].OID
+		}
 		return b.objectRelation(tables[0], &pg.RangeVar{Relname: written[0], Location: at})
 	}
 	panic(b.errorAt(at, sqlerr.AmbiguousColumn, "column reference %q is ambiguous", names[0]).
@@ -178,6 +189,9 @@ func (b *binder) tablesWithColumn(column string) (tables []*catalog.Table, names
 			}
 		}
 		return tables, names
+	}
+	if table := catalog.Get[*catalog.Table](b.env.Catalog, b.env.Implied[column]); table != nil && table.ColumnNamed(column) != nil {
+		return []*catalog.Table{table}, []string{table.Name}
 	}
 	for _, schema := range b.searchPath() {
 		for object := range b.env.Catalog.Children(catalog.Relations, schema) {
@@ -285,6 +299,5 @@ func (b *binder) placeSearch(from *fromItem, where *expr.Expr) bound.Node {
 		return node
 	}
 	// A join may lose the order of the ranking.
-	rank := s.node.Adds[slices.Index(s.kind.adds, rankColumn)]
-	return &bound.Sort{Input: node, Keys: []bound.SortKey{{Expr: rank.Output().Ref()}}}
+	return &bound.Sort{Input: node, Keys: []bound.SortKey{{Expr: s.rank.Ref()}}}
 }

@@ -31,6 +31,8 @@ type rowSet struct {
 type target struct {
 	name string
 	expr *expr.Expr
+	// written is the expression's syntax, unless a star gave it.
+	written *pg.Node
 	// isKey means that ORDER BY or DISTINCT ON uses it.
 	isKey bool
 }
@@ -126,16 +128,23 @@ func (b *binder) targetList(c clause, list []*pg.Node) []*target {
 			targets = append(targets, expanded...)
 			continue
 		}
-		name := item.Name
-		if name == "" {
-			name = columnName(item.Val)
+		t := &target{name: item.Name, expr: b.expr(item.Val), written: item.Val}
+		if t.name == "" {
+			t.name = columnName(item.Val)
 		}
-		targets = append(targets, &target{name: name, expr: b.expr(item.Val)})
+		if t.name == anonymous && t.expr.Kind == expr.ScalarQuery { // (SELECT * ...)
+			t.name = b.columns[t.expr.Query.Columns()[0].ID].name
+		}
+		targets = append(targets, t)
 	}
+	b.checkTargetCount(targets)
+	return targets
+}
+
+func (b *binder) checkTargetCount(targets []*target) {
 	if len(targets) > maxTargets {
 		panic(b.errorAt(nowhere, sqlerr.TooManyColumns, "target lists can have at most %d entries", maxTargets))
 	}
-	return targets
 }
 
 // expansion returns the columns of an item that ends in a star.
@@ -277,7 +286,7 @@ func (b *binder) setOperation(n *pg.SelectStmt, left, right *rowSet) *rowSet {
 			b.needEquality(pair[0])
 		}
 		outputs[i] = b.newColumn(left.names[i], pair[0].Type)
-		b.columns[outputs[i].ID].modifier = b.commonModifier(pair)
+		b.columns[outputs[i].ID].modifier, b.columns[outputs[i].ID].origin = b.commonModifier(pair), pair[0]
 	}
 	b.convertColumns(left, func(i int, e *expr.Expr) *expr.Expr { return unlessSame(e, lefts[i]) })
 	b.convertColumns(right, func(i int, e *expr.Expr) *expr.Expr { return unlessSame(e, rights[i]) })

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -11,6 +12,7 @@ import (
 	"dowse/sql/catalog"
 	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
+	"dowse/sql/types/datetime"
 )
 
 // sessionStatement binds a statement about the connection's state. It returns
@@ -116,14 +118,24 @@ func (b *binder) settingValue(name string, args []*pg.Node) string {
 	parts := make([]string, len(args))
 	for i, arg := range args {
 		if cast := arg.GetTypeCast(); cast != nil { // SET TIME ZONE INTERVAL '...'
-			text, _ := constantText(cast.Arg.GetAConst())
-			return "INTERVAL '" + text + "'"
+			return b.hoursOf(cast)
 		}
 		if parts[i], _ = constantText(arg.GetAConst()); name == "search_path" {
 			parts[i] = parser.QuoteName(parts[i])
 		}
 	}
 	return strings.Join(parts, ", ")
+}
+
+// hoursOf returns an interval literal as the number of hours that names a time zone.
+func (b *binder) hoursOf(literal *pg.TypeCast) string {
+	b.enter()
+	defer b.leave()
+	interval := datetime.DecodeInterval(fold(b.typeCast(literal)).Value.Str)
+	if interval.Months != 0 || interval.Days != 0 {
+		panic(b.errorAt(nowhere, sqlerr.InvalidParameterValue, "a time zone's interval cannot specify months or days"))
+	}
+	return strconv.FormatFloat((time.Duration(interval.Micros) * time.Microsecond).Hours(), 'f', -1, 64)
 }
 
 func (b *binder) prepare(n *pg.PrepareStmt) *bound.Prepare {

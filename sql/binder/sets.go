@@ -28,6 +28,7 @@ func (b *binder) newSetCall(e *expr.Expr) bound.SetCall {
 	c := bound.SetCall{Func: e.Func, Args: e.Args}
 	if len(e.Func.Columns) == 0 {
 		c.Outputs = []expr.Output{b.newColumn(e.Func.Name, e.Type)}
+		b.columns[c.Outputs[0].ID].origin = e
 	}
 	for _, column := range e.Func.Columns {
 		var d deduction
@@ -136,6 +137,11 @@ func (b *binder) fromFunction(n *pg.RangeFunction) *relation {
 			panic(b.errorAt(nowhere, sqlerr.SyntaxError, `a column definition list is only allowed for functions returning "record"`))
 		}
 		calls = append(calls, b.tableFunctions(parts[0])...)
+	}
+	for _, e := range calls {
+		if e.Type == types.Record && (!returnsSet(e) || len(e.Func.Columns) == 0) {
+			panic(b.unsupported(b.locate(e), "a function in FROM whose result is an anonymous record").hint("Call it in a select list."))
+		}
 	}
 	r := b.newRelation(columnName(n.Functions[0].GetList().Items[0]), n.Alias)
 	if len(calls) == 1 && !returnsSet(calls[0]) {

@@ -47,7 +47,8 @@ func (b *binder) overTable(table *catalog.Table, name string, bind func() *expr.
 	r.object = table
 	reads := b.tableColumns(r, table)
 	b.level.visible = []*relation{r}
-	return b.byNumber(bind(), reads)
+	e := bind()
+	return b.place(b.byNumber(e, reads), b.locate(e))
 }
 
 // byNumber rewrites an expression over a scan's columns, or over what select
@@ -68,7 +69,7 @@ func (b *binder) byNumber(e *expr.Expr, reads []bound.ScanColumn) *expr.Expr {
 		if id, ok := ids[e.ID]; ok {
 			renamed := *e.MapArgs(rewrite)
 			renamed.ID = id
-			return b.keepPlace(&renamed, e)
+			return &renamed
 		}
 		if e.Kind == expr.Column && b.columns[e.ID].definition != nil {
 			return rewrite(b.columns[e.ID].definition)
@@ -80,13 +81,6 @@ func (b *binder) byNumber(e *expr.Expr, reads []bound.ScanColumn) *expr.Expr {
 		return nil
 	}
 	return e
-}
-
-func (b *binder) keepPlace(e, original *expr.Expr) *expr.Expr {
-	if !b.storing {
-		return e
-	}
-	return b.place(e, b.locate(original))
 }
 
 // defaultOf returns the value that a column takes when a write gives it none.
