@@ -129,6 +129,34 @@ func TestCopyNeverTouchesTheServersFiles(t *testing.T) {
 	}
 }
 
+func TestOversizedStatementsAreRefused(t *testing.T) {
+	for sql, code := range map[string]sqlerr.Code{
+		"SELECT 1 FROM " + repeated("docs d%d", maxRelations+1):           sqlerr.StatementTooComplex,
+		"SELECT " + repeated("%d", maxTargets+1):                          sqlerr.TooManyColumns,
+		"SELECT id FROM docs ORDER BY " + repeated("id + %d", maxTargets): sqlerr.TooManyColumns,
+		"SELECT concat(" + repeated("%d", maxArguments+1) + ")":           sqlerr.TooManyArguments,
+		"SELECT 1 FROM docs GROUP BY " + repeated("ROLLUP (id + %d)", 13): sqlerr.StatementTooComplex,
+	} {
+		_, err := bindSQL(sql, testEnv())
+		require.True(t, sqlerr.Is(err, code), "%.40s: %v", sql, err)
+	}
+}
+
+func TestSearchBoundAgainKeepsItsTable(t *testing.T) {
+	const sql = "SELECT id FROM MATCH(body, 'x')"
+	env := testEnv()
+	notes := *catalog.Get[*catalog.Table](env.Catalog, docsOID)
+	notes.OID, notes.Name = docsOID+1, "notes"
+	env.Catalog = env.Catalog.Put(&notes)
+	_, err := bindSQL(sql, env)
+	require.True(t, sqlerr.Is(err, sqlerr.AmbiguousColumn), err)
+
+	env.Implied = mustBind(t, sql).(*bound.Query).Implied
+	again, err := bindSQL(sql, env)
+	require.NoError(t, err)
+	require.Equal(t, "docs", again.(*bound.Query).Tables[0].Table.Name)
+}
+
 func repeated(format string, n int) string {
 	items := make([]string, n)
 	for i := range items {

@@ -130,8 +130,15 @@ func (b *binder) fromItem(node *pg.Node, later []*pg.Node) (*fromItem, []*relati
 	return &fromItem{relation: r, reads: slices.Clone(b.reads[firstRead:])}, []*relation{r}
 }
 
+// maxRelations bounds the tables and joins of one FROM, since the time to plan
+// them grows with the cube of their number.
+const maxRelations = 256
+
 // newRelation starts a relation of the current level, under its alias if any.
 func (b *binder) newRelation(name string, alias *pg.Alias) *relation {
+	if len(b.level.seen) == maxRelations {
+		panic(b.errorAt(nowhere, sqlerr.StatementTooComplex, "a FROM clause can have at most %d tables and joins", maxRelations))
+	}
 	r := &relation{name: name}
 	if alias != nil {
 		r.name, r.aliased = alias.Aliasname, true

@@ -194,13 +194,13 @@ func (b *binder) declareCursor(n *pg.DeclareCursorStmt) *bound.DeclareCursor {
 }
 
 func (b *binder) lockTables(n *pg.LockStmt) *bound.LockTables {
-	b.enter()
-	defer b.leave()
 	for _, node := range n.Relations {
 		name := node.GetRangeVar()
 		switch object := b.relationNamed(name).(type) {
-		case *catalog.Table, *catalog.View:
-			b.objectRelation(object, name)
+		case *catalog.Table:
+			b.use(object, bound.ReadAccess)
+		case *catalog.View:
+			b.pinnedQuery(object, nil)
 		default:
 			panic(b.errorAt(nowhere, sqlerr.WrongObjectType, "cannot lock relation %q", name.Relname))
 		}
