@@ -22,6 +22,7 @@ import (
 )
 
 var suites = map[string]func(*harness) error{
+	"sql":    sqlSuite,
 	"text":   textSuite,
 	"vector": vectorSuite,
 }
