@@ -42,6 +42,8 @@ func TestTerms(t *testing.T) {
 		{"a code inside Hangul", Default, Document, "RTX4070그래픽카드", "rtx +rtx4070 4070 그래픽 카드"},
 		{"a code has parts and a whole", Default, Document, "CORN-2024-A", "corn +corn2024a 2024 a"},
 		{"particles and brackets hide no word", Default, Document, "배송비 (배송비)", "배송 비 배송 비"},
+		{"a long noun keeps an end like a particle", Default, Document, "고속도로 고속도로를", "고속 도로 고속 도로"},
+		{"a spoken particle hides no word", Default, Document, "배송비랑 택배비요", "배송 비랑 +비 택배 비요 +비"},
 		{"a new word loses its particle", Default, Document, "쫀듸기를 쫀듸기", "쫀듸기 쫀듸기"},
 		{"Hanja beside Hangul is read", Default, Document, "大韓民國은", "大韓 +대한 韓民 民國 +민국"},
 		{"kana and Han pair up", Default, Document, "東京タワー", "東京 京タ タワ ワー"},

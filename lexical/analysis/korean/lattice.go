@@ -11,6 +11,10 @@ const (
 	unknownCharCost = 1500
 	// userCharGain makes a user word beat any other reading, and a longer one a shorter.
 	userCharGain = 20000
+	// A long word that is a known compound is seldom a shorter one and a particle
+	// by chance: 고속도로 is not 고속도 and 로.
+	longNounChars = 4
+	longNounGain  = 2500
 	// beam drops a reading that costs this much more than the best one ending at the same place.
 	beam = 9000
 )
@@ -61,7 +65,11 @@ func (s *Segmenter) bestPath(l *Lattice, d *dictionary, word []byte, after Conte
 			known = true
 			for more := true; more; id++ {
 				more = d.entries[id].hasHomonym
-				add(&d.entries[id], length, 0, false)
+				e, adjust := &d.entries[id], int32(0)
+				if length == len(word) && length >= longNounChars*CharBytes && e.tag == noun && e.parts != 0 {
+					adjust = -longNounGain
+				}
+				add(e, length, adjust, false)
 			}
 		}
 		for length := CharBytes; length <= min(len(rest), s.longestUserWord); length += CharBytes {

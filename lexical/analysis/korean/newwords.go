@@ -39,6 +39,18 @@ func looksNew(path []node, word []byte) bool {
 	return words > 1 && fragments > 0
 }
 
+// hidesSpokenParticle reports whether a word's last noun may instead be one
+// syllable and a particle of speech, which the dictionary's costs underrate:
+// 배송비랑 is read as 배송 and 비랑. Both readings are then indexed.
+func hidesSpokenParticle(last node, word []byte) bool {
+	if last.start == 0 || last.tag != noun || last.chars() != 2 || last.parts != 0 || last.user {
+		return false
+	}
+	first, _ := utf8.DecodeRune(word[last.start:])
+	second, _ := utf8.DecodeLastRune(word)
+	return strings.ContainsRune("랑나요", second) && hangul.IsSyllable(first) && hangul.Final(first) == 0
+}
+
 // particles are listed longest first. A form that follows only a consonant is
 // marked c, one that follows only a vowel v, and 로, which also follows ㄹ, l.
 var particles = strings.Fields(`

@@ -26,6 +26,10 @@ func (s *Segmenter) analyze(l *Lattice, d *dictionary, word []byte, after Contex
 	}
 	l.out = s.appendTerms(l.out[:0], l.pieces, word)
 
+	if last := l.path[len(l.path)-1]; hidesSpokenParticle(last, word) {
+		l.out = append(l.out, newMorpheme(last.start, last.start+CharBytes)|extraFlag)
+	}
+
 	whole := newMorpheme(0, uint8(len(word)))
 	switch {
 	case len(l.out) == 0:
