@@ -22,6 +22,7 @@ import (
 )
 
 var suites = map[string]func(*harness) error{
+	"filter": filterSuite,
 	"sql":    sqlSuite,
 	"text":   textSuite,
 	"vector": vectorSuite,
@@ -32,7 +33,7 @@ type flags struct {
 	Data   string   `default:"../shared/data" type:"path" help:"Folder of the data sets that no package ships."`
 	Cache  string   `default:"${cache}" type:"path" help:"Folder for installed peers and derived data."`
 	Rounds int      `default:"5" help:"Interleaved rounds per timing; the median counts."`
-	Only   []string `placeholder:"SET" help:"Run only these data sets."`
+	Only   []string `placeholder:"PART" help:"Run only these data sets or parts."`
 	Large  bool     `help:"Also run the data sets that take many minutes."`
 	Curves bool     `help:"Also print recall against speed for each kind of vector code."`
 }

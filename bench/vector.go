@@ -21,14 +21,18 @@ const (
 // speedGoal is how many times hnswlib's queries per second dowse must answer at a recall.
 type speedGoal struct{ recall, ratio float64 }
 
-var vectorSets = []struct {
-	name  string
-	load  func(*harness) (*vectorSet, error)
-	goals []speedGoal
-	large bool
-}{
-	{name: "fashion", load: fashionMNIST, goals: []speedGoal{{0.95, 5.5}, {0.99, 7}}},
-	{name: "words", load: wordVectors, goals: []speedGoal{{0.95, 12}, {0.99, 14}}},
+// vectorCase is a data set and its goals.
+type vectorCase struct {
+	name      string
+	load      func(*harness) (*vectorSet, error)
+	goals     []speedGoal
+	sqlRecall float64 // at which to compare with pgvector, if at all
+	large     bool    // such a set also has its memory measured
+}
+
+var vectorCases = []vectorCase{
+	{name: "fashion", load: fashionMNIST, goals: []speedGoal{{0.95, 5.5}, {0.99, 7}}, sqlRecall: 0.99},
+	{name: "words", load: wordVectors, goals: []speedGoal{{0.95, 12}, {0.99, 14}}, sqlRecall: 0.95},
 	{name: "passages", load: bgePassages, goals: []speedGoal{{0.99, 3}}},
 	{name: "clusters", load: tightClusters, goals: []speedGoal{{0.99, 3}}},
 	{name: "million", load: millionMixtures, goals: []speedGoal{{0.99, 3}}, large: true},
@@ -36,34 +40,53 @@ var vectorSets = []struct {
 
 // vectorSuite compares one segment with hnswlib in process: builds on all cores
 // by the wall clock, and searches on one core by CPU time, each side at the
-// least effort that reaches the recall.
+// least effort that reaches the recall. It then compares the server with pgvector.
+// For --only, a set's name picks the first, NAME-sql the second, and
+// million-memory the server's memory.
 func vectorSuite(h *harness) error {
-	program, err := h.compileHnswlib()
-	if err != nil {
-		return err
-	}
-	for _, s := range vectorSets {
-		if !h.wants(s.name) || s.large && !h.Large {
+	for _, c := range vectorCases {
+		if c.large && !h.Large {
 			continue
 		}
-		set, err := s.load(h)
-		if err != nil {
-			return err
-		}
-		fmt.Printf("\n%s: %d rows of %d dimensions, %v\n", s.name, set.rows, set.dims, set.metric)
-		peer, err := h.startHnswlib(program, set)
-		if err == nil {
-			err = errors.Join(h.compareVectors(s.name, set, peer, s.goals), peer.close())
-		}
-		if set.memory.Free(); err != nil {
+		if err := h.runVectorCase(c); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (h *harness) compareVectors(name string, set *vectorSet, peer *hnswlib, goals []speedGoal) error {
-	judge := recallJudge{set, set.kthDistances(vectorK)}
+func (h *harness) runVectorCase(c vectorCase) error {
+	inProcess, sql, memory := h.wants(c.name), c.sqlRecall > 0 && h.wants(c.name+"-sql"), c.large && h.wants(c.name+"-memory")
+	if !inProcess && !sql && !memory {
+		return nil
+	}
+	set, err := c.load(h)
+	if err != nil {
+		return err
+	}
+	defer set.memory.Free()
+	fmt.Printf("\n%s: %d rows of %d dimensions, %v\n", c.name, set.rows, set.dims, set.metric)
+	judge := recallJudge{set, set.kthDistances(set.queries, nil)}
+	if inProcess {
+		peer, err := h.startHnswlib(set)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(h.compareVectors(c.name, judge, peer, c.goals), peer.close()); err != nil {
+			return err
+		}
+	}
+	if sql {
+		return h.compareThroughSQL(c.name, judge, c.sqlRecall)
+	}
+	if memory {
+		return h.compareMemory(c.name, judge)
+	}
+	return nil
+}
+
+func (h *harness) compareVectors(name string, judge recallJudge, peer *hnswlib, goals []speedGoal) error {
+	set := judge.set
 	theirWall, theirCPU, err := peer.build()
 	if err != nil {
 		return err
@@ -85,13 +108,14 @@ func (h *harness) compareVectors(name string, set *vectorSet, peer *hnswlib, goa
 	fmt.Printf("  default settings: dowse %.0f queries/s at recall %.4f\n", set.rate(took), judge.recall(found))
 	h.atLeast(name+": recall under default settings", judge.recall(found), vector.DefaultTargetRecall, "")
 
+	ef := vectorK
 	for _, goal := range goals {
 		ourEffort, ourRecall, err := judge.leastEffort(ours.search, 1, maxEffort, goal.recall)
 		if err != nil {
 			return err
 		}
-		ef, theirRecall, err := judge.leastEffort(peer.search, vectorK, maxEf, goal.recall)
-		if err != nil {
+		var theirRecall float64
+		if ef, theirRecall, err = judge.leastEffort(peer.search, ef, maxEf, goal.recall); err != nil {
 			return err
 		}
 		times, err := h.interleave(timeAt(ours.search, ourEffort), timeAt(peer.search, ef))
@@ -157,7 +181,7 @@ func (j recallJudge) leastEffort(side vectorSide, least, most int, goal float64)
 		}
 		switch {
 		case !enough:
-			try = min(2*try, most)
+			try = min(try+min(try, max(8, try/2)), most)
 		case recall < goal || effort-failed <= max(1, effort/50):
 			return effort, recall, nil
 		default:

@@ -40,7 +40,11 @@ func (h *harness) compileHnswlib() (string, error) {
 	return program, cmd.Run()
 }
 
-func (h *harness) startHnswlib(program string, set *vectorSet) (*hnswlib, error) {
+func (h *harness) startHnswlib(set *vectorSet) (*hnswlib, error) {
+	program, err := h.compileHnswlib()
+	if err != nil {
+		return nil, err
+	}
 	file, err := os.CreateTemp(h.Cache, "vectors-")
 	if err != nil {
 		return nil, err
@@ -57,6 +61,10 @@ func (h *harness) startHnswlib(program string, set *vectorSet) (*hnswlib, error)
 	}
 	return p, nil
 }
+
+// hnswlibBytes is the least that hnswlib keeps resident for a set: each row's
+// floats, bottom links, link count and label. Its upper levels and locks are left out.
+func hnswlibBytes(set *vectorSet) int { return set.rows * (4*set.dims + 4*2*vector.DefaultM + 4 + 8) }
 
 func (p *hnswlib) close() error { return errors.Join(p.peer.close(), os.Remove(p.dataFile)) }
 

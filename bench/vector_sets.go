@@ -51,17 +51,21 @@ func (s *vectorSet) flat() vector.Rows {
 // distance orders rows as the set's metric does.
 func (s *vectorSet) distance(row, q int) float64 { return kernel.L2Squared(s.at(row), s.timed(q)) }
 
-// kthDistances compares every timed query with every row.
-func (s *vectorSet) kthDistances(k int) []float64 {
+// kthDistances compares the first timed queries with every row that they allow.
+func (s *vectorSet) kthDistances(queries int, allows func(row, q int) bool) []float64 {
+	const k = vectorK
 	const batch = 8 // queries that share one pass over the rows
-	kth, workers := make([]float64, s.queries), runtime.GOMAXPROCS(0)
+	kth, workers := make([]float64, queries), runtime.GOMAXPROCS(0)
 	var group sync.WaitGroup
 	for worker := range workers {
 		group.Go(func() {
-			for first := worker * batch; first < s.queries; first += workers * batch {
-				nearest := make([][]float64, min(batch, s.queries-first))
+			for first := worker * batch; first < queries; first += workers * batch {
+				nearest := make([][]float64, min(batch, queries-first))
 				for row := range s.rows {
 					for j, sofar := range nearest {
+						if allows != nil && !allows(row, first+j) {
+							continue
+						}
 						if d := s.distance(row, first+j); len(sofar) < k || d < sofar[k-1] {
 							at, _ := slices.BinarySearch(sofar, d)
 							nearest[j] = slices.Insert(sofar, at, d)[:min(k, len(sofar)+1)]
