@@ -57,11 +57,6 @@ func IsSchemaChange(err error) bool {
 	return sqlerr.Is(err, sqlerr.SerializationFailure) && sqlerr.From(err).Message == schemaChangeMessage
 }
 
-func errSchemaChange(table *catalog.Table) error {
-	return sqlerr.New(sqlerr.SerializationFailure, schemaChangeMessage).
-		WithDetail("Another transaction changed table %q.", table.Name)
-}
-
 // addChanges applies a transaction's DDL to the version under construction.
 func (c *commit) addChanges(tx *Tx) error {
 	before, after := c.prev.catalog, tx.catalogOver(c.prev.catalog)

@@ -78,7 +78,7 @@ func (tx *Tx) lockTable(ctx context.Context, table *catalog.Table, mode lock.Mod
 		return err
 	}
 	if catalog.Get[*catalog.Table](tx.Catalog(), table.OID) != table {
-		return errSchemaChange(table)
+		return SchemaChange(table)
 	}
 	return nil
 }

@@ -16,7 +16,14 @@ func (tx *Tx) LockUnchanged(ctx context.Context, object catalog.Object, mode loc
 		return err
 	}
 	if tx.Catalog().Object(h.OID) != object {
-		return sqlerr.New(sqlerr.SerializationFailure, schemaChangeMessage).WithDetail("Another transaction changed %q.", h.Name)
+		return SchemaChange(object)
 	}
 	return nil
+}
+
+// SchemaChange returns the error that IsSchemaChange knows, for an object that
+// another transaction has changed.
+func SchemaChange(object catalog.Object) error {
+	return sqlerr.New(sqlerr.SerializationFailure, schemaChangeMessage).
+		WithDetail("Another transaction changed %s %q.", catalog.KindOf(object), object.Head().Name)
 }

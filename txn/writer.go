@@ -56,7 +56,7 @@ func (w *Writer) Open(ctx *function.Context, tx *Tx) error {
 	// The pinned version's indexes would miss these writes if they are gone.
 	if pinned := tx.pinned; pinned != nil && pinned.catalog != newest.catalog &&
 		!slices.Equal(btreeStorages(pinned.catalog, w.table), btreeStorages(newest.catalog, w.table)) {
-		return errSchemaChange(w.table)
+		return SchemaChange(w.table)
 	}
 	w.heap = tx.heapOf(newest, w.table)
 	if objects == w.catalog {

@@ -26,30 +26,39 @@ func (r *runner) addColumn(table *catalog.Table, column catalog.Column) error {
 	return edit(r, table, func(t *catalog.Table) { t.Columns = append(t.Columns, column) })
 }
 
-// fillColumn rewrites the table only if the new column's value can differ by row.
-func (r *runner) fillColumn(table *catalog.Table, column *catalog.Column) error {
-	value := column.Default
-	switch {
-	case column.Generated != nil:
-		value = column.Generated
-		fallthrough
-	case value != nil && value.Volatility() == function.Volatile:
-		if err := r.rewrite(table, table, map[catalog.ColumnNumber]*expr.Expr{column.Number: value}, r.catalog().Indexes(table.OID)); err != nil {
-			return err
+// fillColumns rewrites the table only if a new column's value can differ by row.
+// Generated values come last, since they may read the others.
+func (r *runner) fillColumns(table *catalog.Table, names []string) error {
+	volatile, generated := columnValues{}, columnValues{}
+	var unchecked []*catalog.Column // NOT NULL, and not yet known to be so
+	for _, name := range names {
+		column, missing := table.ColumnNamed(name), types.Null
+		switch {
+		case column.Generated != nil:
+			generated[column.Number] = column.Generated
+		case column.Default.Volatility() == function.Volatile:
+			volatile[column.Number] = column.Default
+		case column.Default != nil:
+			var err error
+			if missing, err = r.evaluate(column.Default); err != nil {
+				return err
+			}
+			if err := r.editColumn(table, column, func(c *catalog.Column) { c.Missing = missing }); err != nil {
+				return err
+			}
 		}
-	case value != nil:
-		missing, err := r.evaluate(value)
-		if err == nil {
-			err = r.editColumn(table, column, func(c *catalog.Column) { c.Missing = missing })
-		}
-		if err != nil || !missing.Null {
-			return err
+		if column.NotNull && missing.Null {
+			unchecked = append(unchecked, column)
 		}
 	}
-	if !column.NotNull {
-		return nil
+	for _, values := range []columnValues{volatile, generated} {
+		if table = r.table(table.OID); len(values) > 0 {
+			if err := r.rewrite(table, table, values, r.catalog().Indexes(table.OID)); err != nil {
+				return err
+			}
+		}
 	}
-	return r.validateNotNull(r.table(table.OID), column)
+	return each(unchecked, func(column *catalog.Column) error { return r.validateNotNull(r.table(table.OID), column) })
 }
 
 func (r *runner) dropColumn(table *catalog.Table, a *bound.DropColumn) error {

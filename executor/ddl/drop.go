@@ -53,7 +53,7 @@ func (r *runner) requiredBy(object catalog.Object) (part, bool) {
 // removal is all that goes when some parts are dropped.
 type removal struct {
 	parts []part
-	// cause is the part through which each was first reached.
+	// cause is a part that each depends on directly.
 	cause map[part]part
 	// silent are those that were asked for or go automatically.
 	silent map[part]bool
@@ -62,23 +62,29 @@ type removal struct {
 // gather locks the parts and all that depends on them, so nothing new can.
 func (r *runner) gather(roots []part) (*removal, error) {
 	all := &removal{cause: map[part]part{}, silent: map[part]bool{}}
-	var visit func(d dependent, cause part) error
-	visit = func(d dependent, cause part) error {
-		all.silent[d.part] = all.silent[d.part] || d.automatic
-		if _, seen := all.cause[d.part]; seen {
-			return nil
+	var visit func(listed *catalog.Catalog, dependents []dependent, cause part) error
+	visit = func(listed *catalog.Catalog, dependents []dependent, cause part) error {
+		var fresh []part
+		for _, d := range dependents {
+			all.silent[d.part] = all.silent[d.part] || d.automatic
+			if _, seen := all.cause[d.part]; !seen {
+				fresh, all.cause[d.part] = append(fresh, d.part), cause
+			}
 		}
-		object := r.catalog().Object(d.object)
-		if object == nil {
-			return nil
-		}
-		all.parts, all.cause[d.part] = append(all.parts, d.part), cause
-		if err := r.lockToChange(object); err != nil {
-			return err
-		}
-		return each(dependentsOf(r.catalog(), d.part), func(next dependent) error { return visit(next, d.part) })
+		return each(fresh, func(p part) error {
+			if err := r.lockToChange(listed.Object(p.object)); err != nil {
+				return err
+			}
+			all.parts = append(all.parts, p)
+			c := r.catalog()
+			return visit(c, dependentsOf(c, p), p)
+		})
 	}
-	err := each(roots, func(root part) error { return visit(dependent{root, true}, root) })
+	asked := make([]dependent, len(roots))
+	for i, root := range roots {
+		asked[i] = dependent{root, true}
+	}
+	err := visit(r.catalog(), asked, part{})
 	// What is inside a dropped table or column needs no mention and no work of its own.
 	all.parts = slices.DeleteFunc(all.parts, func(p part) bool {
 		_, tableGoes := all.cause[part{object: p.object}]

@@ -20,11 +20,11 @@ type retyping struct {
 	// changed are the columns with new types. Values computes those whose stored
 	// bytes change too.
 	changed []catalog.ColumnNumber
-	values  map[catalog.ColumnNumber]*expr.Expr
+	values  columnValues
 }
 
 func (r *runner) setTypes(table *catalog.Table, a *bound.SetTypes) error {
-	t := &retyping{runner: r, SetTypes: a, old: table, next: catalog.Copy(table), values: map[catalog.ColumnNumber]*expr.Expr{}}
+	t := &retyping{runner: r, SetTypes: a, old: table, next: catalog.Copy(table), values: columnValues{}}
 	if err := each(a.Changes, func(change bound.TypeChange) error { return withColumn(table, change.Column, change, t.changeColumn) }); err != nil {
 		return err
 	}

@@ -138,9 +138,12 @@ func (r *runner) fill(table *catalog.Table, query *bound.Query, view *txn.View) 
 	return rows, err
 }
 
+// columnValues holds stored expressions that compute columns.
+type columnValues map[catalog.ColumnNumber]*expr.Expr
+
 // rewrite replaces the table old by next on a new storage, with the given indexes.
 // It copies each row but for the columns in values, which read the old row.
-func (r *runner) rewrite(old, next *catalog.Table, values map[catalog.ColumnNumber]*expr.Expr, indexes []*catalog.Index) error {
+func (r *runner) rewrite(old, next *catalog.Table, values columnValues, indexes []*catalog.Index) error {
 	view := r.tx.Latest()
 	defer view.Release()
 	query := &bound.Query{}

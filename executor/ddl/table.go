@@ -6,13 +6,14 @@ import (
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
+	"dowse/txn"
 	"dowse/txn/lock"
 )
 
 // maxColumns counts dropped columns too, as in Postgres.
 const maxColumns = 1600
 
-func (r *runner) createTable(s *bound.CreateTable) error {
+func (r *runner) createTable(s *bound.CreateTable) (err error) {
 	if free, err := r.claim(catalog.Relations, s.NewName); !free || err != nil {
 		return err
 	}
@@ -23,10 +24,17 @@ func (r *runner) createTable(s *bound.CreateTable) error {
 	if err := r.put(table); err != nil {
 		return err
 	}
-	err := r.apply(table, s.Actions)
-	if err == nil && s.Query != nil {
-		r.rows, err = r.fill(r.table(table.OID), s.Query, r.env.View)
+	if err := r.apply(table, s.Actions); err != nil || s.Query == nil {
+		return err
 	}
+	// The query was bound against the newest catalog, which its view may predate.
+	for _, use := range s.Query.Tables {
+		seen := catalog.Get[*catalog.Table](r.env.View.Catalog(), use.Table.OID)
+		if r.table(use.Table.OID) != nil && (seen == nil || seen.Storage != use.Table.Storage) {
+			return txn.SchemaChange(use.Table)
+		}
+	}
+	r.rows, err = r.fill(r.table(table.OID), s.Query, r.env.View)
 	return err
 }
 
@@ -45,8 +53,8 @@ func (r *runner) act(table *catalog.Table, action bound.Action) error {
 	switch a := action.(type) {
 	case *bound.AddColumn:
 		return r.addColumn(table, a.Column)
-	case *bound.FillColumn:
-		return r.fillColumn(table, table.ColumnNamed(a.Column))
+	case *bound.FillColumns:
+		return r.fillColumns(table, a.Columns)
 	case *bound.DropColumn:
 		return r.dropColumn(table, a)
 	case *bound.SetDefault:

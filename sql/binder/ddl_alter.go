@@ -132,6 +132,9 @@ func (t *tableAlterer) command(n *pg.AlterTableCmd) {
 		t.do(lastPass, &bound.ValidateConstraint{Name: n.Name})
 	case pg.AlterTableType_AT_DropConstraint:
 		t.do(dropPass, &bound.DropConstraint{Name: n.Name, IfExists: n.MissingOk, Cascade: cascades(n.Behavior)})
+	case pg.AlterTableType_AT_SetStorage, pg.AlterTableType_AT_SetCompression, pg.AlterTableType_AT_SetStatistics:
+		t.columnNumbers(t.table, []string{n.Name}, nowhere, noSuchColumn)
+		t.notice("%s has no effect: the store chooses for itself", commandName(n))
 	case pg.AlterTableType_AT_SetTableSpace:
 		t.checkTablespace(n.Name)
 	case pg.AlterTableType_AT_SetLogged, pg.AlterTableType_AT_DropOids:

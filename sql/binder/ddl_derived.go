@@ -59,9 +59,6 @@ func (d *definer) createView(n *pg.ViewStmt) {
 		panic(d.errorAt(nowhere, sqlerr.SyntaxError, "views cannot be unlogged because they do not have storage"))
 	}
 	view := d.viewQuery(n.Query)
-	if bound.Writes(d.query.Root) {
-		panic(d.errorAt(nowhere, sqlerr.FeatureNotSupported, "views must not contain data-modifying statements in WITH"))
-	}
 	if len(n.Aliases) > len(view.Columns) {
 		panic(d.errorAt(nowhere, sqlerr.SyntaxError, "CREATE VIEW specifies more column names than columns"))
 	}

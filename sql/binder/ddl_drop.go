@@ -1,7 +1,6 @@
 package binder
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -35,12 +34,15 @@ func (d *definer) drop(n *pg.DropStmt) {
 	d.add(step)
 }
 
+// missingCodes are the errors that IF EXISTS excuses.
+var missingCodes = []sqlerr.Code{sqlerr.UndefinedTable, sqlerr.UndefinedObject, sqlerr.InvalidSchemaName, sqlerr.InvalidCatalogName}
+
 // objectOrSkip is objectNamed, but under IF EXISTS a missing object is a notice and nil.
 func (d *definer) objectOrSkip(kind string, name *pg.Node, ifExists bool) (object catalog.Object) {
 	err := try(func() { object = d.objectNamed(kind, name) })
 	switch {
 	case err == nil:
-	case ifExists && strings.HasSuffix(err.Message, "does not exist"):
+	case ifExists && slices.Contains(missingCodes, err.Code):
 		d.notice("%s, skipping", err.Message)
 	default:
 		panic(failure{err})
@@ -58,7 +60,10 @@ func (d *definer) objectNamed(kind string, name *pg.Node) catalog.Object {
 			d.checkRoutineSchema(schema, nowhere)
 		}
 		if d.lookupRelation(schema, relation) == nil {
-			code := cmp.Or(map[string]sqlerr.Code{"index": sqlerr.UndefinedObject}[kind], sqlerr.UndefinedTable)
+			code := sqlerr.UndefinedTable
+			if kind == "index" {
+				code = sqlerr.UndefinedObject
+			}
 			panic(d.errorAt(nowhere, code, `%s "%s" does not exist`, kind, relation))
 		}
 		return d.definedRelation(&pg.RangeVar{Schemaname: schema, Relname: relation})
@@ -69,11 +74,14 @@ func (d *definer) objectNamed(kind string, name *pg.Node) catalog.Object {
 		d.refuse(name.GetTypeName().ArrayBounds != nil, nowhere, "changing an array type")
 		return d.enumNamed(name.GetTypeName().Names)
 	case "schema":
-		return d.schemaNamed(name.GetString_().Sval, nowhere)
+		schema := name.GetString_().Sval
+		if schema == systemSchema || schema == informationSchema {
+			panic(d.errorAt(nowhere, sqlerr.InsufficientPrivilege, `permission denied: "%s" is a system schema`, schema))
+		}
+		return d.schemaNamed(schema, nowhere)
 	case "database":
 		return d.databaseNamed(name.GetString_().Sval)
-	}
-	if kind == "extension" {
+	case "extension":
 		if extension := name.GetString_().Sval; !slices.Contains(builtInExtensions, extension) {
 			panic(d.errorAt(nowhere, sqlerr.UndefinedObject, `extension "%s" does not exist`, extension))
 		}

@@ -43,6 +43,9 @@ type tableDefiner struct {
 func (t *tableDefiner) do(p pass, action bound.Action) { t.passes[p] = append(t.passes[p], action) }
 
 func (t *tableDefiner) actions() []bound.Action {
+	if !t.creating && t.columns != nil {
+		t.do(fillPass, &bound.FillColumns{Columns: t.columns})
+	}
 	t.addKeys()
 	return slices.Concat(t.passes[:]...)
 }
@@ -121,9 +124,6 @@ func (t *tableDefiner) addColumn(column catalog.Column) *bound.AddColumn {
 	t.columns = append(t.columns, column.Name)
 	action := &bound.AddColumn{Column: column}
 	t.do(columnPass, action)
-	if !t.creating {
-		t.do(fillPass, &bound.FillColumn{Column: column.Name})
-	}
 	return action
 }
 

@@ -15,11 +15,12 @@ type Action interface{ action() }
 type Late[T any] func(c *catalog.Catalog, table *catalog.Table) (T, error)
 
 // AddColumn appends a column, of which only the name, type, modifier, comment and
-// NotNull are set. In a table that has rows, a FillColumn must follow.
+// NotNull are set. In a table that has rows, a FillColumns must follow.
 type AddColumn struct{ Column catalog.Column }
 
-// FillColumn gives the stored rows a new column's default or generated value.
-type FillColumn struct{ Column string }
+// FillColumns gives the stored rows the default or generated values of all the
+// columns that the statement adds.
+type FillColumns struct{ Columns []string }
 
 // DropColumn removes a column, with the indexes and constraints on it.
 type DropColumn struct {
@@ -127,7 +128,7 @@ type DropConstraint struct {
 }
 
 func (*AddColumn) action()          {}
-func (*FillColumn) action()         {}
+func (*FillColumns) action()        {}
 func (*DropColumn) action()         {}
 func (*SetDefault) action()         {}
 func (*SetGenerated) action()       {}
