@@ -163,7 +163,7 @@ func (r *reading) readNumber() (err error) {
 		return r.readClock()
 	case r.dateIsComplete():
 		return errMalformed
-	case r.count == 0 && r.month == 0 && (n == 6 || n == 8) && !dashed:
+	case r.count == 0 && r.month == 0 && n >= 6 && !dashed:
 		r.numbers, r.count = [3]string{digits[:n-4], digits[n-4 : n-2], digits[n-2:]}, 3
 		if n == 6 {
 			r.numbers[0] = strconv.Itoa(expandYear(digits[:2]))
@@ -248,9 +248,10 @@ func MonthNamed(word string) int {
 func (r *reading) readWord() error {
 	start := r.rest
 	word := takeWhile(&r.rest, isLetter)
-	if word == "T" || word == "t" {
+	switch word { // ISO 8601's letters, which need no clock
+	case "T", "t":
 		return nil
-	} else if word == "Z" {
+	case "Z":
 		r.hasOffset = true
 		return once(&r.hasZone)
 	}
@@ -318,9 +319,28 @@ func (r *reading) finish() error {
 	case r.hasDate || r.timeOnly && !dateGiven:
 		return nil
 	case !r.dateIsComplete():
-		return errMalformed
+		return r.errIncomplete()
 	}
 	return r.assembleDate()
+}
+
+// errIncomplete refuses part of a date. As in Postgres, a field out of range
+// counts before one that is missing.
+func (r *reading) errIncomplete() error {
+	limits := []int{12, 31} // of the month and the day, which come in that order
+	if r.month != 0 {
+		limits = limits[1:]
+	}
+	for i, number := range r.numbers[:r.count] {
+		limit := math.MaxInt32 - 1
+		if i > 0 || len(number) <= 2 {
+			limit, limits = limits[0], limits[1:]
+		}
+		if n := atoi(number); n < 1 || n > limit {
+			return errFieldRange
+		}
+	}
+	return errMalformed
 }
 
 // assembleDate takes a first number of three or more digits for the year, and
