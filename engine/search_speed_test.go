@@ -57,6 +57,7 @@ func BenchmarkPreparedSearch(b *testing.B) {
 		{"knn rare", "SELECT id FROM d, KNN(v, $1, 10) WHERE tenant = $2", func(i int) []any { return []any{vectors[i], i} }},
 		{"knn rare jsonb", "SELECT id FROM d, KNN(v, $1, 10) WHERE meta->>'tenant' = $2", func(i int) []any { return []any{vectors[i], fmt.Sprint(i)} }},
 		{"knn half jsonb", "SELECT id FROM d, KNN(v, $1, 10) WHERE (meta->>'tenant')::int < $2", func(i int) []any { return []any{vectors[i], 500 + i%2} }},
+		{"knn contains", "SELECT id FROM d, KNN(v, $1, 10) WHERE meta @> $2", func(i int) []any { return []any{vectors[i], fmt.Sprintf(`{"tenant": %d}`, i)} }},
 		{"match", "SELECT id FROM d, MATCH(body, $1) LIMIT 10", func(i int) []any { return []any{texts[i]} }},
 		{"match half", "SELECT id FROM d, MATCH(body, $1) WHERE tenant < $2 LIMIT 10", func(i int) []any { return []any{texts[i], 500 + i%2} }},
 		{"count", "SELECT count(*) FROM d, MATCH(body, $1)", func(i int) []any { return []any{texts[i]} }},

@@ -350,8 +350,8 @@ func (r *ranked) describe(printer expr.Printer, analyzed bool) (title string, de
 		details = append(details, "Ranking: "+r.describeRanking(printer))
 	}
 	if r.filter != nil {
-		line, err := r.filter.describe(analyzed)
-		return title, append(details, line), err
+		lines, err := r.filter.describe(printer, analyzed)
+		return title, append(details, lines...), err
 	}
 	return title, details, nil
 }

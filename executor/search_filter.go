@@ -28,12 +28,13 @@ type searchFilter struct {
 	inputs            filterInputs
 
 	model    *planner.FilterModel
-	sampler  *planner.Sampler
+	table    *tableFilter // nil unless the filter is a condition on the table alone
 	estimate search.Estimate
 	rows     search.RowSet
 
 	estimated, known bool
-	tested, passed   int // by Keep, in this execution
+	byIndex          bool // a B-tree is the cheapest way to the rows
+	tested, passed   int  // by Keep, in this execution
 
 	ids   types.ArrayBuilder
 	kept  []int64
@@ -43,7 +44,10 @@ type searchFilter struct {
 func (b *builder) searchFilter(n *planner.Ranked) *searchFilter {
 	f := &searchFilter{
 		Program: b.Program, node: n, compiler: &b.compiler, inputs: inputsOf(n.Filter.Candidates),
-		candidates: b.build(n.Filter.Candidates), ids: types.NewArrayBuilder(types.Int8),
+		ids: types.NewArrayBuilder(types.Int8),
+	}
+	if n.ScannedCondition() == nil {
+		f.candidates = b.build(n.Filter.Candidates)
 	}
 	if n.Filter.Probe != nil {
 		shown := b.step // EXPLAIN shows the conditions once
@@ -127,29 +131,44 @@ func (f *searchFilter) Estimate() (search.Estimate, error) {
 	if f.estimated {
 		return f.estimate, nil
 	}
-	view := f.env.View
 	if f.model == nil {
-		model := f.node.Model(planner.NewEstimator(f.node, view))
+		model := f.node.Model(planner.NewEstimator(f.node, f.env.View))
 		if model.Condition != nil {
 			var err error
-			if f.sampler, err = planner.NewSampler(f.compiler, model.Scan, model.Condition); err != nil {
+			if f.table, err = newTableFilter(f.Program, f.compiler, model); err != nil {
 				return f.estimate, err
 			}
 		}
-		f.model = &model
+		f.model = model
 	}
-	share := f.model.Selectivity
-	if f.sampler != nil {
-		// The sample may hold a row that is gone, and that the condition fails on.
-		if measured, err := f.sampler.Selectivity(view); err == nil {
-			share = measured
+	ofTerms, share := 1.0, f.model.Selectivity
+	if f.table != nil {
+		f.table.start()
+		if terms, all, ok := f.table.shares(); ok {
+			ofTerms, share = terms, all
 		}
 	}
-	f.estimate, f.estimated = search.Estimate{Selectivity: share, KeepCost: f.model.PerProbe}, true
+	rows := float64(f.env.View.RowCount(f.node.Table))
+	cost := f.model.ScanCost(rows, ofTerms)
+	if f.byIndex = f.model.Indexed && (f.table == nil || f.model.IndexedCost(rows*share) < cost); f.byIndex {
+		cost = f.model.IndexedCost(rows * share)
+	}
+	f.estimate, f.estimated = search.Estimate{Selectivity: share, KeepCost: f.model.ProbeCost}, true
 	if f.probe != nil {
-		f.estimate.RowsCost = float64(view.RowCount(f.node.Table)) * (f.model.PerRow + share*f.model.PerMatch)
+		f.estimate.RowsCost = cost
 	}
 	return f.estimate, nil
+}
+
+// byChunks reports whether to list the rows from the table's chunks, and not by
+// the candidates' plan.
+func (f *searchFilter) byChunks() bool {
+	if f.table == nil || f.byIndex {
+		return false
+	}
+	rows := float64(f.env.View.RowCount(f.node.Table))
+	candidates := rows * f.estimate.Selectivity
+	return !f.model.Indexed || f.model.ScanBeatsIndex(rows, candidates) || f.table.worthBuilding(int64(candidates))
 }
 
 // run drains one of the filter's plans. They have the same columns as the plan
@@ -166,11 +185,18 @@ func (f *searchFilter) Rows() (*search.RowSet, error) {
 	if f.known {
 		return &f.rows, nil
 	}
-	f.rows.Reset()
-	err := f.run(f.candidates, func(batch *types.Batch) error {
-		f.rows.AddSelected(batch.Columns[0].Ints, batch.Rows)
-		return nil
-	})
+	_, err := f.Estimate()
+	if err != nil {
+		return nil, err
+	}
+	if f.rows.Reset(); f.byChunks() {
+		err = f.table.list(&f.rows)
+	} else {
+		err = f.run(f.candidates, func(batch *types.Batch) error {
+			f.rows.AddSelected(batch.Columns[0].Ints, batch.Rows)
+			return nil
+		})
+	}
 	f.known = err == nil
 	return &f.rows, err
 }
@@ -215,19 +241,24 @@ func (f *searchFilter) test(hits []search.Hit) error {
 	return err
 }
 
-func (f *searchFilter) describe(analyzed bool) (string, error) {
-	estimate, err := f.Estimate()
-	line := fmt.Sprintf("Selectivity: estimated %s", percent(estimate.Selectivity))
-	if !analyzed || err != nil {
-		return line, err
+func (f *searchFilter) describe(printer expr.Printer, analyzed bool) (lines []string, err error) {
+	if condition := f.node.ScannedCondition(); condition != nil {
+		lines = append(lines, "Filter: "+printer.List(condition.Conjuncts(), " AND "))
 	}
-	how := ""
-	if !f.known {
-		how = fmt.Sprintf(" (tested on %d candidates, of which %d passed)", f.tested, f.passed)
+	estimate, err := f.Estimate()
+	selectivity := "Selectivity: estimated " + percent(estimate.Selectivity)
+	if !analyzed || err != nil {
+		return append(lines, selectivity), err
+	}
+	if !f.known && f.tested > 0 {
+		lines = append(lines, fmt.Sprintf("Candidates Tested: %d, of which %d passed", f.tested, f.passed))
 	}
 	rows, err := f.Rows()
+	if err != nil {
+		return nil, err
+	}
 	share := float64(rows.Len()) / float64(max(1, f.env.View.RowCount(f.node.Table)))
-	return line + ", actual " + percent(share) + how, err
+	return append(lines, selectivity+", actual "+percent(share)), nil
 }
 
 func percent(share float64) string {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"math/bits"
 	"slices"
-	"strings"
 )
 
 // A query's columns may lie in indexes that number their documents differently.
@@ -57,34 +56,4 @@ func (s *Searcher) MatchAcross(ctx context.Context, query *Query, sources []Sour
 	defer func() { s.matcher.elsewhere = nil }()
 	rows := s.matchAll((end + 63) / 64)
 	return rows, cmp.Or(err, ctx.Err())
-}
-
-// Finds returns a test for the terms through which a query finds the documents
-// of a small index, such as one of a single text to be highlighted.
-func (s *Searcher) Finds(ctx context.Context, index *Index, query *Query) (func(term []byte) bool, error) {
-	if err := s.begin(ctx, index, query, false); err != nil {
-		return nil, err
-	}
-	terms, prefixes := map[string]bool{}, []string(nil)
-	for _, u := range s.units {
-		for _, l := range within(s.leaves, u.leaves) {
-			s.lists.truncate(0)
-			for part := range index.Parts {
-				if err := s.appendFrequencies(&l, u.field, part); err != nil {
-					return nil, err
-				}
-			}
-			if u.occur == mustNot || len(s.lists.docs) == 0 {
-				continue
-			}
-			for _, t := range within(s.terms, l.terms) {
-				if terms[string(t.text)] = true; l.joined {
-					prefixes = append(prefixes, string(t.text))
-				}
-			}
-		}
-	}
-	return func(term []byte) bool {
-		return terms[string(term)] || slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(string(term), p) })
-	}, nil
 }

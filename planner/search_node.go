@@ -1,8 +1,6 @@
 package planner
 
 import (
-	"slices"
-
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
@@ -156,75 +154,3 @@ func (n *Ranked) estimateRows(e *Estimator) float64 {
 }
 
 func (n *LateFilter) estimateRows(e *Estimator) float64 { return e.Rows(&n.Filter) }
-
-// FilterModel is what a search's filter is expected to keep and to cost.
-type FilterModel struct {
-	// Condition is set if the filter is just that, on the columns of Scan. Each
-	// execution then measures its selectivity on the table's sample.
-	Scan      *bound.Scan
-	Condition *expr.Expr
-	// Selectivity stands in otherwise.
-	Selectivity float64
-
-	// Listing the candidates costs PerRow for each row of the table and PerMatch
-	// for each that passes. Testing one row costs PerProbe.
-	PerRow, PerMatch, PerProbe float64
-}
-
-// What a filter's steps cost on cached columns, in about nanoseconds.
-const (
-	filterRowCost   = 1
-	fixedCallCost   = 1
-	varyingCallCost = 20 // on a text, a jsonb or another value of varying size
-	probeRowCost    = 40
-)
-
-// Model describes the filter of a planned search.
-func (n *Ranked) Model(e *Estimator) FilterModel {
-	f := n.Filter
-	m := FilterModel{PerRow: filterRowCost, PerProbe: probeRowCost}
-	if m.Scan, m.Condition = f.plainCondition(); m.Condition == nil {
-		m.Selectivity = min(1, e.Rows(f.Candidates)/e.tableRows(n.Table))
-		m.PerRow, m.PerProbe = hashProbeCost, indexSeekCost
-	} else {
-		m.Selectivity = unknownShare
-		m.Condition.Walk(func(part *expr.Expr) {
-			if part.Func != nil && slices.ContainsFunc(part.Args, func(arg *expr.Expr) bool { return arg.Type.Size < 0 }) {
-				m.PerRow += varyingCallCost
-			} else if part.Func != nil {
-				m.PerRow += fixedCallCost
-			}
-		})
-		m.PerProbe += m.PerRow
-	}
-	scans := false
-	bound.Walk(f.Candidates, func(node bound.Node) {
-		scan, ok := node.(*bound.Scan)
-		scans = scans || ok && scan.Table.OID == n.Table.OID
-	}, nil)
-	if !scans {
-		m.PerRow, m.PerMatch = 0, indexRowCost
-	}
-	return m
-}
-
-// plainCondition returns the filter's condition if it reads only the searched table.
-func (f *SearchFilter) plainCondition() (*bound.Scan, *expr.Expr) {
-	node := f.Probe
-	if project, ok := node.(*bound.Project); ok {
-		node = project.Input
-	}
-	filter, ok := node.(*bound.Filter)
-	if !ok || filter.Condition.HasQuery() {
-		return nil, nil
-	}
-	if fetch, ok := filter.Input.(*Fetch); ok && isGiven(fetch.Input) {
-		return fetch.Scan, filter.Condition
-	}
-	return nil, nil
-}
-
-func isGiven(node bound.Node) bool {
-	_, ok := node.(*bound.Expand)
-	return ok
-}

@@ -25,8 +25,7 @@ type Sampler struct {
 	condition *expr.Predicate
 }
 
-// NewSampler compiles a condition on a scan's columns. The executor uses it too,
-// with a compiler that has the parameters' values.
+// NewSampler compiles a condition on a scan's columns.
 func NewSampler(compiler *expr.Compiler, scan *bound.Scan, condition *expr.Expr) (*Sampler, error) {
 	s := &Sampler{table: scan.Table}
 	read := columnSet{}

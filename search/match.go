@@ -72,9 +72,7 @@ func (w *Searcher) Reconcile(ctx context.Context, m *Match, end int64) error {
 			return textError(err)
 		}
 		eligible := new(RowSet)
-		for at, word := range rows {
-			eligible.addWord(int64(at), word)
-		}
+		eligible.AddWords(0, rows)
 		for _, q := range group {
 			q.eligible = eligible
 			q.query.Relax()

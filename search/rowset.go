@@ -53,6 +53,13 @@ func (s *RowSet) AddSelected(rows []int64, selected []int32) {
 	s.addWord(at, word)
 }
 
+// AddWords inserts the rows of a bitmap that starts at first, a multiple of 64.
+func (s *RowSet) AddWords(first int64, words []uint64) {
+	for i, word := range words {
+		s.addWord(first>>6+int64(i), word)
+	}
+}
+
 func (s *RowSet) addWord(at int64, word uint64) {
 	if word == 0 {
 		return

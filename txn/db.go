@@ -12,10 +12,12 @@ package txn
 
 import (
 	"errors"
+	"math"
 	"sync"
 	"sync/atomic"
 
 	"dowse/memory"
+	"dowse/search/valueindex"
 	"dowse/storage"
 	"dowse/txn/chunk"
 	"dowse/txn/lock"
@@ -39,6 +41,7 @@ type DB struct {
 	store  *storage.Store
 	budget *memory.Budget
 	chunks *chunk.Cache
+	values *valueindex.Cache
 	locks  lock.Manager
 
 	newest    atomic.Pointer[version]
@@ -66,7 +69,7 @@ func Open(o Options) (*DB, error) {
 		o.Budget.Release(storeShare(o.Budget))
 		return nil, err
 	}
-	db := &DB{store: store, budget: o.Budget, chunks: chunk.NewCache(o.Budget)}
+	db := &DB{store: store, budget: o.Budget, chunks: chunk.NewCache(o.Budget), values: valueindex.NewCache(o.Budget)}
 	db.startUpkeep(o.FlushRows)
 	if err := db.recover(); err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -83,6 +86,7 @@ func (db *DB) Budget() *memory.Budget { return db.budget }
 // Close closes the database. End every transaction and release every view first.
 func (db *DB) Close() error {
 	db.stopUpkeep()
+	db.values.Shrink(math.MaxInt64)
 	err := db.saveSequences()
 	if last := db.newest.Load(); last != nil {
 		last.tables.Ascend(func(t tableEntry) bool {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"dowse/search"
+	"dowse/search/valueindex"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/types"
@@ -85,6 +86,10 @@ func (t TableRows) scan(r *Reader, ids []int64, visit func(*types.Batch) error) 
 		}
 	}
 }
+
+// ValueIndexes returns the cache that the searches' filters share. ChunkStamp
+// says which of its chunks hold for the view.
+func (v *View) ValueIndexes() *valueindex.Cache { return v.db.values }
 
 // Stamp identifies a table's contents: two views with equal stamps see the same rows.
 type Stamp struct {

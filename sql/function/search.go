@@ -1,6 +1,7 @@
 package function
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"slices"
@@ -95,7 +96,15 @@ func highlightText(c *Call, args []types.Value) (types.Value, error) {
 	view := buffer.View()
 	index := lexical.Index{Parts: []lexical.Part{{Fields: []lexical.Field{{Buffer: view}}, RowIDs: []uint64{1}}}, Totals: []lexical.Totals{view.Totals()}}
 	h.query.Parse(query, analyzer, lexical.Options{Columns: []lexical.Column{{Boost: 1}}, Web: syntax == "web", Fuzziness: fuzziness})
-	matches, err := h.searcher.Finds(c.Ctx, &index, &h.query)
+	terms, prefixes := map[string]bool{}, [][]byte(nil)
+	err = h.searcher.Terms(c.Ctx, &index, &h.query, func(term []byte, prefix bool) {
+		if terms[string(term)] = true; prefix {
+			prefixes = append(prefixes, bytes.Clone(term))
+		}
+	})
+	matches := func(term []byte) bool {
+		return terms[string(term)] || slices.ContainsFunc(prefixes, func(prefix []byte) bool { return bytes.HasPrefix(term, prefix) })
+	}
 	if errors.Is(err, lexical.ErrTooManyTerms) {
 		err = sqlerr.New(sqlerr.ProgramLimitExceeded, "%v", err)
 	}
