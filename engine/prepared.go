@@ -19,6 +19,9 @@ type prepared struct {
 func newPrepared(st statement, params []*types.Type) *prepared {
 	p := &prepared{statement: st, params: params}
 	p.promised, p.inferParams, p.declared = true, false, make([]types.OID, len(params))
+	if query := st.binding.query; query != nil {
+		p.implied = query.Implied
+	}
 	for i, t := range params {
 		p.declared[i] = t.OID
 	}
@@ -54,6 +57,10 @@ func (s *Session) Prepare(name, sql string, declared []types.OID) (err error) {
 		return err
 	}
 	if err := s.refresh(st); err != nil {
+		return err
+	}
+	// Parsing cannot be interrupted, and the next command would forget the request.
+	if err := s.context.Ctx.Err(); err != nil {
 		return err
 	}
 	return s.addPrepared(name, newPrepared(*st, s.paramsOf(st)))
@@ -218,7 +225,7 @@ func (s *Session) decode(t *types.Type, data []byte, format Format) (types.Value
 }
 
 func (s *Session) runPrepare(st *statement, prepare *bound.Prepare) error {
-	p := newPrepared(statement{parsed: st.parsed.Prepared(), binding: &binding{columns: prepare.Query.Results}}, prepare.Query.Params)
+	p := newPrepared(statement{parsed: st.parsed.Prepared(), binding: &binding{query: prepare.Query, columns: prepare.Query.Results}}, prepare.Query.Params)
 	return s.addPrepared(prepare.Name, p)
 }
 

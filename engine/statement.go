@@ -24,7 +24,9 @@ type statement struct {
 	inferParams bool
 	// promised is set once a client relies on the result's columns.
 	promised bool
-	binding  *binding
+	// implied holds the tables that a prepared statement's searches found for themselves.
+	implied map[string]types.OID
+	binding *binding
 }
 
 // binding is a bound statement with its plan and program, each made when first
@@ -112,6 +114,7 @@ func (s *Session) bind(st *statement, c *catalog.Catalog) (_ *binding, err error
 		return b, nil
 	}
 	env := s.binderEnv(c)
+	env.Implied = st.implied
 	env.InferParams, env.Params = st.inferParams, make([]*types.Type, len(st.declared))
 	for i, oid := range st.declared {
 		if oid == 0 || oid == types.Unknown.OID {

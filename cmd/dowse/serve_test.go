@@ -62,7 +62,8 @@ func (s *server) start() {
 	lines := bufio.NewScanner(out)
 	require.True(s.t, lines.Scan(), "the server did not start")
 	s.address = strings.TrimSuffix(strings.Fields(lines.Text())[4], ".")
-	require.True(s.t, lines.Scan() && lines.Scan())
+	for lines.Scan() && lines.Text() == "" {
+	}
 	s.connect = strings.TrimSpace(lines.Text())
 }
 

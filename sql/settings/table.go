@@ -62,6 +62,9 @@ var all = []*Setting{
 	choice("session_replication_role", "origin", "Whether foreign keys are enforced.", "origin", "replica", "local").only("origin", "local"),
 	choice("password_encryption", "scram-sha-256", "How passwords are hashed.", "md5", "scram-sha-256").only("scram-sha-256"),
 	text("lc_messages", "C", "The language of messages.").only("C"),
+	text("lc_monetary", "C", "How to_char writes money.").only("C"),
+	text("lc_numeric", "C", "How to_char writes numbers.").only("C"),
+	text("lc_time", "C", "The language of to_char's months and days.").only("C"),
 	text("role", "none", "The role whose privileges are in force."),
 	text("session_authorization", "", "The user who logged in.").reported(),
 
