@@ -55,26 +55,36 @@ func (s *RowSet) AddSelected(rows []int64, selected []int32) {
 
 // AddWords inserts the rows of a bitmap that starts at first, a multiple of 64.
 func (s *RowSet) AddWords(first int64, words []uint64) {
-	for i, word := range words {
-		s.addWord(first>>6+int64(i), word)
+	for at := first >> 6; len(words) > 0; {
+		held := s.blockAt(at)[at%blockWords:]
+		held = held[:min(len(held), len(words))]
+		for i, word := range words[:len(held)] {
+			s.count += bits.OnesCount64(word &^ held[i])
+			held[i] |= word
+		}
+		at, words = at+int64(len(held)), words[len(held):]
 	}
 }
 
 func (s *RowSet) addWord(at int64, word uint64) {
-	if word == 0 {
-		return
+	if word != 0 {
+		held := &s.blockAt(at)[at%blockWords]
+		s.count += bits.OnesCount64(word &^ *held)
+		*held |= word
 	}
-	n := int(at / blockWords)
+}
+
+// blockAt returns the block that has a word, which is about to change.
+func (s *RowSet) blockAt(word int64) *block {
+	n := int(word / blockWords)
 	if n >= len(s.blocks) {
 		s.blocks = append(s.blocks, make([]*block, n+1-len(s.blocks))...)
 	}
 	if s.blocks[n] == nil {
 		s.blocks[n] = s.newBlock()
 	}
-	held := &s.blocks[n][at%blockWords]
-	s.count += bits.OnesCount64(word &^ *held)
-	*held |= word
 	s.allowed = s.allowed[:0]
+	return s.blocks[n]
 }
 
 func (s *RowSet) newBlock() *block {
