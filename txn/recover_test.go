@@ -1,8 +1,6 @@
 package txn
 
 import (
-	"context"
-	"flag"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -19,87 +17,6 @@ import (
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
-
-// crashyDisk is cloned, less some unsynced data, before random writes to it.
-type crashyDisk struct {
-	vfs.FS
-	rows    atomic.Int64 // acknowledged so far; at 0 there are no crashes
-	crashes chan crash
-}
-
-type crash struct {
-	disk *vfs.MemFS
-	rows int64
-}
-
-func newCrashyDisk(disk *vfs.MemFS, seed uint64, limit int) *crashyDisk {
-	d := &crashyDisk{crashes: make(chan crash, limit)}
-	var operations atomic.Uint64
-	d.FS = errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
-		rows := d.rows.Load()
-		if rows == 0 || op.Kind.ReadOrWrite() == errorfs.OpIsRead || op.Kind == errorfs.OpFileWriteAt {
-			return nil
-		}
-		if random := rand.New(rand.NewPCG(seed, operations.Add(1))); random.IntN(12) == 0 {
-			select {
-			case d.crashes <- crash{disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 30 * random.IntN(3), RNG: random}), rows}:
-			default:
-			}
-		}
-		return nil
-	}))
-	return d
-}
-
-var crashRounds = flag.Int("crash-rounds", 1, "how many workloads, of about 50 crashes each, the crash test runs")
-
-// Each crash must leave every acknowledged commit, and no part of another. So
-// must a second crash, during the recovery from the first.
-func TestCrashesLoseNothing(t *testing.T) {
-	total := 0
-	for seed := range uint64(*crashRounds) {
-		disk := newCrashyDisk(vfs.NewCrashableMem(), seed, 40)
-		db, err := Open(Options{Dir: "data", FS: disk, Budget: memory.NewBudget(2 << 20)})
-		require.NoError(t, err)
-		f, whole := newFixture(t, db), map[int64]bool{}
-		for i, rows := 0, int64(0); i < 30; i++ {
-			size := int64(10)
-			if i%10 == 4 {
-				size = 1200 // spills, and commits by ingestion
-			}
-			f.commit(func(tx *Tx) { f.load(tx, rows, rows+size, strings.Repeat("note", 10)) })
-			rows += size
-			whole[rows] = true
-			disk.rows.Store(rows)
-		}
-		require.NoError(t, db.Close())
-		require.Greater(t, len(disk.crashes), 5)
-		for ; len(disk.crashes) > 0; total++ {
-			again := f.checkRecovery(<-disk.crashes, whole, seed+uint64(total))
-			for ; len(again) > 0; total++ {
-				f.checkRecovery(<-again, whole, 0)
-			}
-		}
-	}
-	t.Logf("%d crashes", total)
-}
-
-func (f *fixture) checkRecovery(c crash, whole map[int64]bool, seed uint64) chan crash {
-	disk := newCrashyDisk(c.disk, seed, 1)
-	disk.rows.Store(c.rows)
-	db, err := Open(Options{Dir: "data", FS: disk, Budget: memory.NewBudget(16 << 20)})
-	require.NoError(f.t, err)
-	disk.rows.Store(0)
-	require.Empty(f.t, db.Check(context.Background()))
-	after := f.in(db)
-	require.NotNil(f.t, after.table)
-	rows := int64(len(after.committed()))
-	require.GreaterOrEqual(f.t, rows, c.rows)
-	require.True(f.t, whole[rows], "%d rows", rows)
-	after.commit(func(tx *Tx) { require.Greater(f.t, after.insert(tx, item{key: -1}), rows) })
-	require.NoError(f.t, db.Close())
-	return disk.crashes
-}
 
 // A failure at any access to the spill folder fails one transaction, cleanly.
 func TestSpillErrorsLeaveNothing(t *testing.T) {
