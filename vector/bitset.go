@@ -9,7 +9,6 @@ func newBitset(n int) bitset { return make(bitset, (n+63)/64) }
 
 func (b bitset) has(i uint32) bool { return b == nil || b[i/64]>>(i%64)&1 != 0 }
 func (b bitset) add(i uint32)      { b[i/64] |= 1 << (i % 64) }
-func (b bitset) remove(i uint32)   { b[i/64] &^= 1 << (i % 64) }
 
 // word returns the i-th 64 bits, without those from n on.
 func (b bitset) word(i, n int) uint64 {

@@ -53,7 +53,6 @@ type worker struct {
 	quantized quantized
 	linker    linker
 	searcher  Searcher
-	others    bitset
 }
 
 func newBuilder(n int, rows Rows, opts Options) (*builder, error) {

@@ -50,6 +50,24 @@ func TestAutoQuantizationFollowsTheData(t *testing.T) {
 	}
 }
 
+func TestSamplesKnowTheirTrueNeighbours(t *testing.T) {
+	rows := embeddings(seeded(1), 1500, 200) // as floats, three blocks
+	opts := Options{Metric: L2, Dims: 200, Quantization: None, M: 4, EfConstruction: 8}
+	f := newFixture(t, rows, opts)
+	b, err := newBuilder(len(rows), Rows{Read: func(i uint32, _ []float32) ([]float32, error) { return rows[i], nil }}, opts)
+	require.NoError(t, err)
+	b.graph = f.graph
+	for row := range rows {
+		b.nodes = append(b.nodes, uint32(row))
+	}
+	samples, err := b.drawSamples(t.Context(), f.Segment)
+	require.NoError(t, err)
+	require.Len(t, samples, minSamples)
+	for _, q := range samples {
+		require.Equal(t, f.exact(Request{Query: q.query, K: q.k + 1})[q.k].Distance, q.nearest[q.k-1])
+	}
+}
+
 func TestPCAKeepsWhatVaries(t *testing.T) {
 	rows := embeddings(seeded(1), 300, 100) // twelve factors and a little noise
 	f := newFixture(t, rows, Options{Metric: L2, ReducedDims: 12, Quantization: None})

@@ -5,77 +5,22 @@ import (
 	"slices"
 )
 
-const (
-	minCalibrated = 256 // nodes; a smaller graph is searched whole
-	minSamples    = 48
-	maxSamples    = 256
-	// These many samples run at every reach, to measure its work. The others
-	// stop at the first reach that finds all of their neighbours.
-	steadySamples = 32
-)
-
-// sample is a row that serves as a query, left out of its own results.
-type sample struct {
-	row   uint32
-	query []float32
-	// kth is the true k-th distance at each anchor that the sample serves.
-	kth []float64
-}
-
-// drawSamples picks nodes that are on the bottom level alone. A walk that skips
-// one is then like a walk for a vector that the graph has never seen. It also
-// returns profile.ScanRescored.
-func (b *builder) drawSamples(ctx context.Context, s *Segment) ([]sample, float32, error) {
-	rows := slices.DeleteFunc(slices.Clone(b.nodes), func(node uint32) bool { return b.graph.level(node) > 0 || node == b.graph.entry })
-	if len(b.nodes) < minCalibrated || len(rows) < minSamples {
-		return nil, 1, nil
-	}
-	samples := make([]sample, min(max(len(rows)/128, minSamples), maxSamples))
-	rescored := make([]float32, len(samples))
-	nodes := newBitset(b.n)
-	for _, node := range b.nodes {
-		nodes.add(node)
-	}
-	for _, w := range b.workers {
-		w.others = slices.Clone(nodes)
-	}
-	b.random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-	err := b.parallel(ctx, len(samples), func(w *worker, i int) error {
-		v, err := b.rows.at(rows[i], w.row)
-		if err != nil {
-			return err
-		}
-		// A search for many neighbours says more, so fewer of them are needed.
-		ks := anchors[:1]
-		if i < max(steadySamples, len(samples)/6) {
-			ks = anchors[:]
-		}
-		req := Request{Query: slices.Clone(v), K: ks[len(ks)-1], Rows: b.rows, Allowed: w.others, Strategy: Scan}
-		w.others.remove(rows[i])
-		hits, stats, err := w.searcher.Search(s, &req)
-		w.others.add(rows[i])
-		if err != nil {
-			return err
-		}
-		samples[i], rescored[i] = sample{row: rows[i], query: req.Query}, float32(stats.Rescored)/float32(req.K)
-		for _, k := range ks {
-			samples[i].kth = append(samples[i].kth, hits[k-1].Distance)
-		}
-		return nil
-	})
-	slices.Sort(rescored)
-	return samples, rescored[len(rescored)/2], err
-}
+// steadySamples run at every reach, to measure its work. The others stop at the
+// first reach that finds all of their neighbours.
+const steadySamples = 32
 
 // calibrate measures the segment's recall and work at growing reaches.
 func (b *builder) calibrate(ctx context.Context, s *Segment, samples []sample) error {
+	if err := b.measureScan(ctx, s, samples); err != nil {
+		return err
+	}
 	for a, k := range anchors {
-		samples := slices.DeleteFunc(slices.Clone(samples), func(q sample) bool { return len(q.kth) <= a })
+		samples := slices.DeleteFunc(slices.Clone(samples), func(q sample) bool { return q.k < k })
 		missed, stats, curve := make([]int, len(samples)), make([]Stats, len(samples)), &s.profile.Curves[a]
 		for step := 0; step < len(reaches) && len(samples) > 0; step++ {
 			err := b.parallel(ctx, len(samples), func(w *worker, i int) (err error) {
 				if i < steadySamples || step == 0 || missed[i] > 0 {
-					missed[i], stats[i], err = w.searcher.try(s, b.rows, &samples[i], a, reaches[step])
+					missed[i], stats[i], err = w.searcher.try(s, b.rows, &samples[i], k, reaches[step])
 				}
 				return err
 			})
@@ -101,12 +46,26 @@ func (b *builder) calibrate(ctx context.Context, s *Segment, samples []sample) e
 	return nil
 }
 
+// measureScan sets the profile's ScanRescored.
+func (b *builder) measureScan(ctx context.Context, s *Segment, samples []sample) error {
+	rescored := make([]int, min(len(samples), 5))
+	err := b.parallel(ctx, len(rescored), func(w *worker, i int) error {
+		_, stats, err := w.searcher.Search(s, &Request{Query: samples[i].query, K: anchors[0], Rows: b.rows, Strategy: Scan})
+		rescored[i] = stats.Rescored
+		return err
+	})
+	if s.profile.ScanRescored = 1; len(rescored) > 0 {
+		slices.Sort(rescored)
+		s.profile.ScanRescored = float32(rescored[len(rescored)/2]) / float32(anchors[0])
+	}
+	return err
+}
+
 // hopelessVisits is the length of a walk that costs about as much as a scan.
 func hopelessVisits(n int) int { return max(n/6, 4000) }
 
 // try walks the graph for one sample, and counts the true neighbours that it misses.
-func (w *Searcher) try(s *Segment, rows Rows, q *sample, anchor int, reach float32) (missed int, stats Stats, err error) {
-	k := anchors[anchor]
+func (w *Searcher) try(s *Segment, rows Rows, q *sample, k int, reach float32) (missed int, stats Stats, err error) {
 	w.begin(s, &Request{Query: q.query, K: k, Rows: rows})
 	defer w.end()
 	if !w.prepare() { // such a query would be answered exactly
@@ -119,7 +78,7 @@ func (w *Searcher) try(s *Segment, rows Rows, q *sample, anchor int, reach float
 	}
 	missed = k
 	for _, hit := range w.top.hits {
-		if hit.Distance <= q.kth[anchor] {
+		if hit.Distance <= q.nearest[k-1] {
 			missed--
 		}
 	}
@@ -138,11 +97,10 @@ func (b *builder) measure(ctx context.Context) (*Segment, error) {
 	if b.coarse.Bits != 0 {
 		s = on(b.coarse)
 	}
-	samples, scanRescored, err := b.drawSamples(ctx, s)
+	samples, err := b.drawSamples(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	s.profile.ScanRescored = scanRescored
 	if err := b.calibrate(ctx, s, samples); err != nil || b.opts.Quantization != Auto || len(samples) == 0 {
 		return s, err
 	}
@@ -151,9 +109,6 @@ func (b *builder) measure(ctx context.Context) (*Segment, error) {
 		return s, nil
 	}
 	fine := on(b.fine)
-	if samples, fine.profile.ScanRescored, err = b.drawSamples(ctx, fine); err != nil {
-		return nil, err
-	}
 	if err := b.calibrate(ctx, fine, samples); err != nil {
 		return nil, err
 	}

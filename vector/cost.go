@@ -8,15 +8,14 @@ import (
 // Times in nanoseconds, for a row and for each of its cache lines. Only their
 // ratios matter.
 const (
-	visitCost, visitLineCost         = 6.0, 2.6
-	scanCost, scanLineCost           = 0.5, 1.2
-	scatteredCost, scatteredLineCost = 1.5, 2.0
-	rescoreCost, rescoreLineCost     = 40.0, 3.0
-	floatCodeCost                    = 4.0    // more per row, under None
-	readCost                         = 2500.0 // more per row, through Rows.Read
-	queueCost                        = 0.02   // more per visit, for each unit of a walk's width
-	walkCost                         = 500.0  // the wait at each step of the descent
-	bitsetWordCost                   = 0.7
+	visitCost, visitLineCost     = 6.0, 2.6
+	scanCost, scanLineCost       = 2.5, 1.45
+	rescoreCost, rescoreLineCost = 40.0, 3.0
+	floatCodeCost                = 4.0    // more per row, under None
+	readCost                     = 2500.0 // more per row, through Rows.Read
+	queueCost                    = 0.02   // more per visit, for each unit of a walk's width
+	walkCost                     = 500.0  // the wait at each step of the descent
+	bitsetWordCost               = 0.7
 )
 
 // plan is what a graph search would do, and its price beside that of a scan.
@@ -35,7 +34,12 @@ func (s *Segment) Cost(req *Request, allowed int) Cost { return s.plan(req, allo
 
 func (s *Segment) plan(req *Request, allowed int) plan {
 	allowed = max(1, min(allowed, s.n))
-	k, share := max(1, min(req.K, allowed)), float64(allowed)/float64(max(1, s.n))
+	return s.planAt(req, allowed, float64(allowed)/float64(max(1, s.n)))
+}
+
+// planAt takes the share of the rows around the query that are allowed.
+func (s *Segment) planAt(req *Request, allowed int, share float64) plan {
+	k := max(1, min(req.K, allowed))
 	// A narrower walk would stop at a copy of the query, whose score is zero.
 	p := plan{width: max(k, anchors[0], req.NumCandidates)}
 	if req.Oversample > 0 {
@@ -55,9 +59,6 @@ func (s *Segment) plan(req *Request, allowed int) plan {
 	lines := float64(s.codes.Stride / cacheLine)
 	perVisit := visitCost + visitLineCost*lines + queueCost*unfiltered
 	perScan := scanCost + scanLineCost*lines
-	if scatters(allowed, s.n) {
-		perScan = scatteredCost + scatteredLineCost*lines
-	}
 	if s.codes.quantization == None {
 		perVisit, perScan = perVisit+floatCodeCost, perScan+floatCodeCost
 	}
@@ -67,7 +68,7 @@ func (s *Segment) plan(req *Request, allowed int) plan {
 	}
 	rescoring := func(rows float64) float64 { return min(rows, float64(allowed)) * perRescore }
 	// The rows that a scan cannot rule out beyond the k are a share of those allowed.
-	scanRescored := float64(k)*min(3, float64(s.profile.ScanRescored)) + float64(k)*max(0, float64(s.profile.ScanRescored)-3)*share
+	scanRescored := float64(k)*min(3, float64(s.profile.ScanRescored)) + float64(k)*max(0, float64(s.profile.ScanRescored)-3)*float64(allowed)/float64(max(1, s.n))
 	p.cost = Cost{
 		Graph: walkCost + visits*perVisit + rescoring(cmp.Or(float64(p.rescore), float64(k)*effort.rescored)),
 		Scan:  float64(allowed)*perScan + float64(s.n)/64*bitsetWordCost + rescoring(scanRescored),
@@ -78,6 +79,3 @@ func (s *Segment) plan(req *Request, allowed int) plan {
 	}
 	return p
 }
-
-// scatters reports whether so few of n rows are allowed that a scan has to prefetch them.
-func scatters(allowed, n int) bool { return 4*allowed < 3*n }

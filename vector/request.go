@@ -21,6 +21,14 @@ func (r *Rows) check(n, width int) error {
 	return nil
 }
 
+// from returns the rows from the given one on.
+func (r *Rows) from(first, width int) Rows {
+	if r.Flat != nil {
+		return Rows{Flat: r.Flat[first*width:]}
+	}
+	return Rows{Read: func(ordinal uint32, buf []float32) ([]float32, error) { return r.Read(uint32(first)+ordinal, buf) }}
+}
+
 // at returns one vector, which is as long as buf.
 func (r *Rows) at(ordinal uint32, buf []float32) ([]float32, error) {
 	if r.Flat == nil {

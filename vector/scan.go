@@ -12,7 +12,7 @@ const (
 	narrowAfter = 768
 	// It rescores them all rather than hold more than this.
 	maxPending = 1 << 15
-	// A scan of scattered rows fetches this many cache lines ahead.
+	// A scan fetches this many cache lines ahead.
 	scanAheadLines = 96
 )
 
@@ -24,16 +24,11 @@ func (w *Searcher) scan() error {
 	s, k := w.segment, w.req.K
 	cut := cutoff{s.codes.errors(w.norm, w.probe.noise, s.codes.noise.Max), scanDeviations}
 	rows := members{set: w.req.Allowed, n: s.n}
-	scattered := scatters(w.req.AllowedCount, s.n)
 	pending, limit := w.walker.found[:0], w.limit(cut)
 	room, nextPoll := 2*k+narrowAfter, w.stats.Visited+pollEvery
 	for {
 		batch := rows.fill(w.batch[:])
-		if scattered {
-			pending = w.scoreScattered(pending, batch, limit)
-		} else {
-			pending = s.codes.score(pending, &w.probe, batch, limit)
-		}
+		pending = w.scoreAhead(pending, batch, limit)
 		w.walker.found = pending
 		if w.stats.Visited += len(batch); w.stats.Visited >= nextPoll {
 			if err := w.poll(); err != nil {
@@ -61,8 +56,9 @@ func (w *Searcher) scan() error {
 	}
 }
 
-// scoreScattered scores rows that the processor would not fetch ahead by itself.
-func (w *Searcher) scoreScattered(keys []kernel.Key, rows []uint32, limit float32) []kernel.Key {
+// scoreAhead scores rows while it fetches the next. The processor does not do so
+// by itself once there are gaps, nor well for the four rows scored side by side.
+func (w *Searcher) scoreAhead(keys []kernel.Key, rows []uint32, limit float32) []kernel.Key {
 	c := &w.segment.codes
 	step := roundUp(max(1, scanAheadLines*cacheLine/c.Stride), 4)
 	kernel.Prefetch(c.Data, c.Stride, rows[:min(step, len(rows))])

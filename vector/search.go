@@ -10,6 +10,13 @@ import (
 // pollEvery is the number of rows scored between calls of Request.Interrupt.
 const pollEvery = 1 << 14
 
+// A walk is reviewed after firstReview rows, and ever more rarely from then on. The
+// few rows that it has seen are a rough guide, so it must look clearly worse to end.
+const (
+	firstReview  = 200
+	reviewMargin = 1.25
+)
+
 // Rows are rescored if their scores lie within this many deviations of error
 // of the k-th distance. A walk may lose about one borderline row in 200 that
 // way. A scan, which also assumes the segment's noisiest code, loses fewer
@@ -133,14 +140,14 @@ func (w *Searcher) walk(plan plan) (bool, error) {
 	}
 	walker.descend(0)
 	walker.start(rule, 0)
-	for done := false; !done; {
-		walker.budget = min(plan.budget, walker.visited+pollEvery)
-		done = walker.run(0)
-		w.stats.Visited = walker.visited
-		if !done {
-			if err := w.poll(); err != nil || walker.visited >= plan.budget {
-				return false, err
-			}
+	for {
+		walker.budget = min(plan.budget, walker.visited+min(max(walker.visited/2, firstReview), pollEvery))
+		done := walker.run(0)
+		if w.stats.Visited = walker.visited; done {
+			break
+		}
+		if err := w.poll(); err != nil || walker.visited >= plan.budget || w.misjudged(plan) {
+			return false, err
 		}
 	}
 
@@ -159,6 +166,22 @@ func (w *Searcher) walk(plan plan) (bool, error) {
 		return true, w.rescore(candidates[:min(plan.rescore, len(candidates))], cutoff{}, true)
 	}
 	return true, w.rescore(candidates, cutoff{errors, walkDeviations}, true)
+}
+
+// misjudged reports whether the filter keeps so much less around the query than
+// on the whole that the rest of the walk would cost more than a scan.
+func (w *Searcher) misjudged(p plan) bool {
+	if w.req.Strategy != Cheapest || w.req.Allowed == nil {
+		return false
+	}
+	passed := 0
+	for _, key := range w.walker.found {
+		if key <= w.walker.worst {
+			passed++
+		}
+	}
+	local := w.segment.planAt(&w.req, w.req.AllowedCount, float64(max(1, w.walker.best.Len()))/float64(max(1, passed)))
+	return local.cost.Graph > p.cost.Scan*reviewMargin
 }
 
 func (w *Searcher) poll() error {

@@ -171,6 +171,15 @@ func TestSearchOptions(t *testing.T) {
 		require.True(t, stats.Switched)
 		require.Equal(t, f.exact(req), got)
 	})
+	t.Run("a filter that shuns the query ends in a scan, early", func(t *testing.T) {
+		req := Request{Query: queries[0], K: 10}
+		median := f.exact(Request{Query: req.Query, K: n})[n/2].Distance
+		req.Allowed = setOf(n, func(i int) bool { return L2.Distance(rows[i], req.Query) >= median })
+		got, stats := f.search(req)
+		require.Equal(t, f.exact(req), got)
+		require.True(t, stats.Switched)
+		require.Less(t, stats.Visited, n/2+n/8)
+	})
 	t.Run("a bound saves work", func(t *testing.T) {
 		var bounded, free, found int
 		for _, query := range queries {
