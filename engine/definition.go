@@ -11,6 +11,7 @@ import (
 	"dowse/sql/catalog"
 	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
+	"dowse/sql/types"
 	"dowse/txn"
 )
 
@@ -25,13 +26,14 @@ func (s *Session) runDefinition(p *portal) (err error) {
 	if s.tx.ReadOnly && command != "VACUUM" && command != "ANALYZE" {
 		return errReadOnly(command)
 	}
-	if p.tag.Rows, err = s.define(p.statement, &p.env); err != nil {
-		return err
-	}
 	if command == "DROP DATABASE" {
-		return s.awaitDepartures()
+		// Before it takes locks, which a closing connection may need.
+		if err := s.awaitDepartures(p.binding.statement.(*bound.Definition)); err != nil {
+			return err
+		}
 	}
-	return nil
+	p.tag.Rows, err = s.define(p.statement, &p.env)
+	return err
 }
 
 // define runs a definition, again if what it changes changed while it waited.
@@ -58,18 +60,19 @@ func (s *Session) defineOnce(st *statement, env executor.Env) (int64, error) {
 // departureTime is how long DROP DATABASE waits for connections that are closing.
 const departureTime = 5 * time.Second
 
-// awaitDepartures fails if the transaction has dropped a database that is in use.
-func (s *Session) awaitDepartures() error {
-	if s.tx.Catalog().Object(s.database.OID) == nil {
+// awaitDepartures fails a DROP DATABASE if the database stays in use.
+func (s *Session) awaitDepartures(definition *bound.Definition) error {
+	drop, exists := definition.Steps[0].(*bound.Drop)
+	if !exists {
+		return nil
+	}
+	database := drop.Objects[0].Head()
+	if database.OID == s.database.OID {
 		return sqlerr.New(sqlerr.ObjectInUse, "cannot drop the currently open database")
 	}
-	for deadline := time.Now().Add(departureTime); ; {
-		stranded := s.db.databaseInUseButNotIn(s.tx.Catalog())
-		if stranded == nil {
-			return nil
-		}
+	for deadline := time.Now().Add(departureTime); s.db.inUse(database.OID); {
 		if time.Now().After(deadline) {
-			return sqlerr.New(sqlerr.ObjectInUse, `database "%s" is being accessed by other users`, stranded.Name)
+			return sqlerr.New(sqlerr.ObjectInUse, `database "%s" is being accessed by other users`, database.Name)
 		}
 		select {
 		case <-s.context.Ctx.Done():
@@ -77,17 +80,18 @@ func (s *Session) awaitDepartures() error {
 		case <-time.After(10 * time.Millisecond):
 		}
 	}
+	return nil
 }
 
-func (db *DB) databaseInUseButNotIn(c *catalog.Catalog) *catalog.Database {
+func (db *DB) inUse(database types.OID) bool {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	for _, s := range db.sessions {
-		if c.Object(s.database.OID) == nil {
-			return s.database
+		if s.database.OID == database {
+			return true
 		}
 	}
-	return nil
+	return false
 }
 
 func (s *Session) temporaryName() string { return "pg_temp_" + strconv.Itoa(int(s.id)) }

@@ -124,6 +124,8 @@ func (s *Session) start(p *portal) (err error) {
 		return p.storeText(s.show(t))
 	case *bound.Discard:
 		return s.runDiscard(p, t.Target)
+	case *bound.SetPassword:
+		return s.runSetPassword(t)
 	case *bound.Unlisten:
 		return nil
 

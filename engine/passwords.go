@@ -1,12 +1,19 @@
 package engine
 
 import (
+	"cmp"
+	"context"
+	"regexp"
+
 	"github.com/xdg-go/scram"
 
+	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/password"
 	"dowse/sql/sqlerr"
+	"dowse/sql/types"
 	"dowse/txn"
+	"dowse/txn/lock"
 )
 
 func roleNamed(c *catalog.Catalog, name string) (*catalog.Role, error) {
@@ -48,10 +55,40 @@ func (db *DB) SetPassword(user, text string) error {
 	if err != nil {
 		return err
 	}
-	changed := *role
-	if changed.Verifier, err = password.NewVerifier(text); err != nil {
+	if err := putPassword(context.Background(), tx, role.OID, text); err != nil {
 		return err
 	}
-	tx.Put(&changed)
 	return tx.Commit()
+}
+
+// putPassword takes a password, or the verifier that a client such as psql made
+// of it. With an empty one the role cannot log in.
+func putPassword(ctx context.Context, tx *txn.Tx, role types.OID, text string) (err error) {
+	if err := tx.LockObject(ctx, role, lock.ShareUpdateExclusive); err != nil {
+		return err
+	}
+	changed := *catalog.Get[*catalog.Role](tx.Catalog(), role)
+	changed.Verifier = text
+	if _, hashed := password.Credentials(text); !hashed && text != "" {
+		if changed.Verifier, err = password.NewVerifier(text); err != nil {
+			return err
+		}
+	}
+	tx.Put(&changed)
+	return nil
+}
+
+var md5Hash = regexp.MustCompile(`^md5[0-9a-f]{32}$`)
+
+func (s *Session) runSetPassword(set *bound.SetPassword) error {
+	role := cmp.Or(set.Role, s.user)
+	switch {
+	case s.tx.ReadOnly:
+		return errReadOnly(set.Tag())
+	case role.OID != s.user.OID && !s.user.Superuser:
+		return sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to alter role")
+	case md5Hash.MatchString(set.Password):
+		return sqlerr.Unsupported("a password hashed with MD5")
+	}
+	return putPassword(s.context.Ctx, s.tx.Tx, role.OID, set.Password)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dowse/engine"
+	"dowse/sql/password"
 	"dowse/wire"
 )
 
@@ -73,6 +74,41 @@ func TestLoginRefusals(t *testing.T) {
 	config.RuntimeParams["_pq_.novelty"] = "on"
 	require.Equal(t, "1", connect(t, config).run("SELECT 1"))
 	_ = requireCode(t, "53300", refusal(t, config, func(*pgconn.Config) {}))
+}
+
+func TestChangingThePassword(t *testing.T) {
+	config, _ := serve(t, &wire.Server{}, loopback(t), engine.Options{})
+	c := connect(t, config)
+	verifier, err := password.NewVerifier("hashed by the client")
+	require.NoError(t, err)
+	for _, change := range [][2]string{{"새 암호", "새 암호"}, {verifier, "hashed by the client"}} {
+		c.run("ALTER USER dowse PASSWORD '" + change[0] + "'")
+		_ = requireCode(t, "28P01", refusal(t, config, func(*pgconn.Config) {}))
+		config = config.Copy()
+		config.Password = change[1]
+		connect(t, config)
+	}
+	c.run("BEGIN; ALTER ROLE CURRENT_USER PASSWORD NULL; ROLLBACK")
+	connect(t, config)
+	c.run("ALTER ROLE CURRENT_USER PASSWORD NULL")
+	_ = requireCode(t, "28P01", refusal(t, config, func(c *pgconn.Config) { c.Password = "" }))
+	_ = requireCode(t, "0A000", c.Exec(c.ctx, "ALTER ROLE dowse NOLOGIN").Close())
+}
+
+func TestDropDatabaseWaitsForItsClients(t *testing.T) {
+	config, _ := serve(t, &wire.Server{}, loopback(t), engine.Options{})
+	admin := connect(t, config)
+	admin.run("CREATE DATABASE other")
+	config = config.Copy()
+	config.Database = "other"
+	user := connect(t, config)
+	user.run("CREATE TEMP TABLE t (id int)")
+	_ = requireCode(t, "55006", user.Exec(user.ctx, "DROP DATABASE other").Close())
+	_ = requireCode(t, "57014", admin.cancelled("DROP DATABASE other"))
+	admin.exchange(query("DROP DATABASE other"))
+	require.NoError(t, user.Close(user.ctx))
+	admin.exchange(nil, "DROP DATABASE", idle)
+	admin.run("DROP DATABASE IF EXISTS other")
 }
 
 func TestBeyondLoopbackNeedsTLS(t *testing.T) {

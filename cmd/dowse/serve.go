@@ -67,7 +67,7 @@ func (s *serveCommand) Run(ctx context.Context, t terminal) (err error) {
 		group.Go(func() error { return serveStatus(ctx, status, db) })
 	}
 	group.Go(func() error { return server.Serve(ctx, listener) })
-	_, _ = fmt.Fprintf(t.out, "dowse is listening on %s. Connect with:\n\n  %s\n\n", listener.Addr(), psqlCommand(c.Data, listener.Addr()))
+	_, _ = fmt.Fprintf(t.out, "dowse is listening on %s. Connect with:\n\n  %s\n\n", listener.Addr(), psqlCommand(db, c.Data, listener.Addr()))
 	return group.Wait()
 }
 
@@ -122,13 +122,14 @@ func syncFolder(path string) error {
 }
 
 // psqlCommand connects to the server without showing the password.
-func psqlCommand(dir string, address net.Addr) string {
+func psqlCommand(db *engine.DB, dir string, address net.Addr) string {
 	tcp := *address.(*net.TCPAddr)
 	if tcp.IP.IsUnspecified() {
 		tcp.IP = net.IPv4(127, 0, 0, 1)
 	}
 	command := fmt.Sprintf("psql -h %s -p %d -U %s %s", tcp.IP, tcp.Port, engine.Superuser, engine.DefaultDatabase)
-	if path, err := filepath.Abs(filepath.Join(dir, passwordFile)); err == nil && exists(path) {
+	path, _ := filepath.Abs(filepath.Join(dir, passwordFile))
+	if saved, err := os.ReadFile(path); err == nil && db.PasswordIs(engine.Superuser, strings.TrimSpace(string(saved))) {
 		return fmt.Sprintf("PGPASSWORD=$(cat '%s') %s", strings.ReplaceAll(path, "'", `'\''`), command)
 	}
 	return fmt.Sprintf(`PGPASSWORD="$%s" %s`, passwordVariable, command)

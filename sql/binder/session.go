@@ -48,6 +48,8 @@ func (b *binder) sessionStatement(node *pg.Node) bound.Statement {
 		return &bound.Unlisten{}
 	case *pg.Node_ConstraintsSetStmt:
 		return b.setConstraints(n.ConstraintsSetStmt)
+	case *pg.Node_AlterRoleStmt:
+		return b.alterRole(n.AlterRoleStmt)
 	case *pg.Node_LockStmt:
 		return b.lockTables(n.LockStmt)
 	}
