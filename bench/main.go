@@ -22,10 +22,11 @@ import (
 )
 
 var suites = map[string]func(*harness) error{
-	"filter": filterSuite,
-	"sql":    sqlSuite,
-	"text":   textSuite,
-	"vector": vectorSuite,
+	"filter":    filterSuite,
+	"relevance": relevanceSuite,
+	"sql":       sqlSuite,
+	"text":      textSuite,
+	"vector":    vectorSuite,
 }
 
 type flags struct {

@@ -63,15 +63,22 @@ func (h *harness) startDowse(flags ...string) (*server, error) {
 	return s, s.start(serve)
 }
 
-// startPostgres installs PostgreSQL 17 with pgvector and runs it, with any more
-// settings as name=value. Text sorts by bytes, as in dowse.
-func (h *harness) startPostgres(settings ...string) (*server, error) {
-	// Postgres refuses to run as root, and other users cannot read root's cache.
-	installer, user := *h, &syscall.SysProcAttr{}
-	const nobody = 65534
+const nobody = 65534
+
+// unprivileged returns how to install and run a peer that refuses to run as
+// root. Other users cannot read root's cache.
+func (h *harness) unprivileged() (installer harness, user *syscall.SysProcAttr) {
+	installer, user = *h, &syscall.SysProcAttr{}
 	if os.Geteuid() == 0 {
 		installer.Cache, user.Credential = "/var/cache/dowse-bench", &syscall.Credential{Uid: nobody, Gid: nobody}
 	}
+	return installer, user
+}
+
+// startPostgres installs PostgreSQL 17 with pgvector and runs it, with any more
+// settings as name=value. Text sorts by bytes, as in dowse.
+func (h *harness) startPostgres(settings ...string) (*server, error) {
+	installer, user := h.unprivileged()
 	home, err := installer.condaInstall("postgres", "postgresql=17", "pgvector")
 	if err != nil {
 		return nil, err

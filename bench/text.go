@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
-	"os"
 	"strings"
 	"time"
 
@@ -40,10 +38,26 @@ func (c textCell) String() string {
 	return name
 }
 
-// textSuite compares dowse/lexical with Lucene in process: one thread, one
-// segment, the same terms, and queries that are built before the clock starts.
-// It fails unless both give the same documents, order and score bits.
+// textSuite has these parts, for --only: gcide, nsmc and (with --large) gcide-1m
+// against Lucene; nori; and through SQL, opensearch, gin, churn and nsmc-sql.
 func textSuite(h *harness) error {
+	if h.wants("gcide") || h.wants("nsmc") || h.wants("gcide-1m") && h.Large {
+		if err := withLucene(h, "Driver.java", nil, func(l *lucene) error { return compareWithLucene(h, l) }); err != nil {
+			return err
+		}
+	}
+	if h.wants("nori") {
+		if err := compareWithNori(h); err != nil {
+			return fmt.Errorf("nori: %w", err)
+		}
+	}
+	return textThroughSQL(h)
+}
+
+// compareWithLucene times dowse/lexical in process: one thread, one segment,
+// the same terms, and queries that are built before the clock starts. It fails
+// unless both give the same documents, order and score bits.
+func compareWithLucene(h *harness, l *lucene) error {
 	simple, err := analysis.New("simple", analysis.Options{})
 	if err != nil {
 		return err
@@ -63,7 +77,7 @@ func textSuite(h *harness) error {
 		if err != nil {
 			return err
 		}
-		if err := (&textRun{h: h, set: set, analyzer: simple}).run(); err != nil {
+		if err := (&textRun{h: h, set: set, analyzer: simple, lucene: l}).run(); err != nil {
 			return fmt.Errorf("%s: %w", set.name, err)
 		}
 	}
@@ -80,23 +94,14 @@ type textRun struct {
 	searcher lexical.Searcher
 }
 
-func (r *textRun) run() (err error) {
+func (r *textRun) run() error {
 	fmt.Printf("\n%s: %d documents, against Lucene\n", r.set.name, len(r.set.docs))
-	dir, err := os.MkdirTemp(r.h.Cache, "lucene")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	if r.lucene, err = startLucene(r.h, dir); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, r.lucene.close()) }()
 	if err := r.compareIndexing(); err != nil {
 		return err
 	}
 	product := 1.0
 	for i, cell := range append(rankedCells, otherCells...) {
-		ratio, err := r.compareSearches(cell, i == 0)
+		ratio, err := r.compareSearches(cell)
 		if err != nil {
 			return fmt.Errorf("%v: %w", cell, err)
 		}
@@ -105,49 +110,6 @@ func (r *textRun) run() (err error) {
 		}
 	}
 	return nil
-}
-
-// compareIndexing times indexing with positions, as the server does it.
-func (r *textRun) compareIndexing() error {
-	corpus, err := r.lucene.writeLines("corpus", r.set.docs)
-	if err != nil {
-		return err
-	}
-	// This run also warms up Lucene's indexer.
-	_, theirPostings, err := r.lucene.timed("index\t%s\t%s\tfalse", corpus, r.lucene.indexDir(false))
-	if err != nil {
-		return err
-	}
-	var enc lexical.Encoded
-	var theirTotal int
-	times, err := r.h.interleave(func() (time.Duration, error) {
-		return threadTime(func() (err error) {
-			var t analysis.Tokens
-			builder := lexical.NewBuilder(true)
-			for _, doc := range r.set.docs {
-				r.analyzer.Analyze(&t, doc, analysis.Document)
-				builder.Add(&t, t.Terms)
-			}
-			enc, err = builder.Finish()
-			return err
-		})
-	}, func() (took time.Duration, err error) {
-		took, theirTotal, err = r.lucene.timed("index\t%s\t%s\ttrue", corpus, r.lucene.indexDir(true))
-		return took, err
-	})
-	if err != nil {
-		return err
-	}
-	r.h.atLeast(fmt.Sprintf("indexing (%.2f s against %.2f)", times[0].Seconds(), times[1].Seconds()),
-		float64(times[1])/float64(times[0]), 1.5, "x")
-	size := func(what string, ours, theirs int) {
-		r.h.atMost(fmt.Sprintf("%s (%.1f MB against %.1f)", what, float64(ours)/1e6, float64(theirs)/1e6),
-			float64(ours)/float64(theirs), 1.3, "x")
-	}
-	size("size without positions", len(enc.Postings), theirPostings)
-	size("size with positions", len(enc.Postings)+len(enc.Positions), theirTotal)
-	r.segment, err = lexical.Open(enc)
-	return err
 }
 
 func (r *textRun) prepare(cell textCell) (*lexical.Index, []lexical.Query) {
@@ -211,7 +173,7 @@ func (r *textRun) checkResults(cell textCell, index *lexical.Index, queries []le
 }
 
 // compareSearches returns how many times faster than Lucene dowse is.
-func (r *textRun) compareSearches(cell textCell, first bool) (float64, error) {
+func (r *textRun) compareSearches(cell textCell) (float64, error) {
 	const passes = 3 // timed in each round, after one that refills the caches
 	index, queries := r.prepare(cell)
 	if err := r.lucene.load(cell, r.set.queries[cell.kind]); err != nil {
@@ -234,15 +196,8 @@ func (r *textRun) compareSearches(cell textCell, first bool) (float64, error) {
 			return nil
 		})
 	}
-	// Java's compiler needs seconds of each kind of search, and most for the first.
-	warmUp := time.Duration(r.h.Rounds) * time.Second
-	if first {
-		warmUp *= 4
-	}
-	for start := time.Now(); time.Since(start) < warmUp; {
-		if _, err := theirs(1); err != nil {
-			return 0, err
-		}
+	if err := r.lucene.warmUp(cell); err != nil {
+		return 0, err
 	}
 	warmed := func(side func(int) (time.Duration, error)) func() (time.Duration, error) {
 		return func() (time.Duration, error) {

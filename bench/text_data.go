@@ -71,8 +71,9 @@ func withTextFile(path string, read func(io.Reader) error) error {
 
 // textRecord has the fields of all the JSON Lines files that the suite reads.
 type textRecord struct {
-	Text, Query, Review string
-	Tags                []string
+	ID                         string `json:"_id"`
+	Title, Text, Query, Review string
+	Tags                       []string
 }
 
 func eachTextRecord(path string, visit func(textRecord)) error {
@@ -134,6 +135,14 @@ func loadEnlargedGCIDE(h *harness) (*textSet, error) {
 	return set, nil
 }
 
+func loadReviews(h *harness) (reviews []string, err error) {
+	for i := 1; i <= 3 && err == nil; i++ {
+		path := filepath.Join(h.Data, "nsmc", fmt.Sprintf("reviews-%d.jsonl.gz", i))
+		err = eachTextRecord(path, func(r textRecord) { reviews = append(reviews, r.Review) })
+	}
+	return reviews, err
+}
+
 // loadNSMC has reviews as morphemes. Its long queries are TyDi QA's questions;
 // the others are the first two or three morphemes of some reviews.
 func loadNSMC(h *harness, simple *analysis.Analyzer) (*textSet, error) {
@@ -144,13 +153,11 @@ func loadNSMC(h *harness, simple *analysis.Analyzer) (*textSet, error) {
 	}
 	var t analysis.Tokens
 	set := &textSet{name: "nsmc"}
-	for i := 1; i <= 3 && err == nil; i++ {
-		err = eachTextRecord(filepath.Join(h.Data, "nsmc", fmt.Sprintf("reviews-%d.jsonl.gz", i)), func(r textRecord) {
-			set.docs = append(set.docs, termsOf(auto, simple, &t, r.Review, analysis.Document))
-		})
-	}
-	if err != nil {
+	if set.docs, err = loadReviews(h); err != nil {
 		return nil, err
+	}
+	for i, review := range set.docs {
+		set.docs[i] = termsOf(auto, simple, &t, review, analysis.Document)
 	}
 	var short, long []string
 	for rng := rand.New(rand.NewPCG(1, 1)); len(short) < queries; {

@@ -1,7 +1,8 @@
 package main
 
 import (
-	_ "embed"
+	"embed"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,29 +11,48 @@ import (
 	"time"
 )
 
-//go:embed lucene/Driver.java
-var luceneDriver []byte
+//go:embed lucene
+var luceneSources embed.FS
 
-// lucene is the Lucene that OpenSearch ships, run by lucene/Driver.java.
+// lucene is one of the programs in the lucene folder, running.
 type lucene struct {
 	*peer
-	dir string // for its files
+	dir    string // for its files
+	warmed map[textCell]bool
 }
 
-func startLucene(h *harness, dir string) (*lucene, error) {
-	env, err := h.condaInstall("opensearch", "opensearch=3.5.0")
+// installOpenSearch returns the homes of OpenSearch, which ships Lucene, and of its Java.
+func installOpenSearch(h *harness) (home, java string, err error) {
+	installer, _ := h.unprivileged()
+	env, err := installer.condaInstall("opensearch", "opensearch=3.5.0")
+	return filepath.Join(env, "libexec", "opensearch"), filepath.Join(env, "lib", "jvm"), err
+}
+
+// withLucene runs a program on the given jars, or else on OpenSearch's.
+func withLucene(h *harness, program string, jars []string, work func(*lucene) error) (err error) {
+	home, java, err := installOpenSearch(h)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	source := filepath.Join(dir, "Driver.java")
-	if err := os.WriteFile(source, luceneDriver, 0o644); err != nil {
-		return nil, err
+	if jars == nil {
+		jars = []string{filepath.Join(home, "lib", "*")}
 	}
-	p, err := startPeer(exec.Command(filepath.Join(env, "lib", "jvm", "bin", "java"),
+	dir, err := os.MkdirTemp(h.Cache, "lucene")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	if err := os.CopyFS(dir, luceneSources); err != nil {
+		return err
+	}
+	p, err := startPeer(exec.Command(filepath.Join(java, "bin", "java"),
 		"-Xms2g", "-Xmx6g", "-XX:+UseParallelGC",
 		"--add-modules", "jdk.incubator.vector", "--enable-native-access=ALL-UNNAMED",
-		"-cp", filepath.Join(env, "libexec", "opensearch", "lib", "*"), source))
-	return &lucene{p, dir}, err
+		"-cp", strings.Join(jars, ":"), filepath.Join(dir, "lucene", program)))
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(&lucene{p, dir, map[textCell]bool{}}), p.close())
 }
 
 func (l *lucene) writeLines(name string, lines []string) (string, error) {
@@ -63,4 +83,22 @@ func (l *lucene) load(c textCell, queries []string) error {
 		_, err = l.ask("load\t%s\t%s\t%d\t%d", path, c.kind, c.k, c.oneIn)
 	}
 	return err
+}
+
+// warmUp runs the loaded queries until Java has compiled them well. That takes
+// longest for the first search, and for the first of each kind.
+func (l *lucene) warmUp(c textCell) error {
+	period := time.Second / 2
+	if len(l.warmed) == 0 {
+		period = 10 * time.Second
+	} else if !l.warmed[c] {
+		period = 2 * time.Second
+	}
+	l.warmed[c] = true
+	for start := time.Now(); time.Since(start) < period; {
+		if _, _, err := l.timed("time\t1"); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,9 +1,7 @@
 import java.io.*;
-import java.lang.management.ManagementFactory;
 import java.nio.file.*;
 import java.util.*;
 import org.apache.lucene.analysis.core.WhitespaceAnalyzer;
-import org.apache.lucene.document.*;
 import org.apache.lucene.index.*;
 import org.apache.lucene.search.*;
 import org.apache.lucene.store.MMapDirectory;
@@ -20,44 +18,13 @@ public class Driver {
     for (String line; (line = in.readLine()) != null; ) {
       String[] a = line.split("\t");
       System.out.println(switch (a[0]) {
-        case "index" -> index(Path.of(a[1]), Path.of(a[2]), Boolean.parseBoolean(a[3]));
+        case "index" -> Indexer.index(new WhitespaceAnalyzer(), Path.of(a[1]), Path.of(a[2]), Boolean.parseBoolean(a[3]));
         case "open" -> open(Path.of(a[1]));
         case "load" -> load(Path.of(a[1]), a[2], Integer.parseInt(a[3]), Integer.parseInt(a[4]));
         case "results" -> results();
         case "time" -> time(Integer.parseInt(a[1]));
         default -> throw new IllegalArgumentException(line);
       });
-    }
-  }
-
-  static long cpuNanos() {
-    return ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
-  }
-
-  /** Writes one segment on this thread. Answers with its CPU time and the index's bytes. */
-  static String index(Path corpus, Path folder, boolean positions) throws IOException {
-    var type = new FieldType(TextField.TYPE_NOT_STORED);
-    type.setIndexOptions(positions ? IndexOptions.DOCS_AND_FREQS_AND_POSITIONS : IndexOptions.DOCS_AND_FREQS);
-    var merges = new LogDocMergePolicy(); // keeps documents in order
-    merges.setNoCFSRatio(0);
-    var config = new IndexWriterConfig(new WhitespaceAnalyzer())
-        .setOpenMode(IndexWriterConfig.OpenMode.CREATE).setRAMBufferSizeMB(1024).setUseCompoundFile(false)
-        .setMergePolicy(merges).setMergeScheduler(new SerialMergeScheduler());
-    var field = new Field("body", "", type);
-    var document = List.of(field);
-    List<String> lines = Files.readAllLines(corpus);
-    try (var directory = new MMapDirectory(folder)) {
-      long start = cpuNanos(), bytes = 0;
-      try (var writer = new IndexWriter(directory, config)) {
-        for (String line : lines) {
-          field.setStringValue(line);
-          writer.addDocument(document);
-        }
-        writer.forceMerge(1);
-      }
-      long took = cpuNanos() - start;
-      for (String name : directory.listAll()) bytes += directory.fileLength(name);
-      return took + " " + bytes;
     }
   }
 
@@ -107,11 +74,11 @@ public class Driver {
 
   /** Runs all queries some times over. Answers with the CPU time, and a sum that keeps the work alive. */
   static String time(int passes) throws IOException {
-    long found = 0, start = cpuNanos();
+    long found = 0, start = Indexer.cpuNanos();
     for (int i = 0; i < passes; i++) {
       for (Query query : queries) found += k == 0 ? searcher.count(query) : top(query).length;
     }
-    return (cpuNanos() - start) + " " + found;
+    return (Indexer.cpuNanos() - start) + " " + found;
   }
 
   /** A filter that is already a bitset, as it would be in Lucene's query cache. */
