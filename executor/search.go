@@ -359,9 +359,9 @@ func (r *ranked) describe(printer expr.Printer, analyzed bool) (title string, de
 func (r *ranked) describeRanking(printer expr.Printer) string {
 	switch n := r.node; {
 	case n.Count != nil && n.Offset != nil:
-		return "top " + printer.Print(n.Count) + " after " + printer.Print(n.Offset)
+		return "top " + printArgument(n.Count, printer) + " after " + printArgument(n.Offset, printer)
 	case n.Count != nil:
-		return "top " + printer.Print(n.Count)
+		return "top " + printArgument(n.Count, printer)
 	case n.Unordered && len(n.Adds) == 0 && !n.KeepMisses:
 		return "none"
 	}

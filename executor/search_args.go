@@ -108,7 +108,7 @@ func (s *searchSite) printField(field *expr.Expr, printer expr.Printer) string {
 func (a *searchArgs) describe(site *searchSite, printer expr.Printer) string {
 	parts := mapSlice(a.call.Fields, func(field bound.SearchField) string {
 		if field.Boost != nil {
-			return site.printField(field.Expr, printer) + "^" + printer.Print(field.Boost)
+			return site.printField(field.Expr, printer) + "^" + printArgument(field.Boost, printer)
 		}
 		return site.printField(field.Expr, printer)
 	})
@@ -116,10 +116,7 @@ func (a *searchArgs) describe(site *searchSite, printer expr.Printer) string {
 		parts = []string{"(" + strings.Join(parts, ", ") + ")"}
 	}
 	for _, arg := range a.call.Args {
-		text := printer.Print(arg.Expr)
-		if runes := []rune(text); len(runes) > maxArgumentShown {
-			text = string(runes[:maxArgumentShown]) + "..."
-		}
+		text := printArgument(arg.Expr, printer)
 		if arg.Name != "query" {
 			text = arg.Name + " => " + text
 		}
@@ -130,3 +127,17 @@ func (a *searchArgs) describe(site *searchSite, printer expr.Printer) string {
 
 // maxArgumentShown keeps a query vector from filling the screen.
 const maxArgumentShown = 60
+
+// printArgument prints a constant as a user would write it, with no cast.
+func printArgument(e *expr.Expr, printer expr.Printer) string {
+	text := printer.Print(e)
+	if e.Kind == expr.Const && !e.Value.Null {
+		if text = string(e.Type.Format(printer.Env, nil, e.Value)); e.Type.Category != types.NumericCategory {
+			text = "'" + strings.ReplaceAll(text, "'", "''") + "'"
+		}
+	}
+	if runes := []rune(text); len(runes) > maxArgumentShown {
+		return string(runes[:maxArgumentShown]) + "..."
+	}
+	return text
+}

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 
 	"dowse/search"
@@ -8,7 +9,6 @@ import (
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/function"
-	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
 
@@ -61,8 +61,36 @@ func (p *planner) lower(node bound.Node, demand Demand) bound.Node {
 func (p *planner) lowerBelow(node bound.Node, demand Demand) bound.Node {
 	return node.Map(bound.Mapper{
 		MapInput: func(input bound.Node) bound.Node { return p.lower(input, demand) },
-		MapExpr:  func(e *expr.Expr) *expr.Expr { return bound.MapQueries(e, p.planSearches) },
+		MapExpr:  func(e *expr.Expr) *expr.Expr { return bound.MapQueries(e, p.planSearches).Rewrite(p.withIndexAnalyzer) },
 	})
+}
+
+// withIndexAnalyzer makes a call of highlight that names no analyzer read the
+// text as its column's index does.
+func (p *planner) withIndexAnalyzer(e *expr.Expr) *expr.Expr {
+	if e.Func == nil || e.Func.Name != "highlight" || !expr.Equal(e.Args[function.HighlightAnalyzer], expr.NewConst(types.Text, types.Value{})) {
+		return e
+	}
+	var scan *bound.Scan
+	e.Args[0].Walk(func(part *expr.Expr) {
+		if part.Kind == expr.Column {
+			scan = cmp.Or(scan, p.origins[part.ID].scan)
+		}
+	})
+	if scan == nil {
+		return e
+	}
+	for _, index := range p.searchIndexes(scan, nil) {
+		isKey := func(key catalog.IndexKey) bool {
+			return expr.Equal(onScan(scan, key.Expr).Uncast(), e.Args[0].Uncast())
+		}
+		if options, err := search.TextOptionsOf(index); err == nil && index.Method == catalog.BM25 && slices.ContainsFunc(index.Keys, isKey) {
+			args := slices.Clone(e.Args)
+			args[function.HighlightAnalyzer] = expr.NewConst(types.Text, types.Value{Str: options.Analyzer})
+			return withArgs(e, args)
+		}
+	}
+	return e
 }
 
 func demandOf(limit *bound.Limit) Demand {
@@ -118,6 +146,11 @@ func (p *planner) lowerFilter(n *bound.Filter, demand Demand) bound.Node {
 	if planned := p.searchForCondition(n.Input, conditions); planned != nil {
 		return p.lower(planned, demand)
 	}
+	for i, condition := range conditions {
+		if input, ok := requireBelowJoin(n.Input, condition); ok {
+			return p.lower(filtered(input, slices.Delete(slices.Clone(conditions), i, i+1)), demand)
+		}
+	}
 	found, keys := searchBelow(n.Input, mapKeys(conditions))
 	if found == nil {
 		return p.lowerBelow(n, Demand{Unordered: demand.Unordered})
@@ -138,6 +171,30 @@ func (p *planner) lowerFilter(n *bound.Filter, demand Demand) bound.Node {
 		return p.lowerBelow(n, demand)
 	}
 	return p.lowerBelow(&LateFilter{bound.Filter{Input: filtered(n.Input, own), Condition: expr.Conjoin(enclosing)}}, Demand{})
+}
+
+// requireBelowJoin moves a condition that is a boolean MATCH down to its table.
+func requireBelowJoin(node bound.Node, condition *expr.Expr) (bound.Node, bool) {
+	join, ok := node.(*bound.Join)
+	if !ok || condition.Kind != expr.Column || join.Kind == bound.FullJoin {
+		return nil, false
+	}
+	moved := *join
+	sides := []*bound.Node{&moved.Left, &moved.Right}
+	if join.Kind != bound.InnerJoin {
+		sides = sides[:1]
+	}
+	for _, side := range sides {
+		if matches, ok := (*side).(*bound.Matches); ok && matches.ID == condition.ID {
+			*side = &bound.Filter{Input: matches, Condition: condition}
+			return &moved, true
+		}
+		if input, ok := requireBelowJoin(*side, condition); ok {
+			*side = input
+			return &moved, true
+		}
+	}
+	return nil, false
 }
 
 func mapKeys(exprs []*expr.Expr) []bound.SortKey {
@@ -189,172 +246,4 @@ func mapComputed(columns []bound.Computed, replace func(*expr.Expr) *expr.Expr) 
 		mapped[i] = bound.Computed{ID: column.ID, Expr: replace(column.Expr)}
 	}
 	return mapped
-}
-
-// ranked returns the plan of a search. Searches within it are left to be lowered.
-func (p *planner) ranked(n *bound.Search, demand Demand, order *DistanceOrder) bound.Node {
-	scan := scanWith(n.Input, n.Row)
-	r := &Ranked{
-		Table: scan.Table, Alias: scan.Alias, Row: n.Row, Call: n.Call, Adds: n.Adds,
-		Indexes: p.searchIndexes(scan, requiredConditions(n.Input)),
-		Filter:  p.searchFilter(n), Demand: demand, KeepMisses: n.KeepMisses, Order: order,
-	}
-	joined := !readsOneTable(n.Input)
-	var rank expr.Output
-	if joined && !demand.Unordered {
-		rank = expr.Output{ID: p.query.NewColumn("rank"), Type: types.Int8}
-		r.Adds = append(slices.Clip(r.Adds), bound.SearchColumn{ID: rank.ID, Type: rank.Type, Name: "rank"})
-	}
-	input := n.Input
-	if !joined {
-		input = withoutFilters(input)
-	}
-	plan, _ := replaceScan(input, n.Row, r.Columns()[1:], func(scan *bound.Scan) bound.Node { return fetchFrom(r, n.Row, scan) })
-	if rank.ID != 0 {
-		plan = &bound.Sort{Input: plan, Keys: []bound.SortKey{{Expr: rank.Ref()}}}
-	}
-	return withColumns(plan, n.Columns())
-}
-
-// fetchFrom returns a scan's columns for the rows whose ids an input has.
-func fetchFrom(input bound.Node, row expr.ColumnID, scan *bound.Scan) bound.Node {
-	rest := *scan
-	rest.Reads = slices.DeleteFunc(slices.Clone(scan.Reads), func(c bound.ScanColumn) bool { return c.ID == row })
-	return &Fetch{Input: input, Row: row, Scan: &rest}
-}
-
-// searchFilter returns the filter that a search's input amounts to, or nil for none.
-func (p *planner) searchFilter(n *bound.Search) *SearchFilter {
-	row := []expr.Output{{ID: n.Row, Type: types.Int8}}
-	input := restricting(n.Input)
-	if _, ok := input.(*bound.Scan); ok {
-		return nil
-	}
-	candidates, _ := replaceScan(input, n.Row, row, func(scan *bound.Scan) bound.Node { return scan })
-	f := &SearchFilter{Candidates: &bound.Project{Input: candidates, Exprs: passOn(row)}}
-	if FindDependencies(input).Volatile {
-		if !readsOneTable(n.Input) {
-			p.fail(sqlerr.Unsupported("a volatile function in the conditions of a search over a join"))
-		}
-		return f
-	}
-	f.Given = p.query.NewColumn("candidates")
-	given := &bound.Expand{Input: &bound.Values{Rows: [][]*expr.Expr{{}}}, Calls: []bound.SetCall{{
-		Func: function.BySignature("unnest(anyarray)"), Outputs: row,
-		Args: []*expr.Expr{expr.Output{ID: f.Given, Type: types.Int8.Array}.Ref()},
-	}}}
-	probe, _ := replaceScan(input, n.Row, row, func(scan *bound.Scan) bound.Node { return fetchFrom(given, n.Row, scan) })
-	f.Probe = &bound.Project{Input: probe, Exprs: passOn(row)}
-	return f
-}
-
-// restricting returns an input without those of its last steps that keep every row.
-func restricting(node bound.Node) bound.Node {
-	switch n := node.(type) {
-	case *bound.Project:
-		return restricting(n.Input)
-	case *bound.Matches:
-		return restricting(n.Input)
-	case *bound.Join:
-		if n.Kind == bound.LeftJoin {
-			return restricting(n.Left)
-		}
-	}
-	return node
-}
-
-// searchIndexes lists a table's search indexes that have every row that meets the conditions.
-func (p *planner) searchIndexes(scan *bound.Scan, conditions []*expr.Expr) []*catalog.Index {
-	return slices.DeleteFunc(p.catalog.Indexes(scan.Table.OID), func(index *catalog.Index) bool {
-		if !search.IsIndex(index) {
-			return true
-		}
-		_, covered := p.covers(scan, index, conditions)
-		return !covered
-	})
-}
-
-// requiredConditions lists conditions that all of a node's rows meet.
-func requiredConditions(node bound.Node) []*expr.Expr {
-	switch n := node.(type) {
-	case *bound.Filter:
-		return slices.Concat(n.Condition.Conjuncts(), requiredConditions(n.Input))
-	case *bound.Project:
-		return requiredConditions(n.Input)
-	case *bound.Matches:
-		return requiredConditions(n.Input)
-	case *bound.Join:
-		if n.Kind == bound.InnerJoin {
-			return slices.Concat(n.On.Conjuncts(), requiredConditions(n.Left), requiredConditions(n.Right))
-		}
-	}
-	return nil
-}
-
-// readsOneTable reports whether a node only filters and projects a scan.
-func readsOneTable(node bound.Node) bool {
-	switch node.(type) {
-	case *bound.Scan:
-		return true
-	case *bound.Filter, *bound.Project, *bound.Matches:
-		inputs, _ := bound.Parts(node)
-		return readsOneTable(inputs[0])
-	}
-	return false
-}
-
-func withoutFilters(node bound.Node) bound.Node {
-	if filter, ok := node.(*bound.Filter); ok {
-		return withoutFilters(filter.Input)
-	}
-	return node.Map(bound.Mapper{MapInput: withoutFilters})
-}
-
-// scanWith returns the scan, or the fetch that stands for one, that has a column.
-func scanWith(node bound.Node, column expr.ColumnID) *bound.Scan {
-	if scan := scanOf(node); scan != nil {
-		if fetch, ok := node.(*Fetch); ok && fetch.Row == column || expr.IndexOf(scan.Columns(), column) >= 0 {
-			return scan
-		}
-	}
-	inputs, _ := bound.Parts(node)
-	for _, input := range inputs {
-		if scan := scanWith(input, column); scan != nil {
-			return scan
-		}
-	}
-	return nil
-}
-
-// replaceScan replaces the scan that has the column row, and passes the given
-// columns up to the root. It fails if more than filters, projections and the
-// preserved sides of joins lie between.
-func replaceScan(node bound.Node, row expr.ColumnID, passed []expr.Output, replace func(*bound.Scan) bound.Node) (bound.Node, bool) {
-	switch n := node.(type) {
-	case *bound.Scan:
-		if expr.IndexOf(n.Columns(), row) >= 0 {
-			return replace(n), true
-		}
-	case *bound.Project:
-		if input, ok := replaceScan(n.Input, row, passed, replace); ok {
-			own := columnsOf(n)
-			missing := slices.DeleteFunc(slices.Clone(passed), func(c expr.Output) bool { return own[c.ID] })
-			return &bound.Project{Input: input, Exprs: slices.Concat(n.Exprs, passOn(missing))}, true
-		}
-	case *bound.Filter, *bound.Matches, *bound.Expand:
-		inputs, _ := bound.Parts(n)
-		if input, ok := replaceScan(inputs[0], row, passed, replace); ok {
-			return n.Map(bound.Mapper{MapInput: func(bound.Node) bound.Node { return input }}), true
-		}
-	case *bound.Join:
-		if left, ok := replaceScan(n.Left, row, passed, replace); ok && n.Kind != bound.FullJoin {
-			return &bound.Join{Kind: n.Kind, Left: left, Right: n.Right, On: n.On}, true
-		}
-		if n.Kind == bound.InnerJoin {
-			if right, ok := replaceScan(n.Right, row, passed, replace); ok {
-				return &bound.Join{Kind: n.Kind, Left: n.Left, Right: right, On: n.On}, true
-			}
-		}
-	}
-	return node, false
 }

@@ -27,6 +27,13 @@ func (p *planner) orderByDistance(limit *bound.Limit, columns []bound.Computed) 
 	if selected != nil {
 		input, key.Expr = selected.Input, definitionsOf(selected.Exprs).expr(key.Expr)
 	}
+	window, _ := input.(*bound.Window)
+	if window != nil {
+		if key, ok = numberedBy(window, key); !ok || selected != nil {
+			return nil
+		}
+		input, demand.Ties = window.Input, demand.Ties || len(window.OrderBy) > 1
+	}
 	call, reversed := distanceIn(key.Expr)
 	if call == nil || reversed != key.Descending {
 		return nil
@@ -69,13 +76,16 @@ func (p *planner) orderByDistance(limit *bound.Limit, columns []bound.Computed) 
 	found.Input = filtered(source, conditions)
 
 	plan := filtered(p.ranked(found, demand, order), bound.Mapper{MapExpr: reuse}.Exprs(bounds))
+	if window != nil {
+		plan = window.Map(bound.Mapper{MapInput: func(bound.Node) bound.Node { return plan }, MapExpr: reuse})
+	}
 	keys := sort.Keys
 	if selected != nil {
 		plan = &bound.Project{Input: plan, Exprs: mapComputed(selected.Exprs, reuse)}
 	} else {
 		keys, columns = bound.Mapper{MapExpr: reuse}.SortKeys(keys), mapComputed(columns, reuse)
 	}
-	if order.Unmeasured || len(keys) > 1 || !readsOneTable(input) {
+	if order.Unmeasured || len(keys) > 1 || window != nil {
 		plan = &bound.Sort{Input: plan, Keys: keys}
 	}
 	ties := limit.Ties
@@ -83,6 +93,23 @@ func (p *planner) orderByDistance(limit *bound.Limit, columns []bound.Computed) 
 		ties = bound.Mapper{MapExpr: reuse}.Exprs(ties)
 	}
 	return &bound.Project{Input: &bound.Limit{Input: plan, Count: limit.Count, Offset: limit.Offset, Ties: ties}, Exprs: columns}
+}
+
+// numberedBy returns the key by which a window numbers its rows, if sorting by
+// key gives that order. A row's number then depends only on those before it.
+func numberedBy(window *bound.Window, key bound.SortKey) (bound.SortKey, bool) {
+	if len(window.PartitionBy) > 0 || len(window.OrderBy) == 0 {
+		return key, false
+	}
+	first := window.OrderBy[0]
+	same := expr.Equal(first.Expr, key.Expr) && first.Descending == key.Descending && first.NullsFirst == key.NullsFirst
+	for _, call := range window.Calls {
+		if !slices.Contains([]string{"row_number", "rank", "dense_rank"}, call.Func.Name) {
+			return key, false
+		}
+		same = same || key.Expr.Kind == expr.Column && key.Expr.ID == call.ID && !key.Descending
+	}
+	return first, same
 }
 
 // distanceIn returns the distance that e rises or, if reversed, falls with.

@@ -15,16 +15,16 @@ import (
 	"dowse/sql/types"
 )
 
-// highlight shows where a query matches a text. An empty analyzer stands for
-// that of the column's index, which the planner fills in, or else the default.
-const highlightDeclaration = "highlight(text text, query text, syntax text = plain, fuzziness text = 0, analyzer text = , " +
-	"fragment_size int4 = 150, max_fragments int4 = 3, start_tag text = <mark>, end_tag text = </mark>) text"
-
-// HighlightAnalyzer is the place of highlight's analyzer among its arguments.
+// HighlightAnalyzer is the place of highlight's analyzer among its arguments. An
+// empty one stands for that of the column's index, which the planner fills in.
 const HighlightAnalyzer = 4
 
 func init() {
-	Define(highlightDeclaration, General(highlightText))
+	// MATCH takes its fuzziness as a number or as text, and so does highlight.
+	for _, fuzziness := range []string{"text = 0", "int4"} {
+		Define("highlight(text text, query text, fuzziness "+fuzziness+", syntax text = plain, analyzer text = , "+
+			"fragment_size int4 = 150, max_fragments int4 = 3, start_tag text = <mark>, end_tag text = </mark>) text", General(highlightText))
+	}
 	defineList("tokenize(text text, analyzer text = auto) (term text, position int4, start_offset int4, end_offset int4)", tokenize)
 }
 
@@ -72,12 +72,12 @@ type highlighter struct {
 var highlighters = sync.Pool{New: func() any { return new(highlighter) }}
 
 func highlightText(c *Call, args []types.Value) (types.Value, error) {
-	text, query, syntax := args[0].Str, args[1].Str, strings.ToLower(args[2].Str)
+	text, query, syntax := args[0].Str, args[1].Str, strings.ToLower(args[3].Str)
 	analyzer, err := analyzerNamed(args[HighlightAnalyzer].Str)
 	if err != nil {
 		return types.Null, err
 	}
-	edits := args[3].Str
+	edits := string(c.Args[2].Type.Format(c.env(), nil, args[2]))
 	fuzziness, known := map[string]int{"0": 0, "1": 1, "2": 2, "auto": lexical.FuzzyAuto}[strings.ToLower(edits)]
 	switch {
 	case syntax != "plain" && syntax != "web":
