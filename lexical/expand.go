@@ -134,6 +134,13 @@ type valueList struct {
 
 func (l *valueList) truncate(n int) { l.docs, l.values = l.docs[:n], l.values[:n] }
 
+// reset empties the list, and lets go of it after an unusually large query.
+func (l *valueList) reset() {
+	if l.truncate(0); cap(l.docs) > 1<<22 {
+		*l = valueList{}
+	}
+}
+
 // joinPrefix treats all the terms that begin with text as one term, whose
 // postings in each part it puts in s.prefixes.
 func (s *Searcher) joinPrefix(text []byte, field int) (t plannedTerm) {

@@ -2,6 +2,7 @@ package lexical
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"math"
 	"slices"
@@ -15,9 +16,10 @@ var ErrNoPositions = errors.New("text segment has no positions, which a phrase n
 // phraseScanner finds the documents that hold all of a phrase's terms, a block
 // of the rarest term's at a time, and only then reads their positions.
 type phraseScanner struct {
-	pool     []*phraseTerm
-	terms    []*phraseTerm // in the phrase's order
-	byRarity []*phraseTerm
+	pool            []*phraseTerm
+	terms           []*phraseTerm // in the phrase's order
+	byRarity        []*phraseTerm
+	scratch, others []uint32 // for positions
 
 	docs, hits [blockLen]uint32
 	values     [blockLen]float32
@@ -29,6 +31,7 @@ type phraseTerm struct {
 	reader positionReader
 	offset int64       // in the phrase
 	twin   *phraseTerm // the nearest earlier one with the same text
+	echoed bool        // it is some later one's twin
 	ranks  [blockLen]uint32
 
 	positions []uint32 // in the document being matched
@@ -69,7 +72,7 @@ func (s *Searcher) scanPhrase(l *leaf, field, part int, emit func(docs []uint32,
 			if least > 0 && kernel.Score(l.weight, sim.impact(float32(most), lead.norms[doc])) < least {
 				continue
 			}
-			tf := min(p.frequency(i, l.slop), float32(most))
+			tf := min(p.frequency(s.ctx, i, l.slop), float32(most))
 			p.docs[n], p.values[n] = doc, tf
 			n += oneIf(tf > 0)
 		}
@@ -90,10 +93,10 @@ func (p *phraseScanner) open(f *Field, terms []plannedTerm, infos []termInfo, sl
 		t, info := p.terms[i], infos[term.infos]
 		t.cursor.open(f, info)
 		t.reader.open(f, info, &t.cursor)
-		t.offset, t.twin = int64(term.position), nil
+		t.offset, t.twin, t.echoed = int64(term.position), nil, false
 		for j := i - 1; slop > 0 && j >= 0 && t.twin == nil; j-- {
 			if bytes.Equal(terms[j].text, term.text) {
-				t.twin = p.terms[j]
+				t.twin, p.terms[j].echoed = p.terms[j], true
 			}
 		}
 	}
@@ -140,28 +143,36 @@ func gather[T any](values []T, indexes []uint32) []T {
 	return values[:len(indexes)]
 }
 
-// frequency counts the phrase in the i-th document that intersect returned.
-func (p *phraseScanner) frequency(i, slop int) float32 {
+// frequency counts the phrase in the i-th document that intersect returned. If
+// the search is cancelled it stops early.
+func (p *phraseScanner) frequency(ctx context.Context, i, slop int) float32 {
 	if slop > 0 {
+		p.scratch = p.scratch[:0]
 		for _, t := range p.terms {
-			t.positions, t.at = t.reader.append(t.positions[:0], t.ranks[i]), 0
+			if t.at = 0; t.twin != nil {
+				t.positions = t.twin.positions
+				continue
+			}
+			start := len(p.scratch)
+			p.scratch = t.reader.append(p.scratch, t.ranks[i])
+			t.positions = p.scratch[start:]
 		}
-		return p.nearFrequency(int64(slop))
+		return p.nearFrequency(ctx, int64(slop))
 	}
 	lead := p.byRarity[0]
-	lead.positions = lead.reader.append(lead.positions[:0], lead.ranks[i])
-	left := lead.positions
+	p.scratch = lead.reader.append(p.scratch[:0], lead.ranks[i])
+	left := p.scratch
 	for _, t := range p.byRarity[1:] {
-		t.positions = t.reader.append(t.positions[:0], t.ranks[i])
+		p.others = t.reader.append(p.others[:0], t.ranks[i])
 		shift, n := t.offset-lead.offset, 0
-		for a, b := 0, 0; a < len(left) && b < len(t.positions); {
-			want, have := int64(left[a])+shift, int64(t.positions[b])
+		for a, b := 0, 0; a < len(left) && b < len(p.others); {
+			want, have := int64(left[a])+shift, int64(p.others[b])
 			left[n] = left[a]
 			n += oneIf(want == have)
 			a += oneIf(want <= have)
 			b += oneIf(have <= want)
 		}
-		if left = left[:n]; n == 0 {
+		if left = left[:n]; n == 0 || n > blockLen && ctx.Err() != nil {
 			break
 		}
 	}
@@ -171,8 +182,8 @@ func (p *phraseScanner) frequency(i, slop int) float32 {
 // nearFrequency sweeps over the terms' positions. Where the starts that they
 // imply spread over no more than slop, that counts as 1/(1+spread) of a match.
 // Two neighbours in the wrong order have a spread of 2.
-func (p *phraseScanner) nearFrequency(slop int64) (tf float32) {
-	for {
+func (p *phraseScanner) nearFrequency(ctx context.Context, slop int64) (tf float32) {
+	for step := 1; step%blockLen != 0 || ctx.Err() == nil; step++ {
 		var first *phraseTerm
 		lowest, second, highest := int64(math.MaxInt64), int64(math.MaxInt64), int64(math.MinInt64)
 		for _, t := range p.terms {
@@ -191,14 +202,10 @@ func (p *phraseScanner) nearFrequency(slop int64) (tf float32) {
 			highest = max(highest, start)
 		}
 		first.at++
-		tighter := first.at < len(first.positions) && first.start() <= second && !p.hasTwin(first)
+		tighter := first.at < len(first.positions) && first.start() <= second && !first.echoed
 		if highest-lowest <= slop && !tighter {
 			tf += 1 / float32(1+highest-lowest)
 		}
 	}
-}
-
-// hasTwin reports whether moving t may move a later term too.
-func (p *phraseScanner) hasTwin(t *phraseTerm) bool {
-	return slices.ContainsFunc(p.terms, func(other *phraseTerm) bool { return other.twin == t })
+	return tf
 }

@@ -2,6 +2,8 @@ package lexical
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 
 	"dowse/lexical/internal/kernel"
 )
@@ -53,10 +55,11 @@ type plannedTerm struct {
 func (s *Searcher) prepare() error {
 	q := s.query
 	if q.tooLong {
-		return ErrTooManyTerms
+		return fmt.Errorf("%w: the limit is %d", ErrTooManyTerms, MaxQueryTerms)
 	}
 	s.units, s.leaves, s.terms, s.infos = s.units[:0], s.leaves[:0], s.terms[:0], s.infos[:0]
-	s.prefixes.truncate(0)
+	s.prefixes.reset()
+	s.lists.reset()
 	for i, c := range q.clauses {
 		for j, column := range q.options.Columns {
 			u := unit{clause: i, column: j, field: column.Field, occur: c.occur}
@@ -69,7 +72,7 @@ func (s *Searcher) prepare() error {
 			}
 			u.leaves.lo = len(s.leaves)
 			for _, p := range within(q.patterns, c.patterns) {
-				if err := s.ctx.Err(); err != nil {
+				if err := cmp.Or(s.ctx.Err(), s.checkSize(&s.prefixes)); err != nil {
 					return err
 				}
 				s.addLeaves(p, u.field)
@@ -225,6 +228,9 @@ func (s *Searcher) openUnit(c *cursor, u *unit, part int) error {
 		if err := s.appendFrequencies(l, u.field, part); err != nil {
 			return err
 		}
+		if err := s.checkSize(&s.lists); err != nil {
+			return err
+		}
 		values := s.lists.values[from:]
 		for j, doc := range s.lists.docs[from:] {
 			values[j] = l.score(sim, values[j], norms[doc])
@@ -242,6 +248,22 @@ func (s *Searcher) openUnit(c *cursor, u *unit, part int) error {
 	}
 	c.openScored(s.lists.docs[start:], s.lists.values[start:])
 	return nil
+}
+
+// checkSize bounds a query's memory in proportion to the index.
+func (s *Searcher) checkSize(list *valueList) error {
+	const alwaysAllowed, perDocument = 1 << 24, 16
+	if len(list.docs) <= alwaysAllowed {
+		return nil
+	}
+	docs := 0
+	for i := range s.index.Parts {
+		docs += int(s.index.Parts[i].docs())
+	}
+	if len(list.docs) <= perDocument*docs {
+		return nil
+	}
+	return fmt.Errorf("%w: its phrases, prefixes and fuzzy terms match over %d times a row", ErrTooManyTerms, perDocument)
 }
 
 func (l *leaf) score(sim *similarity, tf float32, norm uint8) float32 {

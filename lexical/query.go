@@ -2,7 +2,7 @@ package lexical
 
 import (
 	"encoding/binary"
-	"fmt"
+	"errors"
 
 	"dowse/lexical/analysis"
 )
@@ -10,8 +10,9 @@ import (
 // MaxQueryTerms is the most terms in a query, counting those that synonyms add.
 const MaxQueryTerms = 16384
 
-// ErrTooManyTerms is what searching for a longer query returns.
-var ErrTooManyTerms = fmt.Errorf("text query has more than %d terms", MaxQueryTerms)
+// ErrTooManyTerms is what searching returns for a longer query, or for one
+// whose phrases, prefixes and fuzzy terms match too much to hold in memory.
+var ErrTooManyTerms = errors.New("text query has too many terms")
 
 // FuzzyAuto allows a term 0, 1 or 2 edits, by its length.
 const FuzzyAuto = -1

@@ -95,28 +95,38 @@ func (s *Searcher) Top(ctx context.Context, index *Index, query *Query, k int) (
 		if len(s.hits) == k {
 			least = s.hits[k-1].Score // a tie may still win, on its row id
 		}
-		// A buffer's ordinals do not follow row ids, so cannot break ties.
-		ordered, limit := index.Parts[i].Fields[0].Buffer == nil, unlimited
-		if ordered {
-			limit = k
-		}
-		keys, err := s.rankPart(i, limit, least)
-		if err != nil {
-			return nil, err
-		}
-		slices.Sort(keys)
-		slices.Reverse(keys)
-		n := min(k, len(keys))
-		for !ordered && n < len(keys) && keyScore(keys[n]) == keyScore(keys[n-1]) {
-			n++
-		}
 		before := len(s.hits)
-		if s.appendHits(i, keys[:n]); !ordered {
-			SortHits(s.hits[before:])
+		if err := s.appendBest(i, k, least); err != nil {
+			return nil, err
 		}
 		s.mergeHits(before, k)
 	}
 	return s.hits, nil
+}
+
+// appendBest appends hits in rank order, which begin with the part's best k of
+// those scoring at least least.
+func (s *Searcher) appendBest(part, k int, least float32) error {
+	falling := func(k int, least float32) ([]uint64, error) {
+		keys, err := s.rankPart(part, k, least)
+		slices.Sort(keys)
+		slices.Reverse(keys)
+		return keys, err
+	}
+	if s.index.Parts[part].Fields[0].Buffer == nil {
+		keys, err := falling(k, least)
+		s.appendHits(part, keys[:min(k, len(keys))])
+		return err
+	}
+	// A buffer's ordinals do not follow row ids, so cannot settle a tie for last place.
+	keys, err := falling(min(k, unlimited-1)+1, least)
+	if err == nil && len(keys) > k && keyScore(keys[k]) == keyScore(keys[k-1]) {
+		keys, err = falling(unlimited, keyScore(keys[k]))
+	}
+	before := len(s.hits)
+	s.appendHits(part, keys)
+	SortHits(s.hits[before:])
+	return err
 }
 
 // All returns every match, in no useful order.
