@@ -77,7 +77,7 @@ func (tx *Tx) lockTable(ctx context.Context, table *catalog.Table, mode lock.Mod
 	if err := tx.LockObject(ctx, table.OID, mode); err != nil {
 		return err
 	}
-	if catalog.Get[*catalog.Table](tx.Catalog(), table.OID) != table {
+	if current := catalog.Get[*catalog.Table](tx.Catalog(), table.OID); current == nil || !current.WritesLike(table) {
 		return SchemaChange(table)
 	}
 	return nil

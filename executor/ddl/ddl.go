@@ -31,13 +31,13 @@ type runner struct {
 	ctx context.Context
 	// bound is the catalog that the statement was bound against.
 	bound *catalog.Catalog
-	// held are the objects that it has made or locked, so no other can change them.
-	held map[types.OID]bool
+	// held has the strongest lock on each object that it has locked or made.
+	held map[types.OID]lock.Mode
 	rows int64
 }
 
 func newRunner(env *executor.Env, bound *catalog.Catalog) *runner {
-	return &runner{env: env, tx: env.Tx, ctx: env.Context.Ctx, bound: bound, held: map[types.OID]bool{}}
+	return &runner{env: env, tx: env.Tx, ctx: env.Context.Ctx, bound: bound, held: map[types.OID]lock.Mode{}}
 }
 
 // Run runs a *bound.Definition, and returns how many rows a CREATE TABLE AS
@@ -133,18 +133,24 @@ func (r *runner) skip(allowed bool, err *sqlerr.Error) error {
 // lock locks an object, and fails if another transaction changed it first.
 func (r *runner) lock(object catalog.Object, mode lock.Mode) error {
 	oid := object.Head().OID
-	if r.held[oid] {
+	before, held := r.held[oid]
+	if r.held[oid] = max(before, mode); held {
 		return r.tx.LockObject(r.ctx, oid, mode)
 	}
-	r.held[oid] = true
 	return r.tx.LockUnchanged(r.ctx, object, mode)
 }
 
 // put stores an object, and keeps what it refers to from being dropped or altered.
 func (r *runner) put(object catalog.Object) error {
-	r.held[object.Head().OID] = true
-	for _, oid := range append(catalog.References(object), object.Head().Parent) {
-		if referenced := r.bound.Object(oid); referenced != nil && !r.held[oid] {
+	h := object.Head()
+	if r.catalog().Object(h.OID) == nil {
+		r.held[h.OID] = lock.AccessExclusive // nobody else sees it
+	} else if table, ok := object.(*catalog.Table); ok && r.held[h.OID] <= lock.ShareUpdateExclusive {
+		table.Continues(r.table(h.OID))
+	}
+	for _, oid := range append(catalog.References(object), h.Parent) {
+		_, held := r.held[oid]
+		if referenced := r.bound.Object(oid); referenced != nil && !held {
 			if err := r.lock(referenced, lock.AccessShare); err != nil {
 				return err
 			}

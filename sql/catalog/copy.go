@@ -13,7 +13,7 @@ func Copy[T Object](object T) T {
 	switch o := copied.Interface().(type) {
 	case *Table:
 		o.Columns, o.Checks, o.ForeignKeys = slices.Clone(o.Columns), slices.Clone(o.Checks), slices.Clone(o.ForeignKeys)
-		o.Options = slices.Clone(o.Options)
+		o.Options, o.origin = slices.Clone(o.Options), nil
 	case *Index:
 		o.Keys, o.Options = slices.Clone(o.Keys), slices.Clone(o.Options)
 	case *View:

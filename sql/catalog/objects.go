@@ -59,6 +59,8 @@ type Table struct {
 	// to be shown and dumped, and tune nothing here.
 	Options  []Option
 	OnCommit OnCommit
+
+	origin *Table // see Continues
 }
 
 // OnCommit says what each commit does to a temporary table.

@@ -51,7 +51,11 @@ func References(object Object) []types.OID {
 // withCurrentTypes returns the object with each type replaced by the one that
 // the catalog has under its OID.
 func (c *Catalog) withCurrentTypes(object Object) Object {
-	return mapParts(object, func(t *types.Type) *types.Type { return c.Type(t.OID) }, nil)
+	current := mapParts(object, func(t *types.Type) *types.Type { return c.Type(t.OID) }, nil)
+	if table, ok := current.(*Table); ok {
+		table.Continues(object.(*Table))
+	}
+	return current
 }
 
 // mapParts returns a copy of the object with its types replaced, and visits

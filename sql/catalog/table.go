@@ -1,6 +1,19 @@
 package catalog
 
-import "dowse/sql/expr"
+import (
+	"cmp"
+
+	"dowse/sql/expr"
+)
+
+// Continues marks a new table as differing from old in nothing that a writer
+// relies on, as after a comment. Such a change need not wait for writers.
+func (t *Table) Continues(old *Table) { t.origin = cmp.Or(old.origin, old) }
+
+// WritesLike reports whether a write that was planned for other suits t.
+func (t *Table) WritesLike(other *Table) bool {
+	return cmp.Or(t.origin, t) == cmp.Or(other.origin, other)
+}
 
 // Column returns the column with a number, which may be a dropped one.
 func (t *Table) Column(number ColumnNumber) *Column { return &t.Columns[number-1] }
