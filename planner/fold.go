@@ -12,7 +12,25 @@ import (
 // foldConstants computes what depends on no row and no setting. As in Postgres,
 // an error in it fails the statement, unless a constant condition guards it.
 func (p *planner) foldConstants(n bound.Node) bound.Node {
-	return n.Map(bound.Mapper{MapInput: p.foldConstants, MapExpr: p.fold})
+	folded := n.Map(bound.Mapper{MapInput: p.foldConstants, MapExpr: p.fold})
+	switch folded.(type) {
+	case *bound.Filter, *bound.Join:
+		return folded.Map(bound.Mapper{MapExpr: p.nullAsFalse})
+	}
+	return folded
+}
+
+// nullAsFalse simplifies a condition that rejects a row for NULL as for false.
+func (p *planner) nullAsFalse(condition *expr.Expr) *expr.Expr {
+	if isNull(condition) {
+		return expr.NewConst(types.Bool, types.BoolValue(false))
+	}
+	if condition.Kind == expr.And || condition.Kind == expr.Or {
+		if simpler := condition.MapArgs(p.nullAsFalse); simpler != condition {
+			return p.fold(simpler)
+		}
+	}
+	return condition
 }
 
 func isConst(e *expr.Expr) bool { return e.Kind == expr.Const }
