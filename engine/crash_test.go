@@ -28,8 +28,8 @@ var (
 )
 
 // faultyDisk clones itself, less some unsynced data, before random writes, and
-// on request fails random accesses to tables. An error in the log or the manifest
-// ends the process, which is a crash at that point.
+// on request fails random accesses to tables. An error in writing the log, the
+// manifest or a blob file ends the process, which is a crash at that point.
 type faultyDisk struct {
 	vfs.FS
 	steps   atomic.Int64 // acknowledged so far; at 0 there are no crashes
@@ -57,7 +57,7 @@ func newFaultyDisk(disk *vfs.MemFS, seed uint64, crashOneIn int) *faultyDisk {
 			clone := disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50 * d.random.IntN(3), RNG: d.random})
 			d.crashes = append(d.crashes, crash{clone, least, d.steps.Load() + 1})
 		}
-		isTable := filepath.Ext(op.Path) == ".sst" || filepath.Ext(op.Path) == ".blob"
+		isTable := filepath.Ext(op.Path) == ".sst" || filepath.Ext(op.Path) == ".blob" && op.Kind.ReadOrWrite() == errorfs.OpIsRead
 		if isTable && op.Kind != errorfs.OpRemove && d.failing.Load() && d.random.IntN(25) == 0 {
 			d.failures++
 			return errorfs.ErrInjected

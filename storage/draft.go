@@ -67,11 +67,12 @@ func (d Draft) With(space Space, entries []Entry) Draft {
 	return d.withRuns(space, append(slices.Clip(runs), top))
 }
 
+const longRun = 1 << 20
+
 // absorbs reports whether a run should be merged with the one above it. A long
 // run is left alone by keys that lie apart: its bounds rule it out of a search.
 func (r *run) absorbs(newer *run) bool {
-	const long = 1 << 20
-	return r.file == nil && r.bytes() < 2*newer.bytes() && (r.bytes() < long || r.meets(newer))
+	return r.file == nil && r.bytes() < 2*newer.bytes() && (r.bytes() < longRun || r.meets(newer))
 }
 
 func (d Draft) withRuns(space Space, runs []*run) Draft {

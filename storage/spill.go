@@ -38,8 +38,10 @@ func (s *Store) removeSpilled(path string) {
 
 // Spill owns the files of one transaction's drafts.
 type Spill struct {
-	store *Store
-	files []*runFile
+	store  *Store
+	files  []*runFile
+	job    *aheadJob // see WriteAhead
+	failed bool      // a job did
 }
 
 // NewSpill returns a Spill with no files yet.
@@ -47,6 +49,7 @@ func (s *Store) NewSpill() *Spill { return &Spill{store: s} }
 
 // Close deletes the files. No draft that has any may be read afterwards.
 func (s *Spill) Close() {
+	s.finishJob(Draft{})
 	for _, f := range s.files {
 		if err := f.reader.Close(); err != nil {
 			slog.Warn("storage: closing a temporary file", "error", err)
@@ -61,7 +64,7 @@ func (s *Spill) Close() {
 // largest spaces go to files first, so index entries, which are looked up the
 // most, stay the longest.
 func (s *Spill) Shrink(ctx context.Context, d Draft, limit int64) (Draft, error) {
-	for d.Bytes() > limit {
+	for d = s.finishJob(d); d.Bytes() > limit; {
 		largest := slices.MaxFunc(d.layers, func(a, b layer) int { return cmp.Compare(a.bytes, b.bytes) })
 		runs, err := s.spillLayer(ctx, largest)
 		if err != nil {
@@ -104,20 +107,27 @@ func (r *run) extend(other *run) {
 }
 
 func (s *Spill) merge(ctx context.Context, space Space, runs []*run) (*run, error) {
+	merged, err := s.store.mergeToFile(ctx, space, runs)
+	if err == nil {
+		s.files = append(s.files, merged.file)
+	}
+	return merged, err
+}
+
+func (s *Store) mergeToFile(ctx context.Context, space Space, runs []*run) (*run, error) {
 	size := int64(0)
 	for _, r := range runs {
 		if size += r.bytes(); r.file != nil {
 			size += r.file.size
 		}
 	}
-	if err := s.store.CheckRoom(size); err != nil {
+	if err := s.CheckRoom(size); err != nil {
 		return nil, err
 	}
-	merged, err := s.store.writeRun(ctx, space, iterateRuns(runs, nil, nil))
+	merged, err := s.writeRun(ctx, space, iterateRuns(runs, nil, nil))
 	if err != nil {
 		return nil, ioError(err)
 	}
-	s.files = append(s.files, merged.file)
 	return merged, nil
 }
 
@@ -129,6 +139,7 @@ func (l layer) needsSealing() bool { return l.spilled() || l.bytes >= sealBytes 
 // Seal returns an equal draft for a Batch: each of its large spaces is in files
 // that do not overlap.
 func (s *Spill) Seal(ctx context.Context, d Draft) (Draft, error) {
+	d = s.finishJob(d)
 	for _, l := range d.layers {
 		if !l.needsSealing() {
 			continue

@@ -104,6 +104,23 @@ func TestDraftsAgreeWithMap(t *testing.T) {
 	})
 }
 
+func TestWriteAheadKeepsLaterWrites(t *testing.T) {
+	space, value := NewSpace(1, Rows), make([]byte, longRun)
+	for name, later := range map[string]Entry{"apart": {NumberKey(99), value}, "merged into the job's runs": {NumberKey(7), value[1:]}} {
+		spill, draft := open(t, Options{}).NewSpill(), Draft{}
+		for n := range uint64(aheadBytes / longRun) {
+			draft = spill.WriteAhead(draft.With(space, []Entry{{NumberKey(n), value}}))
+		}
+		draft = draft.With(space, []Entry{later}).With(space, []Entry{{Key: NumberKey(3)}})
+		want := collect(t, Reader{Draft: draft}.Iter(space, nil, nil), false)
+		<-spill.job.done
+		draft = spill.WriteAhead(draft)
+		require.Equal(t, name == "apart", draft.Bytes() < aheadBytes, name)
+		require.True(t, slices.Equal(want, collect(t, Reader{Draft: draft}.Iter(space, nil, nil), false)), name)
+		spill.Close()
+	}
+}
+
 func TestFilterHidesNoKey(t *testing.T) {
 	var entries []Entry
 	for n := range uint64(1000) {

@@ -133,6 +133,8 @@ func pebbleOptions(fs FS, cache *pebble.Cache, diskBytes int64) *pebble.Options 
 	o.Levels[0] = pebble.LevelOptions{BlockSize: 16 << 10, IndexBlockSize: 256 << 10, FilterPolicy: bloom.FilterPolicy(10)}
 	o.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
 	o.Experimental.EnableColumnarBlocks = func() bool { return true }
+	// Ingested files go straight to the last level, even inside another file's bounds.
+	o.Experimental.IngestSplit = func() bool { return true }
 	// Vectors and segment pages go to blob files, which compactions need not rewrite.
 	o.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy {
 		return pebble.ValueSeparationPolicy{
