@@ -10,10 +10,10 @@ const (
 	// A window is as long as what has been passed, within these limits: short
 	// while the threshold is rising fast, long once it has settled.
 	minWindow = 1 << 10
-	maxWindow = 1 << 14
+	maxWindow = 1 << 13
 	// Two leads are merged, not added up in an array, if they hold less than
 	// one document in mergeRatio. A window then has about mergePostings.
-	mergeRatio    = 32
+	mergeRatio    = 16
 	mergePostings = 256
 )
 
