@@ -49,6 +49,7 @@ func (s *State) Stalled() bool {
 // Plan it on a State, Run it, Install it in a later State, and Release it.
 type Merge struct {
 	index  *Index
+	effort Effort
 	inputs []*part
 	// flushed is the end of the log records that the merge makes needless.
 	flushed uint64
@@ -62,7 +63,7 @@ type Merge struct {
 // PlanFlush plans to merge the buffers of a state fresh from Sealed, with such
 // small segments as no running merge has.
 func (s *State) PlanFlush(effort Effort, running []*Merge) *Merge {
-	m := &Merge{index: s.index, flushed: s.logEnd}
+	m := &Merge{index: s.index, effort: effort, flushed: s.logEnd}
 	size := 0
 	for _, p := range s.parts {
 		if p.buffer != nil {
@@ -79,11 +80,11 @@ func (s *State) PlanFlush(effort Effort, running []*Merge) *Merge {
 func (s *State) PlanMerge(effort Effort, running []*Merge) *Merge {
 	free := s.freeSegments(running)
 	if inputs := smallest(free, 0, effort.ratio(), maxSegmentRows); len(inputs) > 1 {
-		return &Merge{index: s.index, inputs: inputs}
+		return &Merge{index: s.index, effort: effort, inputs: inputs}
 	}
 	for _, p := range free {
 		if dead := len(p.rows) - p.liveCount; dead > len(p.rows)/3 || dead > 0 && effort == Thorough {
-			return &Merge{index: s.index, inputs: []*part{p}}
+			return &Merge{index: s.index, effort: effort, inputs: []*part{p}}
 		}
 	}
 	return nil
@@ -124,6 +125,7 @@ const dropped = math.MaxUint32
 func (m *Merge) Run(ctx context.Context, table Table) (err error) {
 	m.table, m.caughtUp = table, slices.Clone(m.inputs)
 	s, size := m.index.newSegment(), 0
+	s.background = m.effort != Thorough
 	for _, p := range m.inputs {
 		size += p.liveCount
 	}

@@ -19,6 +19,8 @@ type segment struct {
 	// file is its number among the index's files, or 0 until it is stored.
 	file     uint64
 	rowBytes int // the stored size of rows
+	// background says that no statement waits for it to be built.
+	background bool
 
 	rows      []int64
 	directory directory

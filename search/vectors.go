@@ -3,8 +3,11 @@ package search
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"dowse/memory"
 	"dowse/sql/sqlerr"
@@ -60,19 +63,51 @@ func (k *vectorKind) newBuffer() func([]entry, *part) {
 func (k *vectorKind) build(ctx context.Context, s *segment, table Table, ids []int64) error {
 	cache := s.newCache(len(ids), k.width())
 	s.cache.Store(cache)
-	s.rows = make([]int64, 0, len(ids))
-	err := k.eachEntry(ctx, table, ids, false, func(e *entry) error {
-		if cache != nil {
-			copy(cache.floats[len(s.rows)*k.width():], e.vector)
-		}
-		s.rows = append(s.rows, e.row)
-		return nil
-	})
+	var err error
+	s.rows, err = k.readAll(ctx, table, ids, cache)
 	if err != nil || len(s.rows) == 0 {
 		return err
 	}
 	graph, err := vector.Build(ctx, len(s.rows), k.vectorsOf(ctx, s, cache, table), k.recipe.Vector)
 	return s.adopt(graph, err)
+}
+
+// rowsPerReader is the least that is worth reading on a core of its own.
+const rowsPerReader = 8192
+
+// readAll returns those of the rows that belong in the index, and puts their
+// vectors in the cache, if there is one.
+func (k *vectorKind) readAll(ctx context.Context, table Table, ids []int64, cache *vectorCache) ([]int64, error) {
+	width, rows := k.width(), make([]int64, len(ids))
+	counts := make([]int, max(1, min(runtime.GOMAXPROCS(0), len(ids)/rowsPerReader)))
+	start := func(reader int) int { return reader * len(ids) / len(counts) }
+	readers, ctx := errgroup.WithContext(ctx)
+	for reader := range counts {
+		readers.Go(func() error {
+			return k.eachEntry(ctx, table, ids[start(reader):start(reader+1)], false, func(e *entry) error {
+				at := start(reader) + counts[reader]
+				if rows[at] = e.row; cache != nil {
+					copy(cache.floats[at*width:], e.vector)
+				}
+				counts[reader]++
+				return nil
+			})
+		})
+	}
+	if err := readers.Wait(); err != nil {
+		return nil, err
+	}
+	// Close the gaps that skipped rows have left.
+	end := 0
+	for reader, count := range counts {
+		if from := start(reader); from != end {
+			if copy(rows[end:], rows[from:from+count]); cache != nil {
+				copy(cache.floats[end*width:], cache.floats[from*width:(from+count)*width])
+			}
+		}
+		end += count
+	}
+	return rows[:end], nil
 }
 
 func (k *vectorKind) merge(ctx context.Context, s *segment, table Table, inputs []*part, ordinals [][]uint32) (err error) {
@@ -89,11 +124,16 @@ func (k *vectorKind) merge(ctx context.Context, s *segment, table Table, inputs 
 			}
 		}
 	}
+	opts := k.recipe.Vector
+	if s.background {
+		// With every core busy, Go looks at the network only each 10 ms.
+		opts.Workers = max(1, runtime.GOMAXPROCS(0)-1)
+	}
 	var graph *vector.Segment
 	if rows := k.vectorsOf(ctx, s, cache, table); inputs[base].segment == nil {
-		graph, err = vector.Build(ctx, len(s.rows), rows, k.recipe.Vector)
+		graph, err = vector.Build(ctx, len(s.rows), rows, opts)
 	} else {
-		graph, err = vector.Merge(ctx, len(s.rows), rows, k.recipe.Vector, inputs[base].segment.graph, ordinals[base])
+		graph, err = vector.Merge(ctx, len(s.rows), rows, opts, inputs[base].segment.graph, ordinals[base])
 	}
 	return s.adopt(graph, err)
 }

@@ -7,6 +7,7 @@ import (
 	"hash/maphash"
 	"math/rand/v2"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -120,7 +121,12 @@ func (b *builder) parallel(ctx context.Context, n int, do func(w *worker, i int)
 	var next atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	for _, w := range b.workers[:min(n, len(b.workers))] {
-		group.Go(func() error {
+		group.Go(func() (err error) {
+			defer func() { // the caller could not recover on this goroutine
+				if failure := recover(); failure != nil {
+					err = fmt.Errorf("building a vector segment: %v\n%s", failure, debug.Stack())
+				}
+			}()
 			for ctx.Err() == nil {
 				start := int(next.Add(int64(chunk))) - chunk
 				if start >= n {
