@@ -17,6 +17,7 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
@@ -165,6 +166,8 @@ func (db *DB) admit(s *Session, login Login) error {
 		db.lastID++
 		s.id = db.lastID &^ (1 << 31)
 	}
+	s.activity.started = time.Now()
+	s.showWaiting()
 	db.sessions[s.id] = s
 	return nil
 }

@@ -37,6 +37,7 @@ func (s *Session) execute(p *portal, limit int64) (_ Tag, suspended bool, err er
 		return Tag{}, false, p.errCannotRun()
 	}
 	p.spent = true
+	s.showRunning(p)
 	if !p.started {
 		p.started = true
 		s.db.statements.Add(1)

@@ -8,11 +8,12 @@ import (
 	"dowse/sql/parser"
 	"dowse/sql/settings"
 	"dowse/sql/sqlerr"
+	"dowse/sql/syscat"
 	"dowse/sql/types"
 )
 
 func init() {
-	for _, kind := range []*types.Type{types.RegClass, types.RegType, types.RegNamespace, types.RegRole} {
+	for _, kind := range []*types.Type{types.RegClass, types.RegType, types.RegNamespace, types.RegRole, types.RegProc} {
 		define("to_"+kind.Name+"(text) "+kind.Name+" stable", func(s *Session, args []types.Value) (types.Value, error) {
 			oid, err := sessionState{s}.ObjectOID(kind, args[0].Str)
 			if sqlerr.Is(err, sqlerr.SyntaxError) {
@@ -34,7 +35,7 @@ func (s sessionState) ObjectOID(kind *types.Type, text string) (types.OID, error
 		return t.OID, nil
 	}
 	names, ok := settings.SplitNames(text, '.')
-	if !ok || len(names) == 0 || len(names) > 1 && kind != types.RegClass {
+	if !ok || len(names) == 0 || len(names) > 1 && kind != types.RegClass && kind != types.RegProc {
 		return 0, sqlerr.New(sqlerr.InvalidName, "invalid name syntax")
 	}
 	var object catalog.Object
@@ -42,8 +43,13 @@ func (s sessionState) ObjectOID(kind *types.Type, text string) (types.OID, error
 	switch kind {
 	case types.RegClass:
 		object, err = binder.FindRelation(names, s.binderEnv(c))
+	case types.RegProc:
+		if oid := syscat.RoutineOID(names[len(names)-1]); oid != 0 {
+			return oid, nil
+		}
+		err = sqlerr.New(sqlerr.UndefinedFunction, `function "%s" does not exist`, text)
 	case types.RegNamespace:
-		if object = c.Named(catalog.Schemas, s.database.OID, names[0]); object == nil {
+		if object = syscat.Schema(c, s.database.OID, names[0]); object == nil {
 			err = sqlerr.New(sqlerr.InvalidSchemaName, `schema "%s" does not exist`, names[0])
 		}
 	case types.RegRole:
@@ -67,13 +73,16 @@ func (s sessionState) ObjectName(kind *types.Type, oid types.OID) (string, bool)
 		name, ok := s.ObjectName(kind, t.Elem.OID)
 		return name + "[]", ok
 	}
-	object := c.Object(oid)
+	if f := syscat.Routine(oid); f != nil && (kind == types.RegProc || kind == types.RegOper) {
+		return f.Name, true
+	}
+	object := syscat.Object(c, oid)
 	if object == nil || kindOf(object) != kind {
 		return "", false
 	}
 	names := []string{parser.QuoteName(object.Head().Name)}
 	if found, err := s.ObjectOID(kind, names[0]); err != nil || found != oid {
-		if schema := catalog.Get[*catalog.Schema](c, object.Head().Parent); schema != nil {
+		if schema, ok := syscat.Object(c, object.Head().Parent).(*catalog.Schema); ok {
 			names = []string{parser.QuoteName(schema.Name), names[0]}
 		}
 	}

@@ -13,7 +13,8 @@ import (
 // prepared is a statement whose parameters' types and result's columns are settled.
 type prepared struct {
 	statement
-	params []*types.Type
+	params  []*types.Type
+	fromSQL bool // made by PREPARE
 }
 
 func newPrepared(st statement, params []*types.Type) *prepared {
@@ -226,6 +227,7 @@ func (s *Session) decode(t *types.Type, data []byte, format Format) (types.Value
 
 func (s *Session) runPrepare(st *statement, prepare *bound.Prepare) error {
 	p := newPrepared(statement{parsed: st.parsed.Prepared(), binding: &binding{query: prepare.Query, columns: prepare.Query.Results}}, prepare.Query.Params)
+	p.fromSQL = true
 	return s.addPrepared(prepare.Name, p)
 }
 

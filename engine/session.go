@@ -43,6 +43,7 @@ type Session struct {
 	// context is what functions see of the running statement.
 	context function.Context
 	interrupts
+	activity activity
 
 	settings *settings.Values
 	// reported is the state that the client was last told of.
@@ -222,6 +223,7 @@ func (s *Session) endCommand(err *error) {
 	if *err != nil {
 		*err = s.Fail(*err)
 	}
+	s.showWaiting()
 }
 
 // enter opens a transaction for a statement, unless the one that is open has failed.

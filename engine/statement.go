@@ -11,6 +11,7 @@ import (
 	"dowse/sql/parser"
 	"dowse/sql/settings"
 	"dowse/sql/sqlerr"
+	"dowse/sql/syscat"
 	"dowse/sql/types"
 	"dowse/txn"
 	"dowse/txn/lock"
@@ -161,6 +162,8 @@ func (s *Session) binderEnv(c *catalog.Catalog) binder.Env {
 		switch name {
 		case "$user":
 			name = s.user.Name
+		case syscat.InformationSchema.Name:
+			env.SearchesInformationSchema = true
 		case "pg_temp":
 			name = s.temporaryName()
 		}

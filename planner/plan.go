@@ -26,6 +26,7 @@ var passes = []struct {
 	{"push filters and decorrelate", (*planner).pushFilters},
 	{"order joins", (*planner).orderJoins},
 	{"choose indexes", (*planner).chooseIndexes},
+	{"narrow system scans", (*planner).narrowSystemScans},
 	{"bound sorts", (*planner).boundSorts},
 	{"prune columns", (*planner).pruneColumns},
 	{"defer wide columns", (*planner).deferWideColumns},

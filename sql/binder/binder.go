@@ -32,6 +32,8 @@ type Env struct {
 	Database types.OID
 	// SearchPath lists the schemas of search_path that exist, in order.
 	SearchPath []types.OID
+	// SearchesInformationSchema is set if search_path also names that.
+	SearchesInformationSchema bool
 	// TempSchema is the connection's temporary schema, or 0 if it has none yet.
 	TempSchema types.OID
 	// Params are the declared types of the parameters; a nil one is inferred.
@@ -45,6 +47,14 @@ type Env struct {
 	Implied map[string]types.OID
 	// Prepared returns the parameters' types of a prepared statement.
 	Prepared func(name string) ([]*types.Type, bool)
+}
+
+// FullPath returns the schemas in which an unqualified name is looked for.
+func (env *Env) FullPath() []types.OID {
+	if env.TempSchema == 0 || slices.Contains(env.SearchPath, env.TempSchema) {
+		return env.SearchPath
+	}
+	return append([]types.OID{env.TempSchema}, env.SearchPath...)
 }
 
 // binder is the state of binding one statement.
@@ -66,7 +76,8 @@ type binder struct {
 	volatileCalls int
 	views         viewState
 	// reparsed means that the tree in hand is of a stored expression.
-	reparsed bool
+	reparsed   bool
+	respelling *respelling
 	// storing is set while binding an expression that the catalog will store.
 	storing bool
 }

@@ -179,6 +179,11 @@ func (b *binder) subscript(e *expr.Expr, steps []*pg.Node) *expr.Expr {
 		}
 		return e
 	}
+	if first := steps[0].GetAIndices(); e.Type == types.Name && len(steps) == 1 && !first.IsSlice {
+		// A name is an array of "char" that starts at 0.
+		position := b.operator("+", b.argumentOf("a subscript", b.expr(first.Uidx), types.Int4), integer(1), nowhere)
+		return b.convert(b.builtin("substr", e, position, integer(1)), types.Char, explicitly)
+	}
 	indexes, isSlice := b.arrayIndexes(e, steps)
 	if isSlice {
 		return call(function.Slice, e.Type.Elem.Array, append([]*expr.Expr{e}, indexes...)...)

@@ -14,7 +14,7 @@ func FindRelation(names []string, env Env) (_ catalog.Object, err error) {
 	defer catchFailure(&err)
 	b := &binder{env: env}
 	schema, name := b.splitName(names, nowhere)
-	return b.relationNamed(&pg.RangeVar{Schemaname: schema, Relname: name, Location: nowhere}), nil
+	return b.readableRelation(&pg.RangeVar{Schemaname: schema, Relname: name, Location: nowhere}), nil
 }
 
 // FindType returns the type that a text such as "varchar(3)[]" names, as regtype reads it.

@@ -9,6 +9,7 @@ import (
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/sqlerr"
+	"dowse/sql/syscat"
 	"dowse/sql/types"
 )
 
@@ -169,7 +170,7 @@ func (b *binder) namedRelation(name *pg.RangeVar) *relation {
 			return b.readCommonTable(cte, name)
 		}
 	}
-	return b.objectRelation(b.relationNamed(name), name)
+	return b.objectRelation(b.readableRelation(name), name)
 }
 
 // objectRelation reads an object of the catalog under a name.
@@ -184,10 +185,15 @@ func (b *binder) objectRelation(object catalog.Object, name *pg.RangeVar) *relat
 	case *catalog.View:
 		b.readView(r, object)
 	case *catalog.Sequence:
-		panic(b.unsupported(name.Location, "reading a sequence as a table"))
+		b.readSequence(r, object)
+	case *syscat.Relation:
+		b.readSystem(r, object)
 	default:
 		panic(b.errorAt(name.Location, sqlerr.WrongObjectType, "cannot open relation %q", name.Relname).
 			detail("This operation is not supported for indexes."))
+	}
+	if respelling := b.respelt(); respelling != nil {
+		respelling.relations[name.Location] = object
 	}
 	b.pinColumns(r, name)
 	b.renameColumns(r, name.Alias)

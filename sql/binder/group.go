@@ -208,5 +208,6 @@ func (g *grouper) groupsByKeyOf(r *relation) bool {
 			return false
 		}
 	}
+	g.recordSource("", "", primary)
 	return true
 }

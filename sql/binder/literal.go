@@ -57,6 +57,9 @@ func (b *binder) typedLiteral(e *expr.Expr, t *types.Type) *expr.Expr {
 	if err != nil {
 		panic(b.wrap(b.locate(e), err))
 	}
+	if r := b.respelt(); r != nil && (t == types.RegClass || t.OID >= types.FirstUserOID) {
+		r.literals[b.locate(e)] = string(t.Format(b.env.Types, nil, value))
+	}
 	if cmp.Or(t.Elem, t).Category == types.DateTimeCategory && !b.storing {
 		if there, err := t.Parse(elsewhere, e.Value.Str); err != nil || there != value {
 			cast, _ := function.FindCast(types.Unknown, t)

@@ -59,14 +59,6 @@ func (b *binder) schemaNamed(name string, at int32) *catalog.Schema {
 	return schema
 }
 
-// searchPath returns the schemas in which an unqualified name is looked for.
-func (b *binder) searchPath() []types.OID {
-	if b.env.TempSchema == 0 || slices.Contains(b.env.SearchPath, b.env.TempSchema) {
-		return b.env.SearchPath
-	}
-	return append([]types.OID{b.env.TempSchema}, b.env.SearchPath...)
-}
-
 // lookup returns the object that a name means, or nil.
 func (b *binder) lookup(namespace catalog.Namespace, schema, name string) catalog.Object {
 	if b.views.pinned != nil {
@@ -75,7 +67,7 @@ func (b *binder) lookup(namespace catalog.Namespace, schema, name string) catalo
 		}
 		return nil
 	}
-	path := b.searchPath()
+	path := b.env.FullPath()
 	if schema != "" {
 		named := b.lookupSchema(schema)
 		if named == nil {
@@ -97,10 +89,16 @@ func (b *binder) lookupRelation(schema, name string) catalog.Object {
 	return b.lookup(catalog.Relations, schema, name)
 }
 
-func (b *binder) relationNamed(name *pg.RangeVar) catalog.Object {
+func (b *binder) checkDatabase(name *pg.RangeVar) {
 	if name.Catalogname != "" {
 		b.splitName([]string{name.Catalogname, name.Schemaname, name.Relname}, name.Location)
 	}
+}
+
+// relationNamed returns the user's relation with a name.
+func (b *binder) relationNamed(name *pg.RangeVar) catalog.Object {
+	b.checkDatabase(name)
+	b.refuseSystemRelation(name)
 	object := b.lookupRelation(name.Schemaname, name.Relname)
 	if object == nil {
 		panic(b.errorAt(name.Location, sqlerr.UndefinedTable, "relation %q does not exist", dotted(name.Schemaname, name.Relname)))
@@ -142,6 +140,9 @@ func (b *binder) typeName(n *pg.TypeName) (*types.Type, int32) {
 	t := b.lookupType(schema, name)
 	if t == nil {
 		panic(b.noSuchType(schema, name, n.Location))
+	}
+	if r := b.respelt(); r != nil && t.OID >= types.FirstUserOID {
+		r.types[n.Location] = t
 	}
 	modifier := b.typeModifier(t, n)
 	if len(n.ArrayBounds) > 0 && t.Category != types.ArrayCategory {

@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"dowse/sql/bound"
+	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
@@ -115,7 +116,7 @@ func (b *binder) findRelation(qualifier []string, at int32) *relation {
 	schema, name := b.splitName(qualifier, at)
 	for l := b.level; l != nil; l = l.parent {
 		for _, r := range l.visible {
-			if r.name == name && (schema == "" || r.object != nil && !r.aliased && r.object == b.lookupRelation(schema, name)) {
+			if r.name == name && (schema == "" || r.object != nil && !r.aliased && b.isNamed(r.object, schema, name)) {
 				if schema == "" && slices.ContainsFunc(l.visible, func(o *relation) bool { return o != r && o.name == name }) {
 					panic(b.errorAt(at, sqlerr.AmbiguousAlias, "table reference %q is ambiguous", name))
 				}
@@ -125,6 +126,10 @@ func (b *binder) findRelation(qualifier []string, at int32) *relation {
 		}
 	}
 	return nil
+}
+
+func (b *binder) isNamed(object catalog.Object, schema, name string) bool {
+	return object == b.systemRelation(schema, name) || object == b.lookupRelation(schema, name)
 }
 
 func (b *binder) qualifiedRelation(qualifier []string, at int32) *relation {

@@ -193,7 +193,7 @@ func (b *binder) tablesWithColumn(column string) (tables []*catalog.Table, names
 	if table := catalog.Get[*catalog.Table](b.env.Catalog, b.env.Implied[column]); table != nil && table.ColumnNamed(column) != nil {
 		return []*catalog.Table{table}, []string{table.Name}
 	}
-	for _, schema := range b.searchPath() {
+	for _, schema := range b.env.FullPath() {
 		for object := range b.env.Catalog.Children(catalog.Relations, schema) {
 			if table, ok := object.(*catalog.Table); ok && table.ColumnNamed(column) != nil && !slices.Contains(tables, table) {
 				tables, names = append(tables, table), append(names, table.Name)

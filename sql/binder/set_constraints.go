@@ -16,7 +16,7 @@ import (
 func (b *binder) setConstraints(n *pg.ConstraintsSetStmt) bound.Statement {
 	set := &bound.SetConstraints{Deferred: n.Deferred}
 	for _, node := range n.Constraints {
-		name, path := node.GetRangeVar(), b.searchPath()
+		name, path := node.GetRangeVar(), b.env.FullPath()
 		if name.Schemaname != "" {
 			path = []types.OID{b.schemaNamed(name.Schemaname, nowhere).OID}
 		}

@@ -139,7 +139,7 @@ func (b *binder) pinColumns(r *relation, name *pg.RangeVar) {
 		return
 	}
 	source := b.pinnedSource(catalog.Relations, name.Schemaname, name.Relname)
-	if source == nil {
+	if source == nil || source.Columns == nil {
 		return
 	}
 	current := r.columns

@@ -23,6 +23,8 @@ type Query struct {
 	Params  []*types.Type
 	// Tables are all that it reads or writes, to be locked before it runs.
 	Tables []TableUse
+	// ReadsSystem is set if it reads pg_catalog or information_schema.
+	ReadsSystem bool
 	// Implied holds the table that each search found by a column's name alone.
 	Implied map[string]types.OID
 	// ColumnNames holds a name for EXPLAIN, such as d.body, at each ColumnID. Its

@@ -19,8 +19,11 @@ type Printer struct {
 	Column func(ColumnID) string
 	// Query names a subquery.
 	Query func(Query) string
+	// TypeName, if set, spells a type in place of types.FormatName.
+	TypeName func(t *types.Type, modifier int32) string
 
-	bound map[ColumnID]string // the values of the enclosing Let nodes
+	pretty bool
+	bound  map[ColumnID]string // the values of the enclosing Let nodes
 }
 
 // maxRepeated bounds what a Let may repeat, since nested ones multiply.
@@ -83,7 +86,7 @@ func (p Printer) List(exprs []*Expr, separator string) string {
 
 func (p Printer) constant(e *Expr) string {
 	if e.Value.Null {
-		return "NULL::" + types.FormatName(e.Type, types.NoModifier)
+		return "NULL::" + p.typeName(e.Type, types.NoModifier)
 	}
 	if e.Type == types.Bool {
 		return strconv.FormatBool(e.Value.Int != 0)
@@ -97,11 +100,21 @@ func (p Printer) constant(e *Expr) string {
 	if e.Type == types.Unknown {
 		return text
 	}
-	return text + "::" + types.FormatName(e.Type, types.NoModifier)
+	return text + "::" + p.typeName(e.Type, types.NoModifier)
+}
+
+func (p Printer) typeName(t *types.Type, modifier int32) string {
+	if p.TypeName != nil {
+		return p.TypeName(t, modifier)
+	}
+	return types.FormatName(t, modifier)
 }
 
 func (p Printer) cast(e *Expr, modifier int32) string {
-	return "(" + p.Print(e.Args[0]) + ")::" + types.FormatName(e.Type, modifier)
+	if arg := e.Args[0]; p.pretty && (arg.Kind == Column && arg.ID > 0 || isEnclosed(arg)) {
+		return p.Print(arg) + "::" + p.typeName(e.Type, modifier)
+	}
+	return "(" + p.Print(e.Args[0]) + ")::" + p.typeName(e.Type, modifier)
 }
 
 func (p Printer) call(e *Expr) string {
@@ -113,7 +126,7 @@ func (p Printer) call(e *Expr) string {
 	case f.Syntax == function.OperatorSyntax:
 		return "(" + p.List(e.Args, " "+f.Name+" ") + ")"
 	case f == function.MakeArray && len(e.Args) == 0:
-		return "ARRAY[]::" + types.FormatName(e.Type, types.NoModifier)
+		return "ARRAY[]::" + p.typeName(e.Type, types.NoModifier)
 	case f == function.MakeArray:
 		return "ARRAY[" + p.List(e.Args, ", ") + "]"
 	case f == function.Subscript || f.Name == "jsonb_subscript":

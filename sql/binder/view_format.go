@@ -1,0 +1,177 @@
+package binder
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protopath"
+	"google.golang.org/protobuf/reflect/protorange"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"dowse/sql/bound"
+	"dowse/sql/catalog"
+	"dowse/sql/parser"
+	"dowse/sql/syscat"
+	"dowse/sql/types"
+)
+
+// respelling holds what the names in a view's query turned out to mean, by the
+// location at which each was written.
+type respelling struct {
+	view *catalog.View
+	// relations include the table that a search's first column brought in.
+	relations map[int32]catalog.Object
+	types     map[int32]*types.Type
+	literals  map[int32]string
+}
+
+// respelt returns where to note meanings, if the view being bound is being formatted.
+func (b *binder) respelt() *respelling {
+	if b.respelling != nil && b.respelling.view == b.views.pinned {
+		return b.respelling
+	}
+	return nil
+}
+
+// FormatView returns a query that means under env what a view does, whatever has
+// been renamed or added since it was created, with the view's column names.
+func FormatView(view *catalog.View, env Env) (_ string, err error) {
+	defer catchFailure(&err)
+	statements, err := parser.Parse(view.SQL)
+	if err != nil {
+		return "", err
+	}
+	b := &binder{env: env, query: &bound.Query{ColumnNames: []string{""}}, columns: make([]columnInfo, 1)}
+	b.respelling = &respelling{view, map[int32]catalog.Object{}, map[int32]*types.Type{}, map[int32]string{}}
+	names := b.pinnedQuery(view, nil).names
+
+	tree := statements[0].Tree
+	// Each node is changed after those inside it, so that no new one is visited.
+	err = protorange.Options{}.Range(tree.ProtoReflect(), nil, func(path protopath.Values) error {
+		if message, ok := path.Index(-1).Value.Interface().(protoreflect.Message); ok {
+			b.respell(message.Interface())
+		}
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	return parser.Format(withColumnNames(tree, names, view))
+}
+
+func (b *binder) respell(message proto.Message) {
+	r := b.respelling
+	switch n := message.(type) {
+	case *pg.Node:
+		if name := n.GetRangeVar(); name != nil && r.relations[name.Location] != nil {
+			n.Node = b.respellRelation(name, r.relations[name.Location]).Node
+		}
+	case *pg.ColumnRef:
+		if table := r.relations[n.Location]; table != nil {
+			n.Fields = []*pg.Node{pg.MakeStrNode(b.schemaName(table)), pg.MakeStrNode(table.Head().Name), n.Fields[len(n.Fields)-1]}
+		}
+	case *pg.TypeName:
+		if t := r.types[n.Location]; t != nil {
+			n.Names = []*pg.Node{pg.MakeStrNode(b.schemaName(b.env.Catalog.Object(cmp.Or(t.Elem, t).OID))), pg.MakeStrNode(t.Name)}
+		}
+	case *pg.A_Const:
+		if text, ok := r.literals[n.Location]; ok && n.GetSval() != nil {
+			n.GetSval().Sval = text
+		}
+	}
+}
+
+func (b *binder) schemaName(object catalog.Object) string {
+	return syscat.Object(b.env.Catalog, object.Head().Parent).Head().Name
+}
+
+// respellRelation returns an item of FROM that reads an object under the name
+// and with the columns that the view knows it by.
+func (b *binder) respellRelation(written *pg.RangeVar, object catalog.Object) *pg.Node {
+	current := &pg.RangeVar{Relname: object.Head().Name, Inh: written.Inh, Relpersistence: written.Relpersistence, Alias: written.Alias}
+	if written.Schemaname != "" || !b.isNamed(object, "", current.Relname) || written.Relname != current.Relname {
+		current.Schemaname = b.schemaName(object)
+	}
+	item := &pg.Node{Node: &pg.Node_RangeVar{RangeVar: current}}
+	alias := cmp.Or(written.Alias, &pg.Alias{Aliasname: written.Relname})
+	view := b.respelling.view
+	i := slices.IndexFunc(view.Sources, func(s catalog.ViewSource) bool { return s.OID == object.Head().OID })
+	if i < 0 || !columnsMatter(view, &view.Sources[i], columnNames(object), alias) {
+		if current.Relname != written.Relname {
+			current.Alias = alias
+		}
+		return item
+	}
+	current.Alias = nil
+	query, now := &pg.SelectStmt{FromClause: []*pg.Node{item}, Op: pg.SetOperation_SETOP_NONE}, columnNames(object)
+	for i, name := range view.Sources[i].Columns {
+		value := &pg.Node{Node: &pg.Node_AConst{AConst: &pg.A_Const{Isnull: true}}}
+		if now[i] != "" {
+			value = pg.MakeColumnRefNode([]*pg.Node{pg.MakeStrNode(now[i])}, nowhere)
+		}
+		if name == now[i] && name != "" {
+			query.TargetList = append(query.TargetList, pg.MakeResTargetNodeWithVal(value, nowhere))
+		} else if name != "" {
+			query.TargetList = append(query.TargetList, pg.MakeResTargetNodeWithNameAndVal(name, value, nowhere))
+		}
+	}
+	return subselect(&pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}}, alias)
+}
+
+// columnsMatter reports whether a view's query could mean something else with the
+// columns that a source has now.
+func columnsMatter(view *catalog.View, source *catalog.ViewSource, now []string, alias *pg.Alias) bool {
+	if slices.Equal(source.Columns, now) {
+		return false
+	}
+	words := strings.FieldsFunc(view.SQL, func(r rune) bool { return strings.ContainsRune(" ,.()[]:\"", r) })
+	// A star or a whole row reads every column, and so would read a new one.
+	readsAll := len(source.Used) == len(slices.DeleteFunc(slices.Clone(source.Columns), func(name string) bool { return name == "" }))
+	if readsAll || len(alias.Colnames) > 0 || slices.Contains(words, "NATURAL") {
+		return true
+	}
+	for i, name := range now {
+		changed := i >= len(source.Columns) || source.Columns[i] != name
+		if changed && (slices.Contains(source.Used, catalog.ColumnNumber(i+1)) || slices.Contains(words, name)) {
+			return true
+		}
+	}
+	return false
+}
+
+func subselect(query *pg.Node, alias *pg.Alias) *pg.Node {
+	return &pg.Node{Node: &pg.Node_RangeSubselect{RangeSubselect: &pg.RangeSubselect{Subquery: query, Alias: alias}}}
+}
+
+// withColumnNames returns a query, whose columns have the given names, with the view's.
+func withColumnNames(query *pg.Node, names []string, view *catalog.View) *pg.Node {
+	wanted := columnNames(view)
+	if slices.Equal(names, wanted) {
+		return query
+	}
+	// Only a select list that no other clause can refer to is renamed in place.
+	n := query.GetSelectStmt()
+	hasStar := slices.ContainsFunc(n.TargetList, func(item *pg.Node) bool {
+		value := item.GetResTarget().Val
+		return isStar(value.GetColumnRef().GetFields()) || isStar(value.GetAIndirection().GetIndirection())
+	})
+	if len(n.TargetList) > 0 && !hasStar && n.SortClause == nil && n.GroupClause == nil && n.DistinctClause == nil {
+		for i, item := range n.TargetList {
+			if names[i] != wanted[i] {
+				item.GetResTarget().Name = wanted[i]
+			}
+		}
+		return query
+	}
+	alias := &pg.Alias{Aliasname: view.Name}
+	for _, name := range wanted {
+		alias.Colnames = append(alias.Colnames, pg.MakeStrNode(name))
+	}
+	star := pg.MakeResTargetNodeWithVal(pg.MakeColumnRefNode([]*pg.Node{pg.MakeAStarNode()}, nowhere), nowhere)
+	return &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: &pg.SelectStmt{
+		TargetList: []*pg.Node{star}, FromClause: []*pg.Node{subselect(query, alias)}, Op: pg.SetOperation_SETOP_NONE,
+	}}}
+}
