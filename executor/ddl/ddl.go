@@ -143,8 +143,9 @@ func (r *runner) lock(object catalog.Object, mode lock.Mode) error {
 // put stores an object, and keeps what it refers to from being dropped or altered.
 func (r *runner) put(object catalog.Object) error {
 	h := object.Head()
-	if r.catalog().Object(h.OID) == nil {
-		r.held[h.OID] = lock.AccessExclusive // nobody else sees it
+	// Nobody else sees a new object, and an index may be held through its table.
+	if _, held := r.held[h.OID]; !held {
+		r.held[h.OID] = lock.AccessExclusive
 	} else if table, ok := object.(*catalog.Table); ok && r.held[h.OID] <= lock.ShareUpdateExclusive {
 		table.Continues(r.table(h.OID))
 	}
