@@ -96,7 +96,7 @@ func (a *aggregate) open() error {
 }
 
 // stateSize is about what one group costs an aggregate, besides what it reports.
-const stateSize = 32
+const stateSize = 48
 
 func (a *aggregate) addGroups(keys []*types.Column, rows []int32) error {
 	if err := a.keys.account.Grow(int64(stateSize * len(rows) * len(a.calls))); err != nil {

@@ -105,7 +105,7 @@ func (h *hashPairer) add(batch *types.Batch) error {
 			h.following[h.last[number]], h.last[number] = stored, stored
 		}
 	}
-	if err := h.rows.account.Grow(12 * int64(len(batch.Rows))); err != nil {
+	if err := h.rows.account.Grow(24 * int64(len(batch.Rows))); err != nil {
 		return err
 	}
 	return h.rows.add(batch)

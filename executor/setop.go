@@ -28,8 +28,11 @@ func (s *keySet) clear() {
 func (s *keySet) addNew(keys []*types.Column, rows []int32) ([]int32, error) {
 	known := s.Len()
 	numbers, err := s.Add(keys, rows)
+	if err != nil {
+		return nil, err
+	}
 	s.fresh = rowset.FirstSeen(s.fresh[:0], rows, numbers, known)
-	return s.fresh, err
+	return s.fresh, nil
 }
 
 type distinct struct {
@@ -107,10 +110,13 @@ func (s *countedSetOp) open() error {
 	s.counts = nil
 	err := drain(s.right, func(batch *types.Batch) error {
 		numbers, err := s.number(batch)
+		if err != nil {
+			return err
+		}
 		for _, row := range batch.Rows {
 			s.counts[numbers[row]]++
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return err
@@ -127,6 +133,9 @@ func (s *countedSetOp) number(batch *types.Batch) ([]int32, error) {
 func (s *countedSetOp) next() (*types.Batch, error) {
 	return narrow(s.left, &s.out, func(batch *types.Batch) ([]int32, error) {
 		numbers, err := s.number(batch)
+		if err != nil {
+			return nil, err
+		}
 		s.kept = s.kept[:0]
 		for _, row := range batch.Rows {
 			count := &s.counts[numbers[row]]
@@ -142,6 +151,6 @@ func (s *countedSetOp) next() (*types.Batch, error) {
 				*count = 1
 			}
 		}
-		return s.kept, err
+		return s.kept, nil
 	})
 }

@@ -41,6 +41,10 @@ type slot struct {
 
 const minSlots = 16
 
+// growthFactor is what a growing slice costs for each byte that it holds: while
+// it moves, the old array and the new are both there.
+const growthFactor = 2
+
 var seed = maphash.MakeSeed()
 
 // Len returns how many distinct keys there are.
@@ -58,10 +62,16 @@ func (t *KeyTable) Reset() {
 // Add returns each row's key's number, indexed by row and valid until the next
 // call. A new key gets the next number.
 func (t *KeyTable) Add(keys []*types.Column, rows []int32) ([]int32, error) {
-	slots, stored, count := len(t.slots), len(t.keys), t.count
+	// A large table pays for its next size before it takes it.
+	if len(t.slots) > types.BatchSize && 2*(int(t.count)+len(rows)) > len(t.slots) {
+		if err := t.Account.Grow(int64(2 * len(t.slots) * int(unsafe.Sizeof(slot{})))); err != nil {
+			return nil, err
+		}
+		t.grow()
+	}
+	stored, ends := len(t.keys), len(t.ends)
 	numbers := t.number(keys, rows, true)
-	grown := 16*(len(t.slots)-slots) + len(t.keys) - stored + 8*int(t.count-count)
-	return numbers, t.Account.Grow(int64(grown))
+	return numbers, t.Account.Grow(growthFactor * int64(len(t.keys)-stored+8*(len(t.ends)-ends)))
 }
 
 // Find is Add without adding: an unknown key is Absent.
@@ -179,20 +189,24 @@ func (t *KeyTable) occupy(i int, tag uint64) int32 {
 	t.count++
 	t.slots[i] = slot{tag, t.count}
 	if 2*int(t.count) > len(t.slots) {
-		old := t.slots
-		t.slots = make([]slot, 4*len(old))
-		for _, s := range old {
-			if s.number == 0 {
-				continue
-			}
-			i := home(s.tag, len(t.slots))
-			for t.slots[i].number != 0 {
-				i = (i + 1) & (len(t.slots) - 1)
-			}
-			t.slots[i] = s
-		}
+		t.grow()
 	}
 	return t.count - 1
+}
+
+func (t *KeyTable) grow() {
+	old := t.slots
+	t.slots = make([]slot, 2*len(old))
+	for _, s := range old {
+		if s.number == 0 {
+			continue
+		}
+		i := home(s.tag, len(t.slots))
+		for t.slots[i].number != 0 {
+			i = (i + 1) & (len(t.slots) - 1)
+		}
+		t.slots[i] = s
+	}
 }
 
 // FirstSeen appends to dst those rows whose keys were new in an Add that began

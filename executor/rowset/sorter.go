@@ -72,7 +72,7 @@ func (s *Sorter) Add(ctx context.Context, columns, keys []*types.Column, rows []
 			s.addKey(s.key)
 		}
 	}
-	if err := s.account.Grow(int64(len(s.tails) - tails + 40*len(s.kept))); err != nil {
+	if err := s.account.Grow(growthFactor * int64(len(s.tails)-tails+36*len(s.kept))); err != nil {
 		return err
 	}
 	if err := s.store.Append(columns, s.kept); err != nil {

@@ -35,6 +35,9 @@ func (s *Store) Reset() {
 	s.rows = 0
 }
 
+// slotSize is about what a value takes in its column's slice.
+const slotSize = 12
+
 // Append adds the given rows of columns.
 func (s *Store) Append(columns []*types.Column, rows []int32) error {
 	if s.rows+len(rows) > math.MaxInt32 {
@@ -42,7 +45,7 @@ func (s *Store) Append(columns []*types.Column, rows []int32) error {
 	}
 	var size int64
 	for _, column := range columns {
-		size += column.Bytes(rows)
+		size += column.Bytes(rows) + (growthFactor-1)*slotSize*int64(len(rows))
 	}
 	if err := s.account.Grow(size); err != nil {
 		return err

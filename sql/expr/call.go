@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"dowse/memory"
 	"dowse/sql/function"
 	"dowse/sql/types"
 )
@@ -14,6 +15,8 @@ type call struct {
 	call    function.Call
 	out     types.Column
 	present []int32
+	// account pays for a batch's results, if they vary in size.
+	account *memory.Account
 }
 
 func newCall(frame *Frame, fn *function.Func, args []Evaluator, result *types.Type) *call {
@@ -56,7 +59,22 @@ func (c *call) apply(rows []int32) error {
 			return nil
 		}
 	}
-	return c.fn.Kernel(&c.call, rows)
+	if c.account == nil {
+		return c.fn.Kernel(&c.call, rows)
+	}
+	// Each result may be huge, so a few are weighed before more are made.
+	c.account.Clear()
+	for step := 1; len(rows) > 0; step *= 4 {
+		part := rows[:min(step, len(rows))]
+		if err := c.fn.Kernel(&c.call, part); err != nil {
+			return err
+		}
+		if err := c.account.Grow(c.out.Bytes(part)); err != nil {
+			return err
+		}
+		rows = rows[len(part):]
+	}
+	return nil
 }
 
 // passNulls gives NULL where arg is NULL, and returns the other rows.

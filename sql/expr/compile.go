@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 
+	"dowse/memory"
 	"dowse/sql/function"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
@@ -28,6 +29,8 @@ type Frame struct {
 // Compiler turns expressions into evaluators that read its Frame.
 type Compiler struct {
 	Frame *Frame
+	// NewAccount, if set, makes functions pay for results of varying size.
+	NewAccount func() *memory.Account
 	// Subquery compiles the kinds that have a Query. The executor sets it.
 	Subquery func(e *Expr, input []Output) (Evaluator, error)
 }
@@ -59,7 +62,11 @@ func (c *Compiler) Compile(e *Expr, input []Output) (Evaluator, error) {
 		if e.Func == nil {
 			return &relabel{arg: args[0], as: e.Type}, nil
 		}
-		return newCall(c.Frame, e.Func, args, e.Type), nil
+		call := newCall(c.Frame, e.Func, args, e.Type)
+		if c.NewAccount != nil && e.Type.Size < 0 {
+			call.account = c.NewAccount()
+		}
+		return call, nil
 	case Fit:
 		return newCall(c.Frame, fitFunc(e), args, e.Type), nil
 	case Not:
