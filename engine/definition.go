@@ -39,9 +39,10 @@ func (s *Session) runDefinition(p *portal) (err error) {
 // define runs a definition, again if what it changes changed while it waited.
 func (s *Session) define(st *statement, env *executor.Env) (int64, error) {
 	for {
-		before := s.tx.Savepoint()
+		before, committed := s.tx.Savepoint(), s.db.catalog()
 		rows, err := s.defineOnce(st, *env)
-		if !txn.IsSchemaChange(err) || s.tx.Isolation() != txn.ReadCommitted {
+		// With nothing committed meanwhile, another try would fail the same way.
+		if !txn.IsSchemaChange(err) || s.tx.Isolation() != txn.ReadCommitted || s.db.catalog() == committed {
 			return rows, err
 		}
 		s.tx.RollbackTo(before)
