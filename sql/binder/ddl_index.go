@@ -37,6 +37,10 @@ func (d *definer) createIndex(n *pg.IndexStmt) {
 	action.Index = late(d.binder, func(b *binder, table *catalog.Table) *catalog.Index {
 		index := &catalog.Index{Method: method, Options: options, Unique: n.Unique, NullsNotDistinct: n.NullsNotDistinct}
 		b.indexColumns(index, table, n)
+		// Unlike hnsw, ivfflat has a default class, which dumps leave out.
+		if key := &index.Keys[0]; n.AccessMethod == "ivfflat" && key.OpClass == "" && key.Expr.Type == types.Vector {
+			key.OpClass = "vector_l2_ops"
+		}
 		return index
 	})
 	// A search index takes in the commits that come while it is built.

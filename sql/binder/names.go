@@ -141,7 +141,7 @@ func (b *binder) typeName(n *pg.TypeName) (*types.Type, int32) {
 	if t == nil {
 		panic(b.noSuchType(schema, name, n.Location))
 	}
-	if r := b.respelt(); r != nil && t.OID >= types.FirstUserOID {
+	if r := b.respelt(); r != nil && t.OID >= types.FirstExtensionOID {
 		r.types[n.Location] = t
 	}
 	modifier := b.typeModifier(t, n)

@@ -47,7 +47,9 @@ func (b *binder) operation(n *pg.A_Expr) *expr.Expr {
 // operator applies a binary operator.
 func (b *binder) operator(name string, left, right *expr.Expr, at int32) *expr.Expr {
 	left, right = b.inferredSince(left), b.inferredSince(right)
-	return b.apply(b.chooseOperator(name, at, left.Type, right.Type), []*expr.Expr{left, right})
+	c := b.chooseOperator(name, at, left.Type, right.Type)
+	b.noteRoutine(c.fn, at)
+	return b.apply(c, []*expr.Expr{left, right})
 }
 
 func (b *binder) chooseOperator(name string, at int32, args ...*types.Type) candidate {

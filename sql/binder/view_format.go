@@ -13,6 +13,7 @@ import (
 
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
+	"dowse/sql/function"
 	"dowse/sql/parser"
 	"dowse/sql/syscat"
 	"dowse/sql/types"
@@ -26,6 +27,7 @@ type respelling struct {
 	relations map[int32]catalog.Object
 	types     map[int32]*types.Type
 	literals  map[int32]string
+	extension map[int32]bool // for pgvector's functions and operators
 }
 
 // respelt returns where to note meanings, if the view being bound is being formatted.
@@ -45,7 +47,7 @@ func FormatView(view *catalog.View, env Env) (_ string, err error) {
 		return "", err
 	}
 	b := &binder{env: env, query: &bound.Query{ColumnNames: []string{""}}, columns: make([]columnInfo, 1)}
-	b.respelling = &respelling{view, map[int32]catalog.Object{}, map[int32]*types.Type{}, map[int32]string{}}
+	b.respelling = &respelling{view, map[int32]catalog.Object{}, map[int32]*types.Type{}, map[int32]string{}, map[int32]bool{}}
 	names := b.pinnedQuery(view, nil).names
 
 	tree := statements[0].Tree
@@ -74,14 +76,39 @@ func (b *binder) respell(message proto.Message) {
 			n.Fields = []*pg.Node{pg.MakeStrNode(b.schemaName(table)), pg.MakeStrNode(table.Head().Name), n.Fields[len(n.Fields)-1]}
 		}
 	case *pg.TypeName:
-		if t := r.types[n.Location]; t != nil {
+		if t := r.types[n.Location]; t != nil && t.OID < types.FirstUserOID {
+			n.Names = b.inExtension(n.Names)
+		} else if t != nil {
 			n.Names = []*pg.Node{pg.MakeStrNode(b.schemaName(b.env.Catalog.Object(cmp.Or(t.Elem, t).OID))), pg.MakeStrNode(t.Name)}
+		}
+	case *pg.FuncCall:
+		if r.extension[n.Location] {
+			n.Funcname = b.inExtension(n.Funcname)
+		}
+	case *pg.A_Expr:
+		if r.extension[n.Location] && n.Kind == pg.A_Expr_Kind_AEXPR_OP {
+			n.Name = b.inExtension(n.Name)
 		}
 	case *pg.A_Const:
 		if text, ok := r.literals[n.Location]; ok && n.GetSval() != nil {
 			n.GetSval().Sval = text
 		}
 	}
+}
+
+// noteRoutine notes the function or operator chosen at a location.
+func (b *binder) noteRoutine(fn *function.Func, at int32) {
+	if r := b.respelt(); r != nil {
+		r.extension[at] = syscat.IsExtensionRoutine(fn)
+	}
+}
+
+// inExtension qualifies a name of pgvector's, as Postgres would need it under the search path.
+func (b *binder) inExtension(name []*pg.Node) []*pg.Node {
+	if public := b.lookupSchema("public"); len(name) == 1 && public != nil && !slices.Contains(b.env.SearchPath, public.OID) {
+		return []*pg.Node{pg.MakeStrNode(public.Name), name[0]}
+	}
+	return name
 }
 
 func (b *binder) schemaName(object catalog.Object) string {

@@ -22,6 +22,9 @@ type Printer struct {
 	// TypeName, if set, spells a type in place of types.FormatName.
 	TypeName func(t *types.Type, modifier int32) string
 
+	// Schema, if set, returns the schema that a function or operator must be named with, if any.
+	Schema func(*function.Func) string
+
 	pretty bool
 	bound  map[ColumnID]string // the values of the enclosing Let nodes
 }
@@ -111,6 +114,10 @@ func (p Printer) typeName(t *types.Type, modifier int32) string {
 }
 
 func (p Printer) cast(e *Expr, modifier int32) string {
+	// One written cast is a conversion and then a Fit.
+	if arg := e.Args[0]; e.Kind == Fit && arg.Explicit && (arg.Kind == Call || arg.Kind == MapArray) {
+		return p.cast(arg, modifier)
+	}
 	if arg := e.Args[0]; p.pretty && (arg.Kind == Column && arg.ID > 0 || isEnclosed(arg)) {
 		return p.Print(arg) + "::" + p.typeName(e.Type, modifier)
 	}
@@ -124,7 +131,11 @@ func (p Printer) call(e *Expr) string {
 	case f.Syntax == function.OperatorSyntax && len(e.Args) == 1:
 		return "(" + f.Name + " " + p.Print(e.Args[0]) + ")"
 	case f.Syntax == function.OperatorSyntax:
-		return "(" + p.List(e.Args, " "+f.Name+" ") + ")"
+		symbol := f.Name
+		if prefix := p.schemaPrefix(f); prefix != "" {
+			symbol = "OPERATOR(" + prefix + symbol + ")"
+		}
+		return "(" + p.List(e.Args, " "+symbol+" ") + ")"
 	case f == function.MakeArray && len(e.Args) == 0:
 		return "ARRAY[]::" + p.typeName(e.Type, types.NoModifier)
 	case f == function.MakeArray:
@@ -152,7 +163,14 @@ func (p Printer) call(e *Expr) string {
 	case keywordCalls[f.Name]:
 		return strings.ToUpper(f.Name) + "(" + p.List(e.Args, ", ") + ")"
 	}
-	return parser.QuoteName(e.Func.Name) + "(" + p.List(e.Args, ", ") + ")"
+	return p.schemaPrefix(e.Func) + parser.QuoteName(e.Func.Name) + "(" + p.List(e.Args, ", ") + ")"
+}
+
+func (p Printer) schemaPrefix(f *function.Func) string {
+	if p.Schema == nil || p.Schema(f) == "" {
+		return ""
+	}
+	return p.Schema(f) + "."
 }
 
 // keywordCalls are written without parentheses when they have no argument.

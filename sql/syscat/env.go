@@ -177,6 +177,20 @@ func isExtensionType(t *types.Type) bool {
 	return t.OID >= types.FirstExtensionOID && t.OID < types.FirstUserOID
 }
 
+// routineSchema returns the schema that a function must be named with, if any.
+// Here any schema will do, but a dump must restore into Postgres too.
+func (e *env) routineSchema(f *function.Func) string {
+	if schema := e.extensionSchema(); !e.isOnPath(schema) && IsExtensionRoutine(f) {
+		return e.nameOf(schema)
+	}
+	return ""
+}
+
+// IsExtensionRoutine reports whether a function or operator is one of pgvector's.
+func IsExtensionRoutine(f *function.Func) bool {
+	return slices.ContainsFunc(f.Args, isExtensionType) || slices.Contains([]string{"<~>", "<%>", "hamming_distance", "jaccard_distance"}, f.Name)
+}
+
 // typeName spells a type as format_type does.
 func (e *env) typeName(t *types.Type, modifier int32) string {
 	switch {

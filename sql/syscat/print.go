@@ -25,7 +25,7 @@ func columnList(t *catalog.Table, numbers []catalog.ColumnNumber) string {
 // print spells an expression over a table's columns.
 func (e *env) print(t *catalog.Table, root *expr.Expr, pretty bool) string {
 	printer := expr.Printer{
-		Env: &e.ctx.Env, TypeName: e.typeName,
+		Env: &e.ctx.Env, TypeName: e.typeName, Schema: e.routineSchema,
 		Column: func(id expr.ColumnID) string { return quote(t.Column(catalog.ColumnNumber(id)).Name) },
 	}
 	if pretty {
