@@ -264,7 +264,7 @@ func keepAllowed[T any](allowed []uint64, docs []uint32, values []T, keptDocs *[
 func (c *cursor) find(docs, hits, ranks []uint32) (n int) {
 	switch {
 	case c.words != nil:
-		return c.findDense(docs, hits, ranks)
+		return kernel.FindDense(c.words, c.ranks, docs, hits, ranks)
 	case c.isList():
 		for i, doc := range docs {
 			if c.at = gallop(c.docs, c.at, doc); c.at == len(c.docs) {
@@ -283,19 +283,6 @@ func (c *cursor) find(docs, hits, ranks []uint32) (n int) {
 	return n
 }
 
-func (c *cursor) findDense(docs, hits, ranks []uint32) (n int) {
-	words, before := c.words, c.ranks
-	for i, doc := range docs {
-		hits[n] = uint32(i)
-		n += bit(words, doc)
-	}
-	for j, i := range hits[:n] {
-		doc := docs[i]
-		ranks[j] = before[doc>>6] + uint32(bits.OnesCount64(words[doc>>6]&(1<<(doc&63)-1)))
-	}
-	return n
-}
-
 // tf returns the frequency of the posting at rank.
 func (c *cursor) tf(rank uint32) uint32 {
 	if c.isList() {
@@ -306,24 +293,35 @@ func (c *cursor) tf(rank uint32) uint32 {
 }
 
 // addScores adds the score of each document that find found to its sum.
-func (c *cursor) addScores(docs []uint32, sums []float64, hits, ranks []uint32) {
+func (c *cursor) addScores(docs []uint32, sums []float64, hits, ranks []uint32, buf *run) {
 	weight, sim, norms := c.weight, c.similarity, c.norms
 	switch {
 	case c.scores != nil:
 		for j, i := range hits {
 			sums[i] += float64(c.scores[ranks[j]])
 		}
-	case c.words != nil: // the commonest case, with no gaps before its tfs
-		entries, data := c.entries, c.data
-		for j, i := range hits {
-			e := entries[ranks[j]/blockLen]
-			tf := kernel.Get(data[e.offset():], ranks[j]%blockLen, e.tfWidth()) + 1
-			sums[i] += float64(kernel.Score(weight, sim.impact(float32(tf), norms[docs[i]])))
-		}
+	case c.words != nil:
+		c.addDenseScores(docs, sums, hits, ranks, buf)
 	default:
 		for j, i := range hits {
 			sums[i] += float64(kernel.Score(weight, sim.impact(float32(c.tf(ranks[j])), norms[docs[i]])))
 		}
+	}
+}
+
+// addDenseScores is the commonest case, in which no gaps precede a block's tfs.
+func (c *cursor) addDenseScores(docs []uint32, sums []float64, hits, ranks []uint32, buf *run) {
+	for ; len(hits) > 0; ranks = ranks[min(blockLen, len(ranks)):] {
+		n := min(blockLen, len(hits))
+		for j, rank := range ranks[:n] {
+			e := c.entries[rank/blockLen]
+			buf.docs[j], buf.tfs[j] = docs[hits[j]], kernel.Get(c.data[e.offset():], rank%blockLen, e.tfWidth())+1
+		}
+		kernel.Scores(buf.scores[:], buf.docs[:n], buf.tfs[:], c.norms, &c.similarity.inverse, c.weight)
+		for j, i := range hits[:n] {
+			sums[i] += float64(buf.scores[j])
+		}
+		hits = hits[n:]
 	}
 }
 

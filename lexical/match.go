@@ -81,10 +81,10 @@ func (s *Searcher) hasRareLead() bool {
 // other units and the filter let through.
 func (s *Searcher) followLead(p *Part, emit func(docs []uint32)) {
 	r := &s.ranker
-	r.reserve(0)
+	r.reserve(blockLen)
 	lead, others := r.required[len(r.required)-1], r.required[:len(r.required)-1]
 	for run, _ := lead.readAll(); len(run) > 0; run, _ = lead.readAll() {
-		docs := r.docs[:copy(r.docs, run)]
+		docs := r.run.docs[:copy(r.run.docs[:], run)]
 		if p.Allowed != nil {
 			n := 0
 			for _, doc := range docs {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"dowse/lexical/internal/kernel"
 )
 
 const (
@@ -33,14 +35,10 @@ type ranker struct {
 	leads, probes []scorer
 	leadPostings  int
 
-	// The candidates, with room for a window's worth.
-	docs, hits, ranks []uint32
-	sums              []float64
-	run               run
-	runs              [3]sumList // for merging leads
-	// Where several leads add up, by offset in the window. Zero between windows.
-	window *[maxWindow]float64
-	marks  [maxWindow / 64]uint64
+	runs        [3]sumList // the candidates, and room to merge them
+	hits, ranks []uint32   // for looking them up
+	run         run
+	window      *window
 }
 
 // scorer is a cursor's part in the current window.
@@ -54,9 +52,9 @@ type scorer struct {
 
 func byFallingDF(a, b *cursor) int { return int(b.df) - int(a.df) }
 
-func (r *ranker) reserve(docs uint32) {
-	if n := int(min(docs, maxWindow)) + 4*blockLen; len(r.docs) < n {
-		r.docs, r.hits, r.ranks, r.sums = make([]uint32, n), make([]uint32, n), make([]uint32, n), make([]float64, n)
+func (r *ranker) reserve(candidates int) {
+	if len(r.hits) < candidates {
+		r.hits, r.ranks = make([]uint32, 2*candidates), make([]uint32, 2*candidates)
 	}
 }
 
@@ -65,7 +63,6 @@ func (r *ranker) reserve(docs uint32) {
 // It starts from a guess at the k-th score, taken from the stored impacts. A
 // filter can make the guess too high: then too few reach it, and it starts again.
 func (r *ranker) top(ctx context.Context, docs uint32, k int, least float32) error {
-	r.reserve(docs)
 	slices.SortFunc(r.required, byFallingDF)
 	slices.SortFunc(r.optional, byFallingDF)
 	guess := max(least, r.guess(docs, k))
@@ -212,135 +209,18 @@ func (r *ranker) needed() float64 {
 // roundDown returns a float32 that is not above x, if x is positive.
 func roundDown(x float64) float32 { return float32(x * (1 - 1e-7)) }
 
-func (r *ranker) followOne(from, to uint32) {
-	lead, n := r.leads[0].cursor, 0
-	for {
-		least := roundDown(r.needed())
-		docs, rank := lead.read(from, to, least)
-		if len(docs) == 0 {
-			break
-		}
-		docs, scores := lead.runScores(docs, rank, r.allowed, &r.run)
-		kept, sums := r.docs, r.sums
-		for i, doc := range docs {
-			kept[n], sums[n] = doc, float64(scores[i])
-			n += oneIf(scores[i] >= least)
-		}
-		if n >= blockLen/2 {
-			r.finish(n)
-			n = 0
-		}
-	}
-	r.finish(n)
-}
-
-// sumList is documents in order, each with a sum of scores.
-type sumList struct {
-	docs []uint32
-	sums []float64
-}
-
-func (r *ranker) followMerged(from, to uint32) {
-	all, next, merged := &r.runs[0], &r.runs[1], &r.runs[2]
-	all.docs, all.sums = all.docs[:0], all.sums[:0]
-	for _, lead := range slices.Backward(r.leads) {
-		next.docs, next.sums = next.docs[:0], next.sums[:0]
-		for docs, rank := lead.read(from, to, 0); len(docs) > 0; docs, rank = lead.read(from, to, 0) {
-			docs, scores := lead.runScores(docs, rank, r.allowed, &r.run)
-			next.docs = append(next.docs, docs...)
-			for _, score := range scores {
-				next.sums = append(next.sums, float64(score))
-			}
-		}
-		if len(all.docs) == 0 {
-			all, next = next, all
-		} else {
-			merged.merge(all, next)
-			all, merged = merged, all
-		}
-	}
-	for start := 0; start < len(all.docs); start += len(r.docs) {
-		needed, n, kept, sums := r.needed(), 0, r.docs, r.sums
-		for i := start; i < min(start+len(kept), len(all.docs)); i++ {
-			kept[n], sums[n] = all.docs[i], all.sums[i]
-			n += oneIf(all.sums[i] >= needed)
-		}
-		r.finish(n)
-	}
-}
-
-func (l *sumList) merge(a, b *sumList) {
-	docs, sums := resized(l.docs, len(a.docs)+len(b.docs)), resized(l.sums, len(a.docs)+len(b.docs))
-	aDocs, bDocs, aSums, bSums := a.docs, b.docs, a.sums[:len(a.docs)], b.sums[:len(b.docs)]
-	i, j, n := 0, 0, 0
-	for ; i < len(aDocs) && j < len(bDocs); n++ {
-		x, y := aDocs[i], bDocs[j]
-		fromA, fromB := oneIf(x <= y), oneIf(y <= x)
-		docs[n], sums[n] = min(x, y), aSums[i]*factors[fromA]+bSums[j]*factors[fromB]
-		i, j = i+fromA, j+fromB
-	}
-	l.docs = append(append(docs[:n], aDocs[i:]...), bDocs[j:]...)
-	l.sums = append(append(sums[:n], aSums[i:]...), bSums[j:]...)
-}
-
-// factors take or leave a sum with no branch.
-var factors = [2]float64{0, 1}
-
-func (r *ranker) followMany(from, to uint32) {
-	if r.window == nil {
-		r.window = new([maxWindow]float64)
-	}
-	window, marks := r.window, &r.marks
-	for _, lead := range r.leads {
-		for docs, rank := lead.read(from, to, 0); len(docs) > 0; docs, rank = lead.read(from, to, 0) {
-			docs, scores := lead.runScores(docs, rank, r.allowed, &r.run)
-			for i, score := range scores {
-				at := (docs[i] - from) % maxWindow
-				window[at] += float64(score)
-				marks[at>>6] |= 1 << (at & 63)
-			}
-		}
-	}
-	needed, n, kept, sums := r.needed(), 0, r.docs, r.sums
-	for _, at := range appendBits(r.hits[:0], marks[:], 0, to-from) {
-		sum := window[at%maxWindow]
-		window[at%maxWindow] = 0
-		kept[n], sums[n] = from+at, sum
-		n += oneIf(sum >= needed)
-	}
-	clear(marks[:wordsFor(to-from)])
-	r.finish(n)
-}
-
-// noScore is the sum of a candidate that has matched nothing. Adding any score
-// to it, even 0, clears its sign.
-var noScore = math.Copysign(0, -1)
-
-func (r *ranker) followFilter(from, to uint32) {
-	n := len(appendBits(r.docs[:0], r.allowed, from, to))
-	for i := range n {
-		r.sums[i] = noScore
-	}
-	r.finish(n)
-}
-
-// finish completes the sums of the first n candidates, and collects the survivors.
-func (r *ranker) finish(n int) {
-	docs, sums := r.docs[:n], r.sums[:n]
+// finish completes the sums of the candidates, and collects the survivors.
+func (r *ranker) finish(docs []uint32, sums []float64) {
+	r.reserve(len(docs))
 	for i := len(r.probes) - 1; i >= 0 && len(docs) > 0; i-- {
 		s := &r.probes[i]
 		hits := r.hits[:s.find(docs, r.hits, r.ranks)]
-		s.addScores(docs, sums, hits, r.ranks)
+		s.addScores(docs, sums, hits, r.ranks, &r.run)
 		if s.required {
 			docs, sums = gather(docs, hits), gather(sums, hits)
 		}
 		if needed := r.collector.floor - (s.remaining - s.bound); needed > 0 {
-			n = 0
-			for j, sum := range sums {
-				docs[n], sums[n] = docs[j], sum
-				n += oneIf(sum >= needed)
-			}
-			docs, sums = docs[:n], sums[:n]
+			docs, sums = kernel.KeepSums(docs, sums, needed)
 		}
 	}
 	for _, c := range r.excluded {

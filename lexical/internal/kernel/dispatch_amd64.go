@@ -14,9 +14,9 @@ const (
 func bestLevel() level {
 	x := &cpu.X86
 	switch {
-	case !x.HasAVX2 || !x.HasBMI1 || !x.HasPOPCNT:
+	case !x.HasAVX2 || !x.HasBMI1 || !x.HasBMI2 || !x.HasPOPCNT:
 		return plainGo
-	case x.HasAVX512F && x.HasAVX512BW && x.HasAVX512VBMI2:
+	case x.HasAVX512F && x.HasAVX512BW && x.HasAVX512VL && x.HasAVX512VBMI2:
 		return avx512
 	default:
 		return avx2
@@ -83,4 +83,25 @@ func expand(dst []uint32, words []uint64, base uint32) (written, read int) {
 	default:
 		return expandGo(dst, words, base)
 	}
+}
+
+func findDense(words []uint64, before, docs, hits, ranks []uint32) int {
+	if active < avx2 {
+		return findDenseGo(words, before, docs, hits, ranks)
+	}
+	return findDenseBMI2(words, before, docs, hits, ranks)
+}
+
+func keepScores(keptDocs []uint32, keptSums []float64, docs []uint32, scores []float32, least float32) int {
+	if active < avx512 {
+		return keepGo(keptDocs, keptSums, docs, scores, least)
+	}
+	return keepScoresAVX512(keptDocs, keptSums, docs, scores, float64(least))
+}
+
+func keepSums(docs []uint32, sums []float64, least float64) int {
+	if active < avx512 {
+		return keepGo(docs, sums, docs, sums, least)
+	}
+	return keepSumsAVX512(docs, sums, docs, sums, least)
 }

@@ -26,3 +26,15 @@ func find(block *Block, last, firstRank uint32, docs []uint32, from int, hits, r
 func expand(dst []uint32, words []uint64, base uint32) (written, read int) {
 	return expandGo(dst, words, base)
 }
+
+func findDense(words []uint64, before, docs, hits, ranks []uint32) int {
+	return findDenseGo(words, before, docs, hits, ranks)
+}
+
+func keepScores(keptDocs []uint32, keptSums []float64, docs []uint32, scores []float32, least float32) int {
+	return keepGo(keptDocs, keptSums, docs, scores, least)
+}
+
+func keepSums(docs []uint32, sums []float64, least float64) int {
+	return keepGo(docs, sums, docs, sums, least)
+}

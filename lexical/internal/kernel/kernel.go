@@ -70,6 +70,49 @@ func findGo(block *Block, last, firstRank uint32, docs []uint32, i int, hits, ra
 	return i, found
 }
 
+// FindDense is Find for a list that is a bitset, where before[i] counts the
+// bits of words[:i]. It reads all of docs, which must rise.
+func FindDense(words []uint64, before, docs, hits, ranks []uint32) (found int) {
+	if len(docs) == 0 {
+		return 0
+	}
+	n := docs[len(docs)-1]/64 + 1
+	return findDense(words[:n], before[:n], docs, hits[:len(docs)], ranks[:len(docs)])
+}
+
+func findDenseGo(words []uint64, before, docs, hits, ranks []uint32) (found int) {
+	for i, doc := range docs {
+		upTo := words[doc/64] << (63 - doc%64)
+		hits[found], ranks[found] = uint32(i), before[doc/64]+uint32(bits.OnesCount64(upTo))-1
+		found += int(upTo >> 63)
+	}
+	return found
+}
+
+// KeepScores copies the documents whose scores reach least, and those scores,
+// and returns how many there are.
+func KeepScores(keptDocs []uint32, keptSums []float64, docs []uint32, scores []float32, least float32) int {
+	return keepScores(keptDocs[:len(docs)], keptSums[:len(docs)], docs, scores[:len(docs)], least)
+}
+
+// KeepSums drops, in place, the documents whose sums are less than least.
+func KeepSums(docs []uint32, sums []float64, least float64) ([]uint32, []float64) {
+	n := keepSums(docs, sums[:len(docs)], least)
+	return docs[:n], sums[:n]
+}
+
+func keepGo[F float32 | float64](keptDocs []uint32, keptSums []float64, docs []uint32, values []F, least F) (n int) {
+	for i, value := range values {
+		keptDocs[n], keptSums[n] = docs[i], float64(value)
+		keep := 0
+		if value >= least {
+			keep = 1
+		}
+		n += keep
+	}
+	return n
+}
+
 // ExpandSlack is the room that Expand needs beyond what it returns.
 const ExpandSlack = 64
 

@@ -70,6 +70,23 @@ func TestKernelsEqualTheirTwins(t *testing.T) {
 			require.Equal(t, a[1][:wantFound], b[1][:found])
 
 			words := []uint64{rng.Uint64(), 0, 1<<(n%64) - 1, ^uint64(0), 1 << 63, rng.Uint64() & rng.Uint64()}
+			words = append(words, rng.Uint64(), rng.Uint64(), rng.Uint64())
+			before := risingDocs(rng, len(words))
+			wantFound = findDenseGo(words, before, docs, a[0][:], a[1][:])
+			found = FindDense(words, before, docs, b[0][:], b[1][:])
+			require.Equal(t, a[0][:wantFound], b[0][:found])
+			require.Equal(t, a[1][:wantFound], b[1][:found])
+
+			wantSums, sums, least := make([]float64, n), make([]float64, n), got[n/2]
+			wantFound = keepGo(a[0][:], wantSums, docs, got, least)
+			found = KeepScores(b[0][:], sums, docs, got, least)
+			require.Equal(t, a[0][:wantFound], b[0][:found])
+			require.Equal(t, wantSums[:wantFound], sums[:found])
+			kept, keptSums := KeepSums(b[0][:found], sums, sums[found/2])
+			wantFound = keepGo(a[0][:], wantSums, a[0][:], wantSums[:found], wantSums[found/2])
+			require.Equal(t, a[0][:wantFound], kept)
+			require.Equal(t, wantSums[:wantFound], keptSums)
+
 			wantBits, bits := make([]uint32, 2*n), make([]uint32, 2*n)
 			wantWritten, wantRead := expandGo(wantBits, words, 640)
 			written, read := Expand(bits, words, 640)

@@ -15,6 +15,15 @@ func scoresAVX2(dst []float32, docs *uint32, tfs *uint32, norms *uint8, inverse 
 func findAVX2(block *[128]uint32, last uint32, firstRank uint32, docs []uint32, from int, hits []uint32, ranks []uint32) (next int, found int)
 
 //go:noescape
+func findDenseBMI2(words []uint64, before []uint32, docs []uint32, hits []uint32, ranks []uint32) int
+
+//go:noescape
+func keepScoresAVX512(keptDocs []uint32, keptSums []float64, docs []uint32, values []float32, least float64) int
+
+//go:noescape
+func keepSumsAVX512(keptDocs []uint32, keptSums []float64, docs []uint32, values []float64, least float64) int
+
+//go:noescape
 func prefetch(p *byte)
 
 //go:noescape

@@ -227,6 +227,124 @@ done:
 	VZEROUPPER
 	RET
 
+// func findDenseBMI2(words []uint64, before []uint32, docs []uint32, hits []uint32, ranks []uint32) int
+// Requires: BMI2, POPCNT
+TEXT ·findDenseBMI2(SB), NOSPLIT, $0-128
+	MOVQ words_base+0(FP), AX
+	MOVQ before_base+24(FP), CX
+	MOVQ docs_base+48(FP), DX
+	MOVQ docs_len+56(FP), BX
+	MOVQ hits_base+72(FP), SI
+	MOVQ ranks_base+96(FP), DI
+	XORQ R8, R8
+	XORQ R9, R9
+	JMP  test
+
+loop:
+	MOVL    (DX)(R8*4), R10
+	MOVQ    R10, R11
+	SHRQ    $0x06, R11
+	NOTL    R10
+	SHLXQ   R10, (AX)(R11*8), R12
+	POPCNTQ R12, R10
+	ADDL    (CX)(R11*4), R10
+	DECL    R10
+	MOVL    R8, (SI)(R9*4)
+	MOVL    R10, (DI)(R9*4)
+	SHRQ    $0x3f, R12
+	ADDQ    R12, R9
+	ADDQ    $0x01, R8
+
+test:
+	CMPQ R8, BX
+	JLT  loop
+	MOVQ R9, ret+120(FP)
+	RET
+
+// func keepScoresAVX512(keptDocs []uint32, keptSums []float64, docs []uint32, values []float32, least float64) int
+// Requires: AVX, AVX512F, AVX512VL, BMI2, CMOV, POPCNT, SSE2
+TEXT ·keepScoresAVX512(SB), NOSPLIT, $0-112
+	MOVQ         keptDocs_base+0(FP), AX
+	MOVQ         keptSums_base+24(FP), CX
+	MOVQ         docs_base+48(FP), DX
+	MOVQ         docs_len+56(FP), BX
+	MOVQ         values_base+72(FP), SI
+	MOVSD        least+96(FP), X0
+	VBROADCASTSD X0, Z0
+	MOVQ         $0x00000008, DI
+	MOVL         $0x000000ff, R8
+	XORQ         R9, R9
+	XORQ         R10, R10
+	JMP          test
+
+loop:
+	MOVQ        BX, R11
+	SUBQ        R9, R11
+	CMPQ        R11, DI
+	CMOVQGT     DI, R11
+	BZHIL       R11, R8, R11
+	KMOVW       R11, K1
+	VMOVDQU32.Z (DX)(R9*4), K1, Y1
+	VCVTPS2PD.Z (SI)(R9*4), K1, Z2
+	VCMPPD      $0x1d, Z0, Z2, K1, K2
+	VPCOMPRESSD Y1, K2, Y1
+	VCOMPRESSPD Z2, K2, Z2
+	VMOVDQU32   Y1, K1, (AX)(R10*4)
+	VMOVUPD     Z2, K1, (CX)(R10*8)
+	KMOVW       K2, R11
+	POPCNTL     R11, R11
+	ADDQ        R11, R10
+	ADDQ        $0x08, R9
+
+test:
+	CMPQ R9, BX
+	JLT  loop
+	MOVQ R10, ret+104(FP)
+	VZEROUPPER
+	RET
+
+// func keepSumsAVX512(keptDocs []uint32, keptSums []float64, docs []uint32, values []float64, least float64) int
+// Requires: AVX, AVX512F, AVX512VL, BMI2, CMOV, POPCNT, SSE2
+TEXT ·keepSumsAVX512(SB), NOSPLIT, $0-112
+	MOVQ         keptDocs_base+0(FP), AX
+	MOVQ         keptSums_base+24(FP), CX
+	MOVQ         docs_base+48(FP), DX
+	MOVQ         docs_len+56(FP), BX
+	MOVQ         values_base+72(FP), SI
+	MOVSD        least+96(FP), X0
+	VBROADCASTSD X0, Z0
+	MOVQ         $0x00000008, DI
+	MOVL         $0x000000ff, R8
+	XORQ         R9, R9
+	XORQ         R10, R10
+	JMP          test
+
+loop:
+	MOVQ        BX, R11
+	SUBQ        R9, R11
+	CMPQ        R11, DI
+	CMOVQGT     DI, R11
+	BZHIL       R11, R8, R11
+	KMOVW       R11, K1
+	VMOVDQU32.Z (DX)(R9*4), K1, Y1
+	VMOVUPD.Z   (SI)(R9*8), K1, Z2
+	VCMPPD      $0x1d, Z0, Z2, K1, K2
+	VPCOMPRESSD Y1, K2, Y1
+	VCOMPRESSPD Z2, K2, Z2
+	VMOVDQU32   Y1, K1, (AX)(R10*4)
+	VMOVUPD     Z2, K1, (CX)(R10*8)
+	KMOVW       K2, R11
+	POPCNTL     R11, R11
+	ADDQ        R11, R10
+	ADDQ        $0x08, R9
+
+test:
+	CMPQ R9, BX
+	JLT  loop
+	MOVQ R10, ret+104(FP)
+	VZEROUPPER
+	RET
+
 // func prefetch(p *byte)
 // Requires: MMX+
 TEXT ·prefetch(SB), NOSPLIT, $0-8

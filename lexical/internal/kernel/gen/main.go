@@ -17,6 +17,9 @@ func main() {
 	unpack(true)
 	scores()
 	find()
+	findDense()
+	keep("keepScoresAVX512", "float32")
+	keep("keepSumsAVX512", "float64")
 	prefetch()
 	expand("AVX2", expandByCounting)
 	expand("AVX512", func(base Register) expandWord { return expandByCompressing(base, counting) })
@@ -188,6 +191,72 @@ func find() {
 	})
 	Store(i, Return("next"))
 	Store(found, Return("found"))
+	VZEROUPPER()
+	RET()
+}
+
+func findDense() {
+	TEXT("findDenseBMI2", NOSPLIT, "func(words []uint64, before, docs, hits, ranks []uint32) int")
+	Pragma("noescape")
+	words, before := Load(Param("words").Base(), GP64()), Load(Param("before").Base(), GP64())
+	docs, n := slice("docs")
+	hits, ranks := Load(Param("hits").Base(), GP64()), Load(Param("ranks").Base(), GP64())
+	i, found := zero(), zero()
+	loop(i, n, 1, func() {
+		shift, index, word := GP64(), GP64(), GP64()
+		MOVL(at(docs, i, 4), shift.As32())
+		MOVQ(shift, index)
+		SHRQ(U8(6), index)
+		NOTL(shift.As32())
+		SHLXQ(shift, at(words, index, 8), word) // the document's bit is now the top one
+		POPCNTQ(word, shift)
+		ADDL(at(before, index, 4), shift.As32())
+		DECL(shift.As32())
+		MOVL(i.As32(), at(hits, found, 4))
+		MOVL(shift.As32(), at(ranks, found, 4))
+		SHRQ(U8(63), word)
+		ADDQ(word, found)
+	})
+	Store(found, ReturnIndex(0))
+	RET()
+}
+
+// keep handles eight values at a time. The mask of those that remain guards
+// the loads and the stores, which never get ahead of the loads.
+func keep(name, valueType string) {
+	TEXT(name, NOSPLIT, "func(keptDocs []uint32, keptSums []float64, docs []uint32, values []"+valueType+", least float64) int")
+	Pragma("noescape")
+	keptDocs, keptSums := Load(Param("keptDocs").Base(), GP64()), Load(Param("keptSums").Base(), GP64())
+	docs, n := slice("docs")
+	values, least, eight := Load(Param("values").Base(), GP64()), ZMM(), GP64()
+	VBROADCASTSD(Load(Param("least"), XMM()), least)
+	MOVQ(U32(8), eight)
+	all, i, kept := constant(0xff), zero(), zero()
+	loop(i, n, 8, func() {
+		r, present, passed, d, v := GP64(), K(), K(), YMM(), ZMM()
+		MOVQ(n, r)
+		SUBQ(i, r)
+		CMPQ(r, eight)
+		CMOVQGT(eight, r)
+		BZHIL(r.As32(), all, r.As32())
+		KMOVW(r.As32(), present)
+		VMOVDQU32_Z(at(docs, i, 4), present, d)
+		if valueType == "float32" {
+			VCVTPS2PD_Z(at(values, i, 4), present, v)
+		} else {
+			VMOVUPD_Z(at(values, i, 8), present, v)
+		}
+		const greaterOrEqual = 0x1d
+		VCMPPD(U8(greaterOrEqual), least, v, present, passed)
+		VPCOMPRESSD(d, passed, d)
+		VCOMPRESSPD(v, passed, v)
+		VMOVDQU32(d, present, at(keptDocs, kept, 4))
+		VMOVUPD(v, present, at(keptSums, kept, 8))
+		KMOVW(passed, r.As32())
+		POPCNTL(r.As32(), r.As32())
+		ADDQ(r, kept)
+	})
+	Store(kept, ReturnIndex(0))
 	VZEROUPPER()
 	RET()
 }
