@@ -132,8 +132,8 @@ func indexColumns(index *catalog.Index, t *catalog.Table) (columns []catalog.Col
 		switch e := key.Expr; {
 		case key.Column() != 0:
 			add(t.Column(key.Column()).Name, e.Type, t.Column(key.Column()).Modifier)
-		case isFunctionCall(e):
-			add(e.Func.Name, e.Type, types.NoModifier)
+		case functionName(e) != "":
+			add(functionName(e), e.Type, types.NoModifier)
 		default:
 			add("expr", e.Type, either(e.Kind == expr.Fit, e.Index, types.NoModifier))
 		}
@@ -174,7 +174,7 @@ func (e *env) indexDefinition(index *catalog.Index, pretty bool) string {
 // keyText spells a key's expression, in parentheses where the grammar needs them.
 func (e *env) keyText(t *catalog.Table, key catalog.IndexKey, pretty bool) string {
 	text := e.print(t, key.Expr, pretty)
-	return either(key.Column() != 0 || isFunctionCall(key.Expr), text, "("+text+")")
+	return either(key.Column() != 0 || functionName(key.Expr) != "", text, "("+text+")")
 }
 
 func includeClause(index *catalog.Index, t *catalog.Table) string {

@@ -56,10 +56,17 @@ func isConversion(e *expr.Expr) bool {
 		e.Kind == expr.Call && (e.Func == nil || e.Func.Syntax == function.CastSyntax && e.Args[0].Kind != expr.Const)
 }
 
-// isFunctionCall reports whether an expression is written name(arguments).
-func isFunctionCall(e *expr.Expr) bool {
-	return e.Kind == expr.Call && e.Func != nil && e.Func.Syntax == function.CallSyntax &&
-		strings.HasPrefix(expr.Printer{Column: func(expr.ColumnID) string { return "" }}.Print(e), e.Func.Name+"(")
+// functionName returns the name of an expression that is written name(arguments), or "".
+func functionName(e *expr.Expr) string {
+	switch {
+	case e.Kind == expr.Coalesce:
+		return "coalesce"
+	case e.Kind != expr.Call || e.Func == nil || e.Func.Syntax != function.CallSyntax:
+		return ""
+	}
+	// Some functions stand for other syntax, such as a subscript.
+	text := expr.Printer{Column: func(expr.ColumnID) string { return "" }}.Print(e)
+	return either(strings.HasPrefix(text, quote(e.Func.Name)+"(") || e.Func == function.Greatest || e.Func == function.Least, e.Func.Name, "")
 }
 
 // exprRef stands for an expression in a column such as pg_attrdef.adbin, so that
