@@ -58,6 +58,8 @@ func (p *Program) measureRecall(args []types.Value, givenVectors bool) ([]search
 	switch {
 	case index == nil || index.Method != catalog.HNSW:
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "%s needs an hnsw index", recallFunction)
+	case index.Keys[0].Expr.Type.OID == types.Sparsevec.OID:
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "index %q is on sparse vectors, and always exact", index.Name)
 	case k < 1 || k > maxRecallK:
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "k must be between 1 and %d, got %d", maxRecallK, k)
 	case !givenVectors && (queries.Int < 1 || queries.Int > maxRecallQueries):

@@ -88,6 +88,7 @@ func (v *vectorRanker) start() (err error) {
 	if a.err != nil || v.query.Null {
 		return a.err
 	}
+	v.search.Value = v.query
 	if eligible, err := v.checkQuery(); !eligible || err != nil {
 		return err
 	}

@@ -60,7 +60,7 @@ type recipe struct {
 	Vector          vector.Options
 }
 
-// kind is all that differs between a text index and a vector index.
+// kind is all that differs between indexes of text, of vectors and of sparse vectors.
 type kind interface {
 	// flushRows is the size at which scanning the buffer costs a fair part of a search.
 	flushRows() int
@@ -83,6 +83,7 @@ type entry struct {
 	row    int64
 	text   []analysis.Tokens // for each key
 	vector []float32
+	sparse types.Sparse
 }
 
 // NewIndex prepares an index that has no stored state yet.
@@ -110,6 +111,9 @@ func newIndex(config Config, index *catalog.Index, r recipe) (*Index, error) {
 	}
 	if index.Method == catalog.HNSW {
 		ix.source, ix.kind = newSource(keys, index.Predicate), &vectorKind{ix}
+		if keys[0].Type.OID == types.Sparsevec.OID {
+			ix.kind = &sparseKind{ix}
+		}
 		return ix, nil
 	}
 	// BM25 statistics cover the whole table, so even a partial index holds every

@@ -14,6 +14,7 @@ import (
 // index's dimensions and is eligible under its metric. K is at least 1.
 type Nearest struct {
 	Query         []float32
+	Value         types.Value // the query as SQL has it
 	K             int
 	Strategy      vector.Strategy
 	NumCandidates int     // 0 to search until the target recall is met
@@ -47,6 +48,9 @@ func (s *State) Choose(q *Nearest, estimate Estimate) Choice {
 }
 
 func (s *State) choose(q *Nearest, estimate Estimate, scratch *vector.Request) Choice {
+	if _, sparse := s.index.kind.(*sparseKind); sparse {
+		return Choice{Strategy: vector.Scan}
+	}
 	choice := Choice{Strategy: q.Strategy}
 	if len(s.parts) == 0 || s.parts[0].segment == nil || q.Strategy == vector.Scan {
 		if q.Strategy == vector.Cheapest {
@@ -75,6 +79,9 @@ func (s *State) choose(q *Nearest, estimate Estimate, scratch *vector.Request) C
 // may be nil. A hit's score is its distance, negated. The table must be what
 // the state indexes.
 func (w *Searcher) Nearest(ctx context.Context, s *State, table Table, q *Nearest, filter Filter) ([]Hit, error) {
+	if _, sparse := s.index.kind.(*sparseKind); sparse {
+		return w.nearestSparse(ctx, s, table, q, filter)
+	}
 	if filter != nil {
 		estimate, err := filter.Estimate()
 		if err != nil {

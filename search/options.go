@@ -131,8 +131,6 @@ func VectorOptionsOf(index *catalog.Index, table *catalog.Table) (vector.Options
 	case class.typeName != key.Expr.Type.Name:
 		return o, sqlerr.New(sqlerr.DatatypeMismatch, "operator class %q does not accept data type %s",
 			key.OpClass, key.Expr.Type.Display)
-	case class.typeName == "sparsevec":
-		return o, sqlerr.Unsupported("an hnsw index on sparsevec")
 	case o.Dims <= 0:
 		return o, sqlerr.New(sqlerr.InvalidParameterValue, "column does not have dimensions").
 			WithHint("Declare them in the column's type, as in vector(768), or index a cast to such a type.")
@@ -148,7 +146,14 @@ func VectorOptionsOf(index *catalog.Index, table *catalog.Table) (vector.Options
 	if err != nil {
 		return o, err
 	}
-	if err := o.Validate(); err != nil {
+	checked := o
+	if class.typeName == "sparsevec" {
+		if o.Quantization > vector.None || o.ReducedDims != 0 {
+			return o, sqlerr.New(sqlerr.InvalidParameterValue, "quantization and dims do not apply to sparsevec")
+		}
+		checked.Dims = 1 // the limit on dense vectors does not apply
+	}
+	if err := checked.Validate(); err != nil {
 		return o, sqlerr.New(sqlerr.InvalidParameterValue, "%v", err)
 	}
 	return o, nil

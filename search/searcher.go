@@ -67,6 +67,7 @@ type Searcher struct {
 	text     lexical.Searcher
 	narrowed lexical.Index
 	vectors  vector.Searcher
+	shared   []float64 // by ordinal, in a search of sparse vectors
 	request  vector.Request
 
 	ctx       context.Context

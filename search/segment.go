@@ -6,11 +6,16 @@ import (
 	"sync/atomic"
 
 	"dowse/lexical"
+	"dowse/sql/sqlerr"
 	"dowse/vector"
 )
 
 // maxSegmentRows keeps a segment within what the libraries can number.
 const maxSegmentRows = 1 << 24
+
+func errSegmentTooLarge() error {
+	return sqlerr.New(sqlerr.ProgramLimitExceeded, "too much data for one segment of an index")
+}
 
 // segment is an immutable index of some rows. Its ordinals follow their ids.
 type segment struct {
@@ -27,6 +32,7 @@ type segment struct {
 	blobs     [][]byte // the stored form of what follows
 
 	fields []*lexical.Segment
+	sparse *sparsePostings
 	graph  *vector.Segment
 	cache  atomic.Pointer[vectorCache]
 
@@ -76,7 +82,7 @@ func (s *segment) alloc(size int) ([]byte, error) {
 		return nil, err
 	}
 	if size < offHeapBytes {
-		return make([]byte, size), nil
+		return recast[byte](make([]uint64, (size+7)/8))[:size], nil // aligned for any number
 	}
 	block, err := vector.Alloc(size)
 	if err != nil {
@@ -84,6 +90,33 @@ func (s *segment) alloc(size int) ([]byte, error) {
 	}
 	s.blocks = append(s.blocks, block)
 	return block.Bytes(), nil
+}
+
+// addBlobs fills new blobs of the given sizes, in turn, and returns them.
+func (s *segment) addBlobs(sizes []int, fill func(dst []byte) error) ([][]byte, error) {
+	for _, size := range sizes {
+		blob, err := s.alloc(size)
+		if err == nil {
+			err = fill(blob)
+		}
+		if err != nil {
+			return nil, err
+		}
+		s.blobs = append(s.blobs, blob)
+	}
+	return s.blobs[len(s.blobs)-len(sizes):], nil
+}
+
+// copying returns the arguments that make addBlobs copy blobs.
+func copying(blobs [][]byte) (sizes []int, fill func(dst []byte) error) {
+	for _, blob := range blobs {
+		sizes = append(sizes, len(blob))
+	}
+	return sizes, func(dst []byte) error {
+		copy(dst, blobs[0])
+		blobs = blobs[1:]
+		return nil
+	}
 }
 
 // finish returns the part in which all of a filled segment is live. If filling

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"dowse/lexical"
 	"dowse/lexical/analysis"
@@ -199,32 +198,20 @@ func (k *textKind) merge(ctx context.Context, s *segment, _ Table, inputs []*par
 // addField copies in an encoded field, unless encoding it failed.
 func (s *segment) addField(encoded lexical.Encoded, err error) error {
 	if errors.Is(err, lexical.ErrTooLarge) {
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "too much text for one segment of a bm25 index")
+		return errSegmentTooLarge()
 	}
 	if err != nil {
 		return err
 	}
-	blobs := [][]byte{encoded.Postings, encoded.Positions}
-	return s.loadField(len(blobs[0]), len(blobs[1]), func(dst []byte) error {
-		copy(dst, blobs[0])
-		blobs = blobs[1:]
-		return nil
-	})
+	return s.loadField(copying([][]byte{encoded.Postings, encoded.Positions}))
 }
 
 // loadField adds a field from its two blobs.
-func (s *segment) loadField(postings, positions int, fill func([]byte) error) error {
-	for _, size := range []int{postings, positions} {
-		blob, err := s.alloc(size)
-		if err == nil {
-			err = fill(blob)
-		}
-		if err != nil {
-			return err
-		}
-		s.blobs = append(s.blobs, blob)
+func (s *segment) loadField(sizes []int, fill func([]byte) error) error {
+	blobs, err := s.addBlobs(sizes, fill)
+	if err != nil {
+		return err
 	}
-	blobs := s.blobs[len(s.blobs)-2:]
 	field, err := lexical.Open(lexical.Encoded{Postings: blobs[0], Positions: blobs[1]})
 	if err != nil {
 		return damaged("%v", err)
@@ -238,7 +225,7 @@ func (k *textKind) load(s *segment, sizes []int, fill func([]byte) error) error 
 		return damaged("segment %d does not have the index's fields", s.file)
 	}
 	for pair := range slices.Chunk(sizes, 2) {
-		if err := s.loadField(pair[0], pair[1], fill); err != nil {
+		if err := s.loadField(pair, fill); err != nil {
 			return err
 		}
 	}
@@ -249,8 +236,7 @@ func (k *textKind) load(s *segment, sizes []int, fill func([]byte) error) error 
 func (k *textKind) searchable(parts []*part) lexical.Index {
 	index := lexical.Index{Parts: make([]lexical.Part, len(parts)), Totals: make([]lexical.Totals, k.fieldCount())}
 	for i, p := range parts {
-		rows := unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(p.rows))), len(p.rows))
-		index.Parts[i] = lexical.Part{Fields: p.fields, RowIDs: rows, Live: p.live, Allowed: p.live, AllowedCount: p.liveCount}
+		index.Parts[i] = lexical.Part{Fields: p.fields, RowIDs: recast[uint64](p.rows), Live: p.live, Allowed: p.live, AllowedCount: p.liveCount}
 		for field, totals := range p.totals {
 			index.Totals[field].Docs += totals.Docs
 			index.Totals[field].Length += totals.Length

@@ -28,6 +28,32 @@ func UserWordTable(c *catalog.Catalog, index *catalog.Index, name string) (WordT
 		catalog.Column{Name: "word", Type: types.Text}, catalog.Column{Name: "parts", Type: types.Text.Array})
 }
 
+// CanBeWordTable is a quick test that most tables fail.
+func CanBeWordTable(table *catalog.Table) bool {
+	return slices.ContainsFunc(table.Columns, func(c catalog.Column) bool { return c.Name == "terms" || c.Name == "parts" })
+}
+
+// WordTables finds the tables that any index's options name.
+func WordTables(c *catalog.Catalog, index *catalog.Index) (tables []types.OID, err error) {
+	for _, option := range index.Options {
+		var table WordTable
+		switch {
+		case index.Method != catalog.BM25:
+		case option.Name == "synonyms" && option.Value != "":
+			table, err = SynonymTable(c, index, option.Value)
+		case option.Name == "user_words" && option.Value != "":
+			table, err = UserWordTable(c, index, option.Value)
+		}
+		if err != nil {
+			return tables, err
+		}
+		if table.Table != nil {
+			tables = append(tables, table.OID)
+		}
+	}
+	return tables, nil
+}
+
 // findWordTable looks in the index's own schema unless the name has another.
 // The search path plays no part: an index means the same to every connection.
 func findWordTable(c *catalog.Catalog, index *catalog.Index, name, option string, wanted ...catalog.Column) (WordTable, error) {

@@ -207,16 +207,7 @@ func (v *View) newSearchIndex(ctx context.Context, index *catalog.Index, table *
 
 // CheckSearchIndex checks the tables that an index's options name.
 func (tx *Tx) CheckSearchIndex(_ context.Context, index *catalog.Index) error {
-	if index.Method != catalog.BM25 {
-		return nil
-	}
-	options, err := search.TextOptionsOf(index)
-	if err == nil && options.Synonyms != "" {
-		_, err = search.SynonymTable(tx.Catalog(), index, options.Synonyms)
-	}
-	if err == nil && options.UserWords != "" {
-		_, err = search.UserWordTable(tx.Catalog(), index, options.UserWords)
-	}
+	_, err := search.WordTables(tx.Catalog(), index)
 	return err
 }
 

@@ -17,8 +17,10 @@ import (
 const (
 	// idleDelay is the pause in commits after which an index is tidied.
 	idleDelay = time.Second
-	// retryDelay follows a failed job, or a look for memory that found none.
+	// retryDelay follows a failed flush, or a look for memory that found none.
 	retryDelay = 5 * time.Second
+	// mergeRetryDelay is longer, since a merge may fail after much work.
+	mergeRetryDelay = time.Minute
 	// maxMerges lets small segments merge while large ones do.
 	maxMerges = 2
 )
@@ -51,7 +53,9 @@ type keeper struct {
 	vacuums           int // waiting for the running jobs to end, so none starts
 
 	jobEnded chan struct{} // closed and replaced when one does
-	failure  error         // of the last job; none starts until the timer fires
+	failure  error         // of the last flush; none starts until the timer fires
+	// mergeAfter is when to merge again after a failure. Flushes go on meanwhile.
+	mergeAfter time.Time
 }
 
 func (db *DB) startUpkeep(flushRows int) {
@@ -148,11 +152,19 @@ func (k *keeper) wake(effort search.Effort) {
 	}
 	if !k.flushing && state.NeedsFlush(effort) {
 		k.flushing = true
-		k.start(func() error { return k.flush(k.ctx, effort) }, func() { k.flushing = false })
-	} else if k.merges < maxMerges {
+		k.start(func() error { return k.flush(k.ctx, effort) }, func(err error) {
+			if k.flushing, k.failure = false, err; err != nil && k.state() != nil {
+				k.timer.Reset(retryDelay)
+			}
+		})
+	} else if k.merges < maxMerges && time.Now().After(k.mergeAfter) {
 		if m, view := k.planMerge(effort); m != nil {
 			k.merges++
-			k.start(func() error { return k.run(k.ctx, m, view) }, func() { k.merges-- })
+			k.start(func() error { return k.run(k.ctx, m, view) }, func(err error) {
+				if k.merges--; err != nil {
+					k.mergeAfter = time.Now().Add(mergeRetryDelay)
+				}
+			})
 		}
 	}
 }
@@ -169,7 +181,7 @@ func (k *keeper) startCaching(state *search.State) {
 			return state.Cache(k.ctx, k.rowsIn(view))
 		}
 		return nil
-	}, func() {
+	}, func(error) {
 		k.caching = false
 		if state := k.state(); state != nil && state.Uncached() {
 			k.timer.Reset(retryDelay)
@@ -178,24 +190,20 @@ func (k *keeper) startCaching(state *search.State) {
 }
 
 // start runs a job, and then ended under the lock.
-func (k *keeper) start(job func() error, ended func()) {
+func (k *keeper) start(job func() error, ended func(error)) {
 	k.db.upkeep.jobs.Go(func() {
 		err := guarded(job)
 		if err != nil && k.ctx.Err() == nil && !errors.Is(err, errIndexDropped) {
 			slog.Error("could not flush or merge a search index", "error", err)
 		}
-		k.end(err, ended)
+		k.end(func() { ended(err) })
 	})
 }
 
-func (k *keeper) end(failure error, ended func()) {
+func (k *keeper) end(ended func()) {
 	k.db.upkeep.mu.Lock()
 	defer k.db.upkeep.mu.Unlock()
 	ended()
-	if failure != nil && k.state() != nil {
-		k.failure = failure
-		k.timer.Reset(retryDelay)
-	}
 	close(k.jobEnded)
 	k.jobEnded = make(chan struct{})
 	k.wake(search.Busy)
@@ -349,7 +357,7 @@ func (k *keeper) vacuum(ctx context.Context) error {
 		k.flushing = true
 		mu.Unlock()
 		err = guarded(func() error { return k.flush(ctx, search.Busy) })
-		k.end(nil, func() { k.flushing = false })
+		k.end(func() { k.flushing = false })
 		mu.Lock()
 	}
 	if err == nil {
@@ -365,7 +373,7 @@ func (k *keeper) vacuum(ctx context.Context) error {
 	mu.Unlock()
 	if m != nil {
 		err = guarded(func() error { return k.run(ctx, m, view) })
-		k.end(nil, func() {})
+		k.end(func() {})
 	}
 	return err
 }

@@ -48,7 +48,7 @@ func Run(env *executor.Env, stmt bound.Statement) (rows int64, err error) {
 		return 0, sqlerr.Unsupported("%s", stmt.Tag())
 	}
 	r := newRunner(env, definition.Catalog)
-	err = each(definition.Steps, r.run)
+	err = each(definition.Steps, r.runKeepingWordTables)
 	return r.rows, err
 }
 

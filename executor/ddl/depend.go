@@ -33,7 +33,7 @@ func dependentsOf(c *catalog.Catalog, p part) []dependent {
 	case p.column != 0:
 		return columnDependents(c, object.(*catalog.Table), p.column)
 	default:
-		return append(children(c, object), users(c, object)...)
+		return slices.Concat(children(c, object), users(c, object), wordTableUsers(c, object))
 	}
 }
 
