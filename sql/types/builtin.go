@@ -57,6 +57,8 @@ var (
 	JSON      = declare(114, 199, "json", "json", UserCategory, StringLayout, -1)
 	JSONB     = declare(3802, 3807, "jsonb", "jsonb", UserCategory, StringLayout, -1)
 	JSONPath  = declare(4072, 4073, "jsonpath", "jsonpath", UserCategory, StringLayout, -1)
+	TSVector  = declare(3614, 3643, "tsvector", "tsvector", UserCategory, StringLayout, -1)
+	TSQuery   = declare(3615, 3645, "tsquery", "tsquery", UserCategory, StringLayout, -1)
 	Bit       = declare(1560, 1561, "bit", "bit", BitCategory, StringLayout, -1)
 	Varbit    = declare(1562, 1563, "varbit", "bit varying", BitCategory, StringLayout, -1)
 	Vector    = declare(16385, 16386, "vector", "vector", UserCategory, StringLayout, -1)
@@ -114,6 +116,7 @@ func init() {
 	JSON.Codec, JSONB.Codec, JSONPath.Codec = jsonCodec(), jsonbCodec(), jsonpathCodec()
 	Bit.Codec, Varbit.Codec = bitsCodec(Bit), bitsCodec(Varbit)
 	Vector.Codec, Halfvec.Codec, Sparsevec.Codec = vectorCodec(), halfvecCodec(), sparsevecCodec()
+	TSVector.Codec, TSQuery.Codec, RegConfig.Codec = tsvectorCodec(), tsqueryCodec(), regconfigCodec()
 	Record.Codec = recordCodec()
 	Int2Vector.Elem, OidVector.Elem = Int2, Oid
 	for _, t := range all {
