@@ -104,9 +104,9 @@ func prepareFolder(o Options) (FS, error) {
 	}
 	if o.FS == nil {
 		// Pebble's files are readable by all, so the folder is what guards them.
-		return zeroedLogs{fs}, os.Chmod(o.Dir, 0o700)
+		return tunedFS{fs}, os.Chmod(o.Dir, 0o700)
 	}
-	return zeroedLogs{fs}, nil
+	return tunedFS{fs}, nil
 }
 
 func pebbleOptions(fs FS, cache *pebble.Cache, diskBytes int64) *pebble.Options {
