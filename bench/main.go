@@ -36,7 +36,7 @@ type flags struct {
 	Rounds int      `default:"5" help:"Interleaved rounds per timing; the median counts."`
 	Only   []string `placeholder:"PART" help:"Run only these data sets or parts."`
 	Large  bool     `help:"Also run the data sets that take many minutes."`
-	Curves bool     `help:"Also print recall against speed for each kind of vector code."`
+	Curves string   `placeholder:"DIR" type:"path" help:"Also measure recall against speed for each kind of vector code, and plot it in DIR."`
 }
 
 func main() {

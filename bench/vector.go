@@ -130,8 +130,8 @@ func (h *harness) compareVectors(name string, judge recallJudge, peer *hnswlib, 
 		}
 		h.atLeast(fmt.Sprintf("%s: search speed against hnswlib at recall %v", name, goal.recall), ratio, goal.ratio, "x")
 	}
-	if h.Curves {
-		return h.printCurves(judge, peer)
+	if h.Curves != "" {
+		return h.measureCurves(name, judge, peer)
 	}
 	return nil
 }
@@ -246,47 +246,4 @@ func (s *segmentSide) search(effort int) (took time.Duration, found []int, err e
 	}
 	took, err = threadTime(func() error { return run(s.set.timed) })
 	return took, found, err
-}
-
-// printCurves lists recall against speed, for hnswlib and for each kind of code.
-func (h *harness) printCurves(judge recallJudge, peer *hnswlib) error {
-	set := judge.set
-	curve := func(label string, side vectorSide, efforts ...int) error {
-		fmt.Printf("  %-32s", label)
-		defer fmt.Println()
-		for _, effort := range efforts {
-			_, found, err := side(effort)
-			if err != nil {
-				return err
-			}
-			times, err := h.interleave(timeAt(side, effort))
-			if err != nil {
-				return err
-			}
-			fmt.Printf("  %.4f %6.0f", judge.recall(found), set.rate(times[0]))
-		}
-		return nil
-	}
-	fmt.Println("  recall and queries/s as the effort grows; dowse's third pair is the default:")
-	if err := curve("hnswlib", peer.search, 10, 30, 90, 270); err != nil {
-		return err
-	}
-	for _, opts := range []vector.Options{
-		{Quantization: vector.None}, {Quantization: vector.Int8}, {Quantization: vector.Int4}, {Quantization: vector.BBQ},
-		{ReducedDims: set.dims / 3},
-	} {
-		side, err := buildSegment(set, opts)
-		if err != nil {
-			return err
-		}
-		label := fmt.Sprintf("%v, %d B a row", side.Quantization(), len(side.Bytes())/set.rows)
-		if opts.ReducedDims > 0 {
-			label += fmt.Sprintf(", PCA %d", opts.ReducedDims)
-		}
-		err = curve(label, side.search, 10, 24, 0, 52)
-		if side.Close(); err != nil {
-			return err
-		}
-	}
-	return nil
 }
