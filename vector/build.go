@@ -20,6 +20,8 @@ const MaxRows = 1 << 30
 
 const (
 	maxLevel = 15
+	// Workers do not see the nodes that others are inserting, so those must be few among many.
+	rowsPerWorker = 256
 	// Up to this many dimensions, floats take no more room than any code.
 	autoFloatDims = 16
 )
@@ -67,6 +69,7 @@ func newBuilder(n int, rows Rows, opts Options) (*builder, error) {
 	if opts.Workers <= 0 {
 		opts.Workers = runtime.GOMAXPROCS(0)
 	}
+	opts.Workers = min(opts.Workers, 1+n/rowsPerWorker)
 	if opts.Quantization == Auto && (!opts.Metric.euclidean() || opts.ReducedDims <= autoFloatDims) {
 		opts.Quantization = None
 	}

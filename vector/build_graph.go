@@ -16,37 +16,47 @@ func (b *builder) linkAll(ctx context.Context, base *reuse) error {
 	if err := b.layOut(levels); err != nil || b.n == 0 {
 		return err
 	}
-	// Sorted input would keep workers from seeing each other's latest nodes. High
-	// nodes go first, so the entry never changes and later walks start near.
-	fresh := slices.DeleteFunc(slices.Clone(b.nodes), func(node uint32) bool { return kept != nil && kept.has(node) })
-	b.random.Shuffle(len(fresh), func(i, j int) { fresh[i], fresh[j] = fresh[j], fresh[i] })
-	slices.SortStableFunc(fresh, func(x, y uint32) int { return int(levels[y]) - int(levels[x]) })
+	// Upper nodes go first, highest first, so the entry never changes and the others
+	// have regions to be sorted into. They are shuffled, as the rows may be sorted.
+	var upper, bottom []uint32
+	for _, node := range b.nodes {
+		switch {
+		case kept != nil && kept.has(node):
+		case levels[node] > 0 || kept == nil && len(upper) == 0:
+			upper = append(upper, node)
+		default:
+			bottom = append(bottom, node)
+		}
+	}
+	for _, nodes := range [][]uint32{upper, bottom} {
+		b.random.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
+	}
+	slices.SortStableFunc(upper, func(x, y uint32) int { return int(levels[y]) - int(levels[x]) })
 	if kept == nil {
-		b.graph.entry, fresh = fresh[0], fresh[1:]
+		b.graph.entry, upper = upper[0], upper[1:]
 	} else if err := base.copyLinks(ctx, b); err != nil {
 		return err
 	}
-	// Workers would be blind to much of a graph that is still tiny.
-	alone := min(len(fresh), 64*len(b.workers))
-	for _, node := range fresh[:alone] {
-		b.workers[0].linker.insert(node)
-	}
-	fresh = fresh[alone:]
-	high := 0
-	for high < len(fresh) && levels[fresh[high]] > 0 {
-		high++
-	}
-	err := b.parallel(ctx, high, func(w *worker, i int) error {
-		w.linker.insert(fresh[i])
-		return nil
-	})
-	if err != nil {
+	if err := b.insertAll(ctx, upper); err != nil {
 		return err
 	}
-	if err := b.insertByRegion(ctx, fresh[high:]); err != nil {
+	if err := b.insertByRegion(ctx, bottom); err != nil {
 		return err
 	}
 	return b.workers[0].linker.connect(ctx)
+}
+
+// insertAll inserts nodes in about the given order. One worker does the first,
+// as several would be blind to much of a graph that is still tiny.
+func (b *builder) insertAll(ctx context.Context, nodes []uint32) error {
+	alone := min(len(nodes), 16*len(b.workers))
+	for _, node := range nodes[:alone] {
+		b.workers[0].linker.insert(node)
+	}
+	return b.parallel(ctx, len(nodes)-alone, func(w *worker, i int) error {
+		w.linker.insert(nodes[alone+i])
+		return nil
+	})
 }
 
 // layOut allocates a graph with no links.

@@ -3,8 +3,9 @@
 // search on codes.
 //
 // Each loop has a plain Go version, which is the test oracle and serves any
-// processor, and assembly versions that are chosen at start-up. Inputs need no
-// alignment. The two vectors of a distance must have the same length.
+// processor, and assembly versions that are chosen at start-up: AVX2 and AVX-512,
+// written by the program in gen, and NEON. Inputs need no alignment. The two
+// vectors of a distance must have the same length.
 //
 // The SQL operators and the index both call the functions in distance.go, so
 // the distance that a search reports equals the operator's bit for bit.
