@@ -20,6 +20,10 @@ func (d *definer) drop(n *pg.DropStmt) {
 	if n.Concurrent {
 		d.StandAlone = "DROP INDEX CONCURRENTLY"
 	}
+	if kind == "extension" {
+		d.dropExtensions(n)
+		return
+	}
 	step := &bound.Drop{Cascade: cascades(n.Behavior)}
 	for _, name := range n.Objects {
 		object := d.objectOrSkip(kind, name, n.MissingOk)
@@ -59,6 +63,7 @@ func (d *definer) objectNamed(kind string, name *pg.Node) catalog.Object {
 		if schema != tempSchema {
 			d.checkRoutineSchema(schema, nowhere)
 		}
+		d.refuseSystemRelation(&pg.RangeVar{Schemaname: schema, Relname: relation})
 		if d.lookupRelation(schema, relation) == nil {
 			code := sqlerr.UndefinedTable
 			if kind == "index" {

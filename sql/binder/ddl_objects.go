@@ -90,6 +90,22 @@ func (d *definer) createExtension(n *pg.CreateExtensionStmt) {
 	}
 }
 
+// dropExtensions lets a script that cleans up after itself go on, as pg_restore --clean does.
+func (d *definer) dropExtensions(n *pg.DropStmt) {
+	for _, name := range identifiers(n.Objects) {
+		switch builtIn := slices.Contains(builtInExtensions, name); {
+		case builtIn && cascades(n.Behavior):
+			panic(d.unsupported(nowhere, `DROP EXTENSION %s CASCADE`, name).hint("It is built in. Drop the columns that use it instead."))
+		case builtIn:
+			d.notice(`extension "%s" is built in, and stays`, name)
+		case n.MissingOk:
+			d.notice(`extension "%s" does not exist, skipping`, name)
+		default:
+			panic(d.errorAt(nowhere, sqlerr.UndefinedObject, `extension "%s" does not exist`, name))
+		}
+	}
+}
+
 func (d *definer) createEnum(n *pg.CreateEnumStmt) {
 	d.Command = "CREATE TYPE"
 	schema, name := d.splitName(identifiers(n.TypeName), nowhere)
