@@ -10,14 +10,42 @@ import (
 )
 
 // foldConstants computes what depends on no row and no setting. As in Postgres,
-// an error in it fails the statement, unless a constant condition guards it.
+// an error in it fails the statement, unless a constant condition guards it or
+// nothing reads its result.
 func (p *planner) foldConstants(n bound.Node) bound.Node {
-	folded := n.Map(bound.Mapper{MapInput: p.foldConstants, MapExpr: p.fold})
+	folded := n.Map(bound.Mapper{MapInput: p.foldConstants, MapExpr: p.foldOrDefer})
 	switch folded.(type) {
 	case *bound.Filter, *bound.Join:
 		return folded.Map(bound.Mapper{MapExpr: p.nullAsFalse})
 	}
 	return folded
+}
+
+// foldOrDefer replaces an expression that fails by a call that stands for the
+// failure, which pruning may yet drop.
+func (p *planner) foldOrDefer(e *expr.Expr) *expr.Expr {
+	earlier := p.err
+	p.err = nil
+	folded := p.fold(e)
+	err := p.err
+	if p.err = earlier; err == nil {
+		return folded
+	}
+	failure := &function.Func{Volatility: function.Stable, Kernel: func(*function.Call, []int32) error { return err }}
+	p.failures = append(p.failures, failure)
+	return &expr.Expr{Kind: expr.Call, Type: e.Type, Func: failure}
+}
+
+// reportFailures fails the plan if it still holds a deferred failure.
+func (p *planner) reportFailures(root bound.Node) {
+	if len(p.failures) == 0 {
+		return
+	}
+	bound.Walk(root, nil, func(e *expr.Expr) {
+		if slices.Contains(p.failures, e.Func) {
+			p.fail(e.Func.Kernel(nil, nil))
+		}
+	})
 }
 
 // nullAsFalse simplifies a condition that rejects a row for NULL as for false.

@@ -11,6 +11,7 @@ package planner
 import (
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
+	"dowse/sql/function"
 	"dowse/txn"
 )
 
@@ -46,6 +47,8 @@ type planner struct {
 	query   *bound.Query
 	catalog *catalog.Catalog
 	err     error // the first that a pass met
+	// failures stand for constant expressions that failed: see foldOrDefer.
+	failures []*function.Func
 }
 
 // Plan plans a query against the tables' sizes and statistics in a view.
@@ -66,6 +69,9 @@ func plan(query *bound.Query, view *txn.View, observe func(pass string, plan *Qu
 		if observe != nil {
 			observe(pass.name, result)
 		}
+	}
+	if p.reportFailures(result.Root); p.err != nil {
+		return nil, p.err
 	}
 	return result, nil
 }
