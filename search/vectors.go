@@ -68,6 +68,11 @@ func (k *vectorKind) build(ctx context.Context, s *segment, table Table, ids []i
 	if err != nil || len(s.rows) == 0 {
 		return err
 	}
+	if len(s.rows) < len(ids)*3/4 {
+		// Many rows were left out, so start again with room for just the others.
+		s.dropCache()
+		return k.build(ctx, s, table, s.rows)
+	}
 	graph, err := vector.Build(ctx, len(s.rows), k.vectorsOf(ctx, s, cache, table), k.recipe.Vector)
 	return s.adopt(graph, err)
 }
