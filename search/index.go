@@ -104,22 +104,40 @@ func NewIndex(config Config, index *catalog.Index, table *catalog.Table, userWor
 }
 
 func newIndex(config Config, index *catalog.Index, r recipe) (*Index, error) {
-	ix := &Index{Config: config, owner: uint64(index.Storage), table: index.Table, recipe: r}
+	ix := &Index{Config: config, owner: uint64(index.Storage), table: index.Table, source: sourceOf(index), recipe: r}
+	switch {
+	case index.Method == catalog.BM25:
+		return ix, ix.becomeText()
+	case index.Keys[0].Expr.Type.OID == types.Sparsevec.OID:
+		ix.kind = &sparseKind{ix}
+	default:
+		ix.kind = &vectorKind{ix}
+	}
+	return ix, nil
+}
+
+func sourceOf(index *catalog.Index) source {
 	keys := make([]*expr.Expr, len(index.Keys))
 	for i, key := range index.Keys {
 		keys[i] = key.Expr
 	}
-	if index.Method == catalog.HNSW {
-		ix.source, ix.kind = newSource(keys, index.Predicate), &vectorKind{ix}
-		if keys[0].Type.OID == types.Sparsevec.OID {
-			ix.kind = &sparseKind{ix}
-		}
-		return ix, nil
+	if index.Method == catalog.BM25 {
+		// BM25 statistics cover the whole table, so even a partial index holds every
+		// row. Its predicate says which queries use it.
+		return newSource(keys, nil)
 	}
-	// BM25 statistics cover the whole table, so even a partial index holds every
-	// row. Its predicate says which queries use it.
-	ix.source = newSource(keys, nil)
-	return ix, ix.becomeText()
+	return newSource(keys, index.Predicate)
+}
+
+// ComputesKeys reports whether an index is a search index with an expression.
+func ComputesKeys(index *catalog.Index) bool {
+	return IsIndex(index) && (index.Predicate != nil || slices.ContainsFunc(index.Keys, func(key catalog.IndexKey) bool { return key.Column() == 0 }))
+}
+
+// CheckKeys returns the error, if any, that indexing the rows would meet.
+func CheckKeys(ctx context.Context, index *catalog.Index, table Table, ids []int64) error {
+	source := sourceOf(index)
+	return source.read(ctx, table, ids, func([]int64, []*types.Column, []int32) error { return nil })
 }
 
 // Table returns the indexed table's OID.

@@ -211,6 +211,24 @@ func (tx *Tx) CheckSearchIndex(_ context.Context, index *catalog.Index) error {
 	return err
 }
 
+// checkSearchKeys computes the indexed expressions of the rows just written.
+// They are indexed later, but an error must fail the statement that wrote them.
+func (w *Writer) checkSearchKeys(op *operation) error {
+	if len(w.computed) == 0 || op == nil || op.deleted {
+		return nil
+	}
+	touched := touchedRows{columns: op.columns}
+	touched.add(op, op.before)
+	view := w.tx.Latest()
+	defer view.Release()
+	for _, index := range w.computed {
+		if err := search.CheckKeys(w.frame.Context.Ctx, index, TableRows{view, w.table}, touched.all); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // endDrafts frees the drafts, and the files of those that were not committed.
 func (tx *Tx) endDrafts() {
 	for id, d := range tx.drafts {

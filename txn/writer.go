@@ -3,6 +3,7 @@ package txn
 import (
 	"slices"
 
+	"dowse/search"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
@@ -27,7 +28,8 @@ type Writer struct {
 	frame    expr.Frame
 	catalog  *catalog.Catalog // the one that the indexers were made from
 	indexers []*indexer
-	isKey    []bool // by column: a foreign key could refer to it
+	computed []*catalog.Index // search indexes with expressions
+	isKey    []bool           // by column: a foreign key could refer to it
 
 	// The rest is for the batch in hand.
 	encoded []byte // what rows points into
@@ -75,6 +77,7 @@ func btreeStorages(objects *catalog.Catalog, table *catalog.Table) (ids []catalo
 }
 
 func (w *Writer) compile(objects *catalog.Catalog, indexes []*catalog.Index) error {
+	w.computed = slices.DeleteFunc(slices.Clone(indexes), func(index *catalog.Index) bool { return !search.ComputesKeys(index) })
 	w.catalog, w.indexers, w.isKey = nil, nil, make([]bool, len(w.table.Columns))
 	for _, index := range indexes {
 		if index.Method != catalog.BTree {
@@ -217,6 +220,9 @@ func (w *Writer) finish(op *operation, indexers []*indexer, draft storage.Draft)
 		tx.writes = tx.writes.after(w.table, op, draft)
 	} else {
 		tx.setDraft(draft)
+	}
+	if err := w.checkSearchKeys(op); err != nil {
+		return nil, err
 	}
 	return nil, tx.settle(w.frame.Context.Ctx)
 }
