@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"math"
+	"time"
 
 	"dowse/sql/sqlerr"
 )
@@ -25,7 +26,15 @@ func (s *Store) CheckRoom(bytes int64) error { return s.checkRoom(bytes, 8) }
 func (s *Store) CheckRoomToDelete(bytes int64) error { return s.checkRoom(bytes, 2) }
 
 func (s *Store) checkRoom(bytes int64, memtables uint64) error {
+	// Asking costs a twentieth of a small commit, so a roomy disk is trusted briefly.
+	const roomy, small, trusted = 16 << 30, 64 << 10, 100 * time.Millisecond
+	if seen := s.seenRoomy.Load(); bytes < small && seen != nil && time.Since(*seen) < trusted {
+		return nil
+	}
 	usage, err := s.options.FS.GetDiskUsage(s.dir)
+	if err == nil && usage.AvailBytes > roomy {
+		s.seenRoomy.Store(new(time.Now()))
+	}
 	// The write is in the log and in a table at once.
 	needed := memtables*s.options.MemTableSize + 2*uint64(bytes)
 	if err != nil || usage.AvailBytes >= needed {

@@ -53,6 +53,8 @@ type Store struct {
 	lock    *pebble.Lock
 	dir     string
 	spills  atomic.Uint64 // numbers the files in the spill folder
+	// seenRoomy is when the disk was last found to have much free space.
+	seenRoomy atomic.Pointer[time.Time]
 }
 
 // Open opens a store, creating it if need be.
