@@ -6,6 +6,7 @@ import (
 	"dowse/sql/catalog"
 	"dowse/sql/function"
 	"dowse/sql/types"
+	"dowse/sql/types/tsearch"
 )
 
 // The OIDs of Postgres's own collations.
@@ -40,6 +41,12 @@ func init() {
 	}, "enumtypid")
 
 	table(2605, "pg_cast", `oid oid, castsource oid, casttarget oid, castfunc oid = 0, castcontext char, castmethod char`).from(addCasts)
+
+	table(3602, "pg_ts_config", `oid oid, cfgname name, cfgnamespace oid = 11, cfgowner oid, cfgparser oid = 0`).from(func(r *rows) {
+		for _, config := range tsearch.Configs {
+			r.add(config.OID, config.Name, r.systemOwner())
+		}
+	})
 
 	table(3456, "pg_collation", `oid oid, collname name, collnamespace oid = 11, collowner oid, collprovider char,
 		collisdeterministic bool = t, collencoding int4 = -1, collcollate text, collctype text, colliculocale text = null,
