@@ -131,8 +131,21 @@ func timeSQL(conn *pgx.Conn, sql string, queries []string) func() (time.Duration
 	})
 }
 
+// warmInterleave first runs each side for a while, since a server fills its
+// caches only with what it is asked for repeatedly.
+func (w *wireRun) warmInterleave(sides ...func() (time.Duration, error)) ([]time.Duration, error) {
+	for _, side := range sides {
+		for start := time.Now(); time.Since(start) < time.Second/2; {
+			if _, err := side(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return w.h.warmThenInterleave(sides...)
+}
+
 func (w *wireRun) compare(cell textCell, goal float64, ours, theirs func() (time.Duration, error)) error {
-	times, err := w.h.warmThenInterleave(ours, theirs)
+	times, err := w.warmInterleave(ours, theirs)
 	if err == nil {
 		w.h.atLeast(fmt.Sprintf("%v (%d µs against %d)", cell, times[0].Microseconds(), times[1].Microseconds()),
 			float64(times[1])/float64(times[0]), goal, "x")
@@ -249,7 +262,7 @@ func (w *wireRun) searchReviews() error {
 		found += len(ids)
 	}
 	w.h.atLeast(fmt.Sprintf("share of %d reviews found by their first words", len(queries)), float64(found)/float64(len(queries)), 0.99, "")
-	times, err := w.h.warmThenInterleave(timeSQL(w.conn, matchSQL("id", "reviews", 10), queries))
+	times, err := w.warmInterleave(timeSQL(w.conn, matchSQL("id", "reviews", 10), queries))
 	if err == nil {
 		fmt.Printf("  the top 10 for those words takes %d µs\n", times[0].Microseconds())
 	}

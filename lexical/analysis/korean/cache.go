@@ -3,6 +3,8 @@ package korean
 import (
 	"math/bits"
 	"sync/atomic"
+
+	"dowse/internal/hugepage"
 )
 
 const (
@@ -35,7 +37,7 @@ type key struct {
 	context uint64
 }
 
-func newCache(slots int) *cache { return &cache{make([]slot, slots)} }
+func newCache(slots int) *cache { return &cache{hugepage.Make[slot](slots)} }
 
 func makeKey(word []byte, after Context) (key, bool) {
 	if len(word) > maxKeyChars*CharBytes {

@@ -1,8 +1,10 @@
 package korean
 
 import (
-	"iter"
 	"strings"
+	"unsafe"
+
+	"dowse/lexical/internal/kernel"
 )
 
 // dictionary is mecab-ko-dic as flat arrays, which the collector need not scan.
@@ -41,9 +43,11 @@ const (
 
 // tune favours nouns that end in 의, which would be read as a noun and "of".
 func (d *dictionary) tune() {
+	var found spellings
 	for word := range strings.FieldsSeq("문의 주의 동의 합의 회의 강의 협의 논의 건의 정의") {
-		for length, id := range d.prefixes([]byte(word)) {
-			for more := length == len(word); more; id++ {
+		d.findSpellings(&found, []byte(word))
+		for _, s := range found.startingAt[0] {
+			for id, more := s.entry, int(s.length) == len(word); more; id++ {
 				e := &d.entries[id]
 				if more = e.hasHomonym; e.tag == noun {
 					e.cost -= endsLikeOfGain
@@ -53,24 +57,61 @@ func (d *dictionary) tune() {
 	}
 }
 
-// prefixes yields the length and first entry of each spelling that text starts with.
-func (d *dictionary) prefixes(text []byte) iter.Seq2[int, int32] {
-	return func(yield func(int, int32) bool) {
-		trie, at := d.trie, int32(0)
-		for i := 0; i < len(text); i += CharBytes {
-			for _, c := range text[i : i+CharBytes] {
-				next := trie[at].base + int32(c)
-				if uint(next) >= uint(len(trie)) || trie[next].check != at {
-					return
+// spellings lists the dictionary's spellings within a word, shortest first.
+type spellings struct {
+	startingAt [MaxWordBytes / CharBytes][]spelling // by character
+	walks      []walk
+}
+
+type spelling struct {
+	entry  int32 // its first
+	length int32 // in bytes
+}
+
+// walk is a place in the trie, reached from a character of the word.
+type walk struct{ start, at, base int32 }
+
+// findSpellings walks the trie from all characters in step, so that the walks'
+// cache misses overlap.
+func (d *dictionary) findSpellings(found *spellings, word []byte) {
+	trie, walks := d.trie, found.walks[:0]
+	for start := 0; start < len(word); start += CharBytes {
+		found.startingAt[start/CharBytes] = found.startingAt[start/CharBytes][:0]
+		walks = append(walks, walk{start: int32(start), base: trie[0].base})
+	}
+	node := func(at int32) trieNode {
+		if uint(at) >= uint(len(trie)) {
+			return trieNode{check: -1}
+		}
+		return trie[at]
+	}
+	for length := int32(0); len(walks) > 0; {
+		if last := len(walks) - 1; int(walks[last].start+length) == len(word) {
+			walks = walks[:last]
+		}
+		for range CharBytes {
+			alive := 0
+			for _, w := range walks {
+				next := w.base + int32(word[w.start+length])
+				n, follows := node(next), 0
+				if n.check == w.at {
+					follows = 1
 				}
-				at = next
+				walks[alive] = walk{w.start, next, n.base}
+				alive += follows
 			}
-			leaf := trie[at].base
-			if uint(leaf) < uint(len(trie)) && trie[leaf].check == at && !yield(i+CharBytes, -trie[leaf].base) {
-				return
+			walks = walks[:alive]
+			length++
+		}
+		for _, w := range walks {
+			if leaf := node(w.base); leaf.check == w.at {
+				list := &found.startingAt[w.start/CharBytes]
+				*list = append(*list, spelling{-leaf.base, length})
+				kernel.Prefetch(unsafe.Pointer(&d.entries[-leaf.base]))
 			}
 		}
 	}
+	found.walks = walks
 }
 
 // tag is a part of speech, as coarse as indexing allows.

@@ -22,6 +22,7 @@ const (
 // Lattice is one goroutine's working memory. Its zero value is ready.
 type Lattice struct {
 	endingAt [MaxWordBytes/CharBytes + 1][]node
+	found    spellings
 	path     []node
 	pieces   []piece
 	out      []Morpheme
@@ -43,6 +44,7 @@ func (n node) chars() int { return int(n.end-n.start) / CharBytes }
 // bestPath leaves the cheapest reading of word in l.path (Viterbi).
 func (s *Segmenter) bestPath(l *Lattice, d *dictionary, word []byte, after Context) {
 	chars := len(word) / CharBytes
+	d.findSpellings(&l.found, word)
 	for i := range chars + 1 {
 		l.endingAt[i] = l.endingAt[i][:0]
 	}
@@ -60,10 +62,10 @@ func (s *Segmenter) bestPath(l *Lattice, d *dictionary, word []byte, after Conte
 				start: uint8(start), end: uint8(start + length), tag: e.tag, user: user,
 			})
 		}
-		rest, known := word[start:], false
-		for length, id := range d.prefixes(rest) {
-			known = true
-			for more := true; more; id++ {
+		rest, spellings := word[start:], l.found.startingAt[start/CharBytes]
+		for _, spelling := range spellings {
+			length := int(spelling.length)
+			for id, more := spelling.entry, true; more; id++ {
 				more = d.entries[id].hasHomonym
 				e, adjust := &d.entries[id], int32(0)
 				if length == len(word) && length >= longNounChars*CharBytes && e.tag == noun && e.parts != 0 {
@@ -77,7 +79,7 @@ func (s *Segmenter) bestPath(l *Lattice, d *dictionary, word []byte, after Conte
 				add(&e, length, -userCharGain*int32(length/CharBytes-1), true)
 			}
 		}
-		for n := 1; !known && n <= min(len(rest)/CharBytes, maxUnknownChars); n++ {
+		for n := 1; len(spellings) == 0 && n <= min(len(rest)/CharBytes, maxUnknownChars); n++ {
 			e := entry{left: unknownLeft, right: unknownRight, cost: unknownCost, tag: unknown}
 			add(&e, n*CharBytes, unknownCharCost*int32(n-1), false)
 		}

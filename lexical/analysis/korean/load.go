@@ -14,6 +14,8 @@ import (
 	_ "github.com/ikawaha/kagome-dict-ko" // links the dictionary's archive in
 	"github.com/ikawaha/kagome-dict/dict"
 	"golang.org/x/sync/errgroup"
+
+	"dowse/internal/hugepage"
 )
 
 // The module's public loader takes seconds and builds millions of strings, and
@@ -107,7 +109,7 @@ func readCounted[T any](r io.Reader) ([]T, error) {
 // readRecords reads straight into the slice's memory. T must have no padding
 // and no pointers, and the processor must be little-endian.
 func readRecords[T any](r io.Reader, n int64) ([]T, error) {
-	records := make([]T, n)
+	records := hugepage.Make[T](int(n))
 	raw := unsafe.Slice((*byte)(unsafe.Pointer(&records[0])), n*int64(unsafe.Sizeof(records[0])))
 	_, err := io.ReadFull(r, raw)
 	return records, err
@@ -125,7 +127,7 @@ func (d *dictionary) readConnections(r io.Reader) (err error) {
 
 func (d *dictionary) readEntries(r io.Reader) error {
 	morphs, err := readCounted[dict.Morph](r)
-	d.entries = make([]entry, len(morphs))
+	d.entries = hugepage.Make[entry](len(morphs))
 	for i, m := range morphs {
 		d.entries[i] = entry{left: uint16(m.LeftID), right: uint16(m.RightID), cost: m.Weight}
 	}
