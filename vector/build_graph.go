@@ -89,9 +89,7 @@ func (b *builder) insertByRegion(ctx context.Context, nodes []uint32) error {
 	}
 	stops := make([]stop, len(nodes))
 	err := b.parallel(ctx, len(nodes), func(w *worker, i int) error {
-		w.linker.approach(nodes[i], 0)
-		path := &w.linker.walker.path
-		stops[i] = stop{[3]uint32{path[3], path[2], path[1]}, nodes[i]}
+		stops[i] = stop{w.linker.route(nodes[i]), nodes[i]}
 		return nil
 	})
 	if err != nil {

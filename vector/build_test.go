@@ -64,7 +64,7 @@ func TestSamplesKnowTheirTrueNeighbours(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, samples, minSamples)
 	for _, q := range samples {
-		require.Equal(t, f.exact(Request{Query: q.query, K: q.k + 1})[q.k].Distance, q.nearest[q.k-1])
+		require.Equal(t, f.exact(Request{Query: q.query, K: q.k + 2})[1:], q.nearest)
 	}
 }
 
@@ -172,4 +172,39 @@ func TestBuildStopsAtAnyStage(t *testing.T) {
 func TestEmptySegment(t *testing.T) {
 	hits, _ := newFixture(t, nil, Options{Dims: 30, ReducedDims: 20}).search(Request{Query: make([]float32, 30), K: 3})
 	require.Empty(t, hits)
+}
+
+func TestRowsAreLinkedIntoTheirOwnCluster(t *testing.T) {
+	const n, centres = 6000, 40
+	random := seeded(1)
+	rows := normals(random, n, 64, 0.03)
+	for i, centre := range slices.Repeat(normals(random, centres, 64, 1), n/centres) {
+		for j, x := range centre {
+			rows[i][j] += x
+		}
+	}
+	f, strays := newFixture(t, rows, Options{Metric: L2, M: 6, EfConstruction: 20, Workers: 1}), 0
+	reached := newBitset(n)
+	for centre := range uint32(centres) {
+		// Count what lies outside the largest part of the cluster that hangs together.
+		largest := 0
+		for start := centre; start < n; start += centres {
+			var part []uint32
+			visit := func(row uint32) {
+				if row%centres == centre && !reached.has(row) {
+					reached.add(row)
+					part = append(part, row)
+				}
+			}
+			visit(start)
+			for i := 0; i < len(part); i++ {
+				for _, link := range f.graph.list(part[i], 0) {
+					visit(link)
+				}
+			}
+			largest = max(largest, len(part))
+		}
+		strays += n/centres - largest
+	}
+	require.Less(t, strays, n/200)
 }

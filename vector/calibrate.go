@@ -3,6 +3,8 @@ package vector
 import (
 	"context"
 	"slices"
+
+	"dowse/vector/kernel"
 )
 
 // steadySamples run at every reach, to measure its work. The others stop at the
@@ -73,16 +75,29 @@ func (w *Searcher) try(s *Segment, rows Rows, q *sample, k int, reach float32) (
 	}
 	w.walker.begin(&s.graph, &s.codes, &w.probe, s.n)
 	w.walker.see(q.row)
-	if done, err := w.walk(plan{width: k, reach: reach, budget: 2 * hopelessVisits(s.n)}); !done {
+	candidates, cut, done, err := w.gather(plan{width: k, reach: reach, budget: 2 * hopelessVisits(s.n)})
+	if !done {
 		return 0, w.stats, err // a search would go on to scan
 	}
+	// Knowing the neighbours spares reading the rows, unless others may tie with the last.
+	kth := q.nearest[k-1].Distance
+	candidates = within(candidates, w.limitAt(cut, kth))
 	missed = k
-	for _, hit := range w.top.hits {
-		if hit.Distance <= q.nearest[k-1] {
+	for _, key := range candidates {
+		row := kernel.RowOf(key)
+		if slices.ContainsFunc(q.nearest[:k], func(h Hit) bool { return h.Ordinal == row }) {
 			missed--
+		} else if q.nearest[k].Distance == kth {
+			v, err := rows.at(row, w.row)
+			if err != nil {
+				return 0, Stats{}, err
+			}
+			if s.space.metric.Distance(v, q.query) <= kth {
+				missed--
+			}
 		}
 	}
-	return missed, w.stats, nil
+	return max(0, missed), Stats{Visited: w.stats.Visited, Rescored: max(k, len(candidates))}, nil
 }
 
 // measure returns a calibrated segment on the builder's memory. Under Auto it

@@ -47,7 +47,7 @@ func (l *linker) insertFrom(node, near uint32) {
 func (l *linker) attach(node uint32) {
 	top, w := l.graph.level(node), &l.walker
 	for level := top; level >= 0; level-- {
-		l.gather(level)
+		l.gather(node, level)
 		if level > 0 { // the next level starts from this one's best
 			l.beginWalk(node)
 			w.found = append(w.found, l.candidates...)
@@ -84,10 +84,54 @@ func (l *linker) approach(node uint32, level int) {
 }
 
 // gather finishes a walk at one level and leaves its best in candidates.
-func (l *linker) gather(level int) {
+func (l *linker) gather(node uint32, level int) {
 	l.walker.start(walkRule{width: l.opts.EfConstruction, bound: infinity, budget: math.MaxInt}, level)
 	l.walker.run(level)
+	if level > 0 && l.lost(l.walker.best.At(0), level) {
+		l.searchWidely(node, level)
+	}
 	l.candidates = append(l.candidates[:0], l.walker.best.Keys()...)
+}
+
+// route returns the nodes of levels 3, 2 and 1 that are nearest to a node, or nearly.
+func (l *linker) route(node uint32) [3]uint32 {
+	l.approach(node, 0)
+	path := l.walker.path
+	if l.graph.level(l.graph.entry) > 0 && l.lost(slices.Min(l.walker.found), 1) {
+		l.searchWidely(node, 1)
+		path[1] = kernel.RowOf(l.walker.best.At(0))
+	}
+	return [3]uint32{path[3], path[2], path[1]}
+}
+
+// lost reports whether a walk's best lies much farther from its goal than from
+// its own neighbours. Among tight clusters that means the wrong cluster, and a
+// node linked in there would be hidden from searches in its own.
+func (l *linker) lost(best kernel.Key, level int) bool {
+	const ratio = 8
+	node := kernel.RowOf(best)
+	l.fine.prepareRow(&l.other, node)
+	l.scored = l.fine.score(l.scored[:0], &l.other, l.graph.list(node, level), kernel.ScoreOf(best)/ratio)
+	near := slices.DeleteFunc(l.scored, func(key kernel.Key) bool { return kernel.RowOf(key) == node })
+	return len(near) >= min(3, l.graph.m/2) // one alone may be a near copy
+}
+
+// searchWidely walks an upper level in all directions, until it is no longer lost.
+func (l *linker) searchWidely(node uint32, level int) {
+	w := &l.walker
+	// Start afresh, as the nodes that the narrow walk passed over are marked as seen.
+	nearest := kernel.RowOf(slices.Min(w.found))
+	l.beginWalk(node)
+	w.enter(nearest)
+	w.start(walkRule{width: l.opts.EfConstruction, reach: 1, bound: infinity, budget: w.visited}, level)
+	for limit := w.visited + 40*l.opts.EfConstruction; w.budget < limit; {
+		if w.budget += l.opts.EfConstruction; w.run(level) {
+			return
+		}
+		if !l.lost(w.best.At(0), level) { // it has arrived, and has only to finish
+			limit = min(limit, w.budget+2*l.opts.EfConstruction)
+		}
+	}
 }
 
 // choose returns, in buf, up to limit of the sorted candidates, which it
@@ -175,7 +219,7 @@ func (l *linker) connect(ctx context.Context) error {
 			return err
 		}
 		l.approach(node, 0)
-		l.gather(0)
+		l.gather(node, 0)
 		l.adopt(node, slices.DeleteFunc(l.candidates, func(key kernel.Key) bool { return !reached.has(kernel.RowOf(key)) }))
 		spread(node)
 	}

@@ -126,13 +126,15 @@ func (t *topHits) sink(i int, h Hit) {
 
 func (t *topHits) sorted() []Hit {
 	slices.Reverse(t.hits) // a heap is nearer to descending order
-	slices.SortFunc(t.hits, func(a, b Hit) int {
-		if order := cmp.Compare(a.Distance, b.Distance); order != 0 {
-			return order
-		}
-		return cmp.Compare(a.Ordinal, b.Ordinal)
-	})
+	slices.SortFunc(t.hits, compareHits)
 	return t.hits
+}
+
+func compareHits(a, b Hit) int {
+	if order := cmp.Compare(a.Distance, b.Distance); order != 0 {
+		return order
+	}
+	return cmp.Compare(a.Ordinal, b.Ordinal)
 }
 
 func (h Hit) before(other Hit) bool {

@@ -18,8 +18,8 @@ const (
 type sample struct {
 	row     uint32
 	query   []float32
-	k       int       // the greatest anchor that it serves
-	nearest []float64 // the true distances of the k nearest other nodes
+	k       int   // the greatest anchor that it serves
+	nearest []Hit // the k+1 nearest other nodes
 }
 
 // drawSamples picks nodes that are on the bottom level alone. A walk that skips
@@ -62,14 +62,14 @@ func (b *builder) drawSamples(ctx context.Context, s *Segment) ([]sample, error)
 
 // scan adds to the sample's nearest from a block, whose row 0 is the segment's first.
 func (q *sample) scan(w *Searcher, block *Segment, req Request, first int) error {
-	if req.Query, req.K = q.query, q.k+1; len(q.nearest) == q.k {
-		req.Bounded, req.Bound = true, q.nearest[q.k-1]
+	if req.Query, req.K = q.query, q.k+2; len(q.nearest) > q.k {
+		req.Bounded, req.Bound = true, q.nearest[q.k].Distance
 	}
 	hits, _, err := w.Search(block, &req)
 	for _, hit := range hits {
-		if uint32(first)+hit.Ordinal != q.row {
-			at, _ := slices.BinarySearch(q.nearest, hit.Distance)
-			q.nearest = slices.Insert(q.nearest, at, hit.Distance)[:min(q.k, len(q.nearest)+1)]
+		if hit.Ordinal += uint32(first); hit.Ordinal != q.row {
+			at, _ := slices.BinarySearchFunc(q.nearest, hit, compareHits)
+			q.nearest = slices.Insert(q.nearest, at, hit)[:min(q.k+1, len(q.nearest)+1)]
 		}
 	}
 	return err

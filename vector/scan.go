@@ -128,8 +128,10 @@ type cutoff struct {
 }
 
 // limit returns the greatest score that a row among the nearest can have.
-func (w *Searcher) limit(c cutoff) float32 {
-	kth := w.top.threshold()
+func (w *Searcher) limit(c cutoff) float32 { return w.limitAt(c, w.top.threshold()) }
+
+// limitAt is limit for a given k-th distance.
+func (w *Searcher) limitAt(c cutoff, kth float64) float32 {
 	if c.deviations == 0 || math.IsInf(kth, 1) {
 		return infinity
 	}

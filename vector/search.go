@@ -132,6 +132,15 @@ func (w *Searcher) prepare() bool {
 
 // walk searches the graph, and reports false if it ran out of budget.
 func (w *Searcher) walk(plan plan) (bool, error) {
+	candidates, cut, done, err := w.gather(plan)
+	if !done {
+		return false, err
+	}
+	return true, w.rescore(candidates, cut, true)
+}
+
+// gather is the part of walk that needs only the codes. Its candidates are in order.
+func (w *Searcher) gather(plan plan) (candidates []kernel.Key, cut cutoff, done bool, err error) {
 	s, walker := w.segment, &w.walker
 	errors := s.codes.errors(w.norm, w.probe.noise, s.codes.noise.Mean)
 	rule := walkRule{
@@ -142,12 +151,12 @@ func (w *Searcher) walk(plan plan) (bool, error) {
 	walker.start(rule, 0)
 	for {
 		walker.budget = min(plan.budget, walker.visited+min(max(walker.visited/2, firstReview), pollEvery))
-		done := walker.run(0)
+		done = walker.run(0)
 		if w.stats.Visited = walker.visited; done {
 			break
 		}
 		if err := w.poll(); err != nil || walker.visited >= plan.budget || w.misjudged(plan) {
-			return false, err
+			return nil, cutoff{}, false, err
 		}
 	}
 
@@ -157,15 +166,15 @@ func (w *Searcher) walk(plan plan) (bool, error) {
 		kth := kernel.ScoreOf(walker.best.At(w.req.K - 1))
 		limit = min(limit, kth+(walkDeviations+1)*errors.deviation(kth))
 	}
-	candidates := within(walker.found, limit)
+	candidates = within(walker.found, limit)
 	if walker.allowed != nil {
 		candidates = walker.onlyAllowed(candidates)
 	}
 	candidates = w.sort(candidates)
 	if plan.rescore > 0 {
-		return true, w.rescore(candidates[:min(plan.rescore, len(candidates))], cutoff{}, true)
+		return candidates[:min(plan.rescore, len(candidates))], cutoff{}, true, nil
 	}
-	return true, w.rescore(candidates, cutoff{errors, walkDeviations}, true)
+	return candidates, cutoff{errors, walkDeviations}, true, nil
 }
 
 // misjudged reports whether the filter keeps so much less around the query than
