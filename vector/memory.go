@@ -5,6 +5,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"dowse/internal/hugepage"
 )
 
 const (
@@ -33,7 +35,7 @@ func Alloc(size int) (*Memory, error) {
 	start := 0
 	if slack > 0 {
 		start = int(-uintptr(unsafe.Pointer(&mapping[0])) % hugePage)
-		adviseHugePages(mapping[start : start+size])
+		hugepage.Advise(mapping[start : start+size])
 	}
 	return &Memory{mapping: mapping, bytes: mapping[start : start+size : start+size]}, nil
 }
