@@ -112,8 +112,7 @@ func (l *linker) lost(best kernel.Key, level int) bool {
 	node := kernel.RowOf(best)
 	l.fine.prepareRow(&l.other, node)
 	l.scored = l.fine.score(l.scored[:0], &l.other, l.graph.list(node, level), kernel.ScoreOf(best)/ratio)
-	near := slices.DeleteFunc(l.scored, func(key kernel.Key) bool { return kernel.RowOf(key) == node })
-	return len(near) >= min(3, l.graph.m/2) // one alone may be a near copy
+	return slices.ContainsFunc(l.scored, func(key kernel.Key) bool { return kernel.RowOf(key) != node })
 }
 
 // searchWidely walks an upper level in all directions, until it is no longer lost.
