@@ -54,6 +54,9 @@ type indexScan struct {
 }
 
 func (b *builder) indexScan(n *planner.IndexScan) operator {
+	if n.GIN != nil {
+		return b.ginScan(n)
+	}
 	return &indexScan{
 		Program: b.Program, node: n, reader: newReader(n.Table, n.Reads),
 		equal: mapSlice(n.Equal, func(e *expr.Expr) expr.Evaluator { return b.evaluator(e, nil) }),

@@ -153,6 +153,9 @@ func describeKeys(keys []bound.SortKey, printer expr.Printer) string {
 }
 
 func (n *IndexScan) describeRange(printer expr.Printer) string {
+	if n.GIN != nil {
+		return printer.List(n.GIN.conditions(), " AND ")
+	}
 	stored := printer
 	stored.Column = func(id expr.ColumnID) string { return parser.QuoteName(n.Table.Columns[id-1].Name) }
 	var parts []string

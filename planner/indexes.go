@@ -10,7 +10,7 @@ import (
 	"dowse/sql/types"
 )
 
-// chooseIndexes reads a table through a B-tree index where that is cheaper than
+// chooseIndexes reads a table through a B-tree or gin index where that is cheaper than
 // a scan: for its conditions, or for the first rows of an order.
 func (p *planner) chooseIndexes(node bound.Node) bound.Node {
 	var indexed bound.Node
@@ -55,6 +55,9 @@ func (p *planner) bestIndexPath(scan *bound.Scan, conditions []*expr.Expr) *inde
 	var best *indexPath
 	for _, index := range p.catalog.Indexes(scan.Table.OID) {
 		path := p.matchIndex(scan, index, conditions)
+		if index.Method == catalog.GIN {
+			path = p.matchGIN(scan, index, conditions)
+		}
 		if path != nil && path.unique {
 			return path
 		}

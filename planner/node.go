@@ -22,6 +22,8 @@ type IndexScan struct {
 	In        *expr.Expr
 	Low, High RangeEnd
 	Reverse   bool
+	// GIN replaces all of those for a gin index.
+	GIN *GINLookup
 
 	rows float64 // as estimated
 }
@@ -61,6 +63,7 @@ func (n *Fetch) Columns() []expr.Output { return slices.Concat(n.Input.Columns()
 func (n *IndexScan) Map(m bound.Mapper) bound.Node {
 	c := *n
 	c.Equal, c.In, c.Low.Value, c.High.Value = m.Exprs(n.Equal), m.Expr(n.In), m.Expr(n.Low.Value), m.Expr(n.High.Value)
+	c.GIN = n.GIN.mapValues(m)
 	return &c
 }
 

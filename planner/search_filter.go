@@ -105,7 +105,10 @@ func (n *Ranked) ScannedCondition() *expr.Expr {
 // Model describes the filter of a planned search.
 func (n *Ranked) Model(e *Estimator) *FilterModel {
 	m := &FilterModel{Indexed: !n.scansTable(), Selectivity: unknownShare}
-	if m.Scan, m.Condition = n.Filter.plainCondition(); m.Condition == nil {
+	if !looksUpLexemes(n.Filter.Candidates) {
+		m.Scan, m.Condition = n.Filter.plainCondition()
+	}
+	if m.Condition == nil {
 		m.Selectivity = min(1, e.Rows(n.Filter.Candidates)/e.tableRows(n.Table))
 		m.rowCost, m.ProbeCost = hashProbeCost, indexSeekCost
 		return m

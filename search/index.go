@@ -83,6 +83,7 @@ type entry struct {
 	row    int64
 	text   []analysis.Tokens // for each key
 	vector []float32
+	term   []byte // room to build a gin index's terms
 	sparse types.Sparse
 }
 
@@ -96,6 +97,9 @@ func NewIndex(config Config, index *catalog.Index, table *catalog.Table, userWor
 		}
 		return newIndex(config, index, r)
 	}
+	if index.Method == catalog.GIN {
+		return newIndex(config, index, r)
+	}
 	options, err := TextOptionsOf(index)
 	if err != nil {
 		return nil, err
@@ -107,7 +111,10 @@ func newIndex(config Config, index *catalog.Index, r recipe) (*Index, error) {
 	ix := &Index{Config: config, owner: uint64(index.Storage), table: index.Table, source: sourceOf(index), recipe: r}
 	switch {
 	case index.Method == catalog.BM25:
-		return ix, ix.becomeText()
+		if index.Method == catalog.GIN {
+		return ix, ix.becomeGIN(index)
+	}
+	return ix, ix.becomeText()
 	case index.Keys[0].Expr.Type.OID == types.Sparsevec.OID:
 		ix.kind = &sparseKind{ix}
 	default:

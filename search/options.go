@@ -35,10 +35,10 @@ const (
 
 // IsIndex reports whether this package serves the index.
 func IsIndex(index *catalog.Index) bool {
-	return index.Method == catalog.BM25 || index.Method == catalog.HNSW
+	return index.Method == catalog.BM25 || index.Method == catalog.HNSW || index.Method == catalog.GIN
 }
 
-// Validate checks the keys, operator classes and options of a bm25 or hnsw
+// Validate checks the keys, operator classes and options of a bm25, hnsw or gin
 // index, for CREATE INDEX and ALTER INDEX.
 func Validate(index *catalog.Index, table *catalog.Table) error {
 	refuse := func(what string) error {
@@ -51,6 +51,8 @@ func Validate(index *catalog.Index, table *catalog.Table) error {
 		return refuse("ASC/DESC options")
 	case slices.ContainsFunc(index.Keys, func(key catalog.IndexKey) bool { return key.NullsFirst }):
 		return refuse("NULLS FIRST/LAST options")
+	case index.Method == catalog.GIN:
+		return validateGIN(index)
 	case index.Method == catalog.HNSW && len(index.Keys) > 1:
 		return refuse("multicolumn indexes")
 	case index.Method == catalog.HNSW:

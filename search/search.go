@@ -1,4 +1,4 @@
-// Package search is the life of the bm25 and hnsw indexes, and the searches
+// Package search is the life of the bm25, hnsw and gin indexes, and the searches
 // that run on them.
 //
 // Rows are the truth and an index is derived from them. Each version of the

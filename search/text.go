@@ -10,17 +10,19 @@ import (
 	"dowse/lexical"
 	"dowse/lexical/analysis"
 	"dowse/memory"
+	"dowse/search/gin"
 	"dowse/sql/expr"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
 
-// textKind is a bm25 index. It has a field for each key, and with bigrams a
+// textKind is a bm25 or gin index. It has a field for each key, and with bigrams a
 // second one for each after those. Rows with no term at all are left out.
 type textKind struct {
 	*Index
 	analyzer *analysis.Analyzer
 	synonyms atomic.Pointer[compiledSynonyms]
+	ginKeys  []gin.Key // set for a gin index, whose terms have no positions
 }
 
 type compiledSynonyms struct {
@@ -108,6 +110,9 @@ func (k *textKind) flushRows() int { return 2048 }
 var analysisBuffers = sync.Pool{New: func() any { return new(analysis.Tokens) }}
 
 func (k *textKind) derive(keys []*types.Column, row int32, into *entry) (indexed bool) {
+	if k.ginKeys != nil {
+		return k.deriveGIN(keys, row, into)
+	}
 	scratch := analysisBuffers.Get().(*analysis.Tokens)
 	defer analysisBuffers.Put(scratch)
 	mode := analysis.Document
@@ -154,7 +159,7 @@ func (k *textKind) newBuffer() func([]entry, *part) {
 func (k *textKind) build(ctx context.Context, s *segment, table Table, ids []int64) error {
 	builders := make([]*lexical.Builder, k.fieldCount())
 	for i := range builders {
-		builders[i] = lexical.NewBuilder(i < len(k.source.keys))
+		builders[i] = lexical.NewBuilder(i < len(k.source.keys) && k.ginKeys == nil)
 	}
 	account := memory.Account{Budget: k.Budget}
 	defer account.Clear()

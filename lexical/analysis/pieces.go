@@ -17,3 +17,9 @@ func (a *Analyzer) AnalyzeHangul(t *Tokens, text string, from int) {
 	t.bytes = append(t.bytes, text...)
 	a.addKorean(t, t.bytes, span{from, len(text)})
 }
+
+// AddTerm appends any bytes as a term.
+func (t *Tokens) AddTerm(term []byte) {
+	t.bytes = append(t.bytes, term...)
+	t.addWord(nil, span{len(t.bytes) - len(term), len(t.bytes)})
+}

@@ -55,7 +55,7 @@ func (d *definer) createIndex(n *pg.IndexStmt) {
 func (d *definer) indexMethod(n *pg.IndexStmt) (catalog.Method, []catalog.Option) {
 	options := d.optionList(n.Options)
 	switch method := catalog.Method(n.AccessMethod); method {
-	case catalog.BTree, catalog.BM25, catalog.HNSW:
+	case catalog.BTree, catalog.BM25, catalog.HNSW, catalog.GIN:
 		return method, options
 	case "ivfflat":
 		d.notice("building an hnsw index in place of ivfflat; it needs no lists or probes")
@@ -66,8 +66,8 @@ func (d *definer) indexMethod(n *pg.IndexStmt) (catalog.Method, []catalog.Option
 		}
 		d.notice("building a btree index in place of hash")
 		return catalog.BTree, options
-	case "gin", "gist", "spgist", "brin":
-		panic(d.unsupported(nowhere, `access method "%s"`, method).hint("Use btree, bm25 or hnsw."))
+	case "gist", "spgist", "brin":
+		panic(d.unsupported(nowhere, `access method "%s"`, method).hint("Use btree, gin, bm25 or hnsw."))
 	}
 	panic(d.errorAt(nowhere, sqlerr.UndefinedObject, `access method "%s" does not exist`, n.AccessMethod))
 }

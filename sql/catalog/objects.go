@@ -152,6 +152,7 @@ const (
 	BTree Method = "btree"
 	BM25  Method = "bm25"
 	HNSW  Method = "hnsw"
+	GIN   Method = "gin"
 )
 
 // Constraint says which constraint an index stands for, under the same name.

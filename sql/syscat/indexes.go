@@ -38,7 +38,7 @@ const heapMethod catalog.Method = "heap"
 var methods = []struct {
 	oid  types.OID
 	name catalog.Method
-}{{2, heapMethod}, {403, catalog.BTree}, {2742, "gin"}, {6001, catalog.HNSW}, {6002, catalog.BM25}}
+}{{2, heapMethod}, {403, catalog.BTree}, {2742, catalog.GIN}, {6001, catalog.HNSW}, {6002, catalog.BM25}}
 
 func methodOID(method catalog.Method) types.OID {
 	for _, m := range methods {
@@ -65,9 +65,10 @@ var opClasses = sync.OnceValue(func() []opClass {
 		{catalog.BTree, "array_ops", types.AnyArray, true},
 		{catalog.BTree, "enum_ops", types.AnyEnum, true},
 		{catalog.BM25, "text_ops", types.Text, true},
-		{"gin", "array_ops", types.AnyArray, true},
-		{"gin", "jsonb_ops", types.JSONB, true},
-		{"gin", "jsonb_path_ops", types.JSONB, false},
+		{catalog.GIN, "array_ops", types.AnyArray, true},
+		{catalog.GIN, "tsvector_ops", types.TSVector, true},
+		{catalog.GIN, "jsonb_ops", types.JSONB, true},
+		{catalog.GIN, "jsonb_path_ops", types.JSONB, false},
 		{catalog.HNSW, "bit_hamming_ops", types.Bit, false},
 		{catalog.HNSW, "bit_jaccard_ops", types.Bit, false},
 	}

@@ -140,7 +140,7 @@ func (h *headline) findCovers(c *Config, q *Query) (covers []excerpt) {
 		}
 	}
 	slices.SortStableFunc(h.marks, func(a, b lexeme) int { return a.start - b.start })
-	m.covers.hits = m.covers.hits[:min(len(m.covers.hits), maxHeadlineHits)]
+	m.covers.reset(m.covers.hits[:min(len(m.covers.hits), maxHeadlineHits)])
 	for lo, hi := m.nextCover(q, 0); lo < hi; lo, hi = m.nextCover(q, lo+1) {
 		first, last := m.covers.hits[lo].index, m.covers.hits[hi-1].index
 		covers = append(covers, excerpt{first: first, last: max(first, last)})

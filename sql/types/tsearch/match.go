@@ -48,22 +48,34 @@ type spots struct {
 
 func (s spots) none() bool { return len(s.places) == 0 && !s.negated && !s.unknown }
 
+// locate leaves on the stack only its result, which bounds a long phrase's memory.
 func (m *Matcher) locate(s source, q *Query) spots {
+	start := len(m.places)
+	found := m.compute(s, q)
+	m.places = append(m.places[:start], found.places...)
+	found.places = m.places[start:]
+	return found
+}
+
+func (m *Matcher) compute(s source, q *Query) spots {
 	if q.Op == Operand {
 		start, ok := len(m.places), false
 		m.places, ok = s.appendPlaces(m.places, q)
 		return spots{places: m.places[start:], unknown: !ok}
 	}
-	right := m.locate(s, q.Right)
-	if q.Op == Not {
+	var left, right spots
+	switch {
+	case q.Op == Not:
+		right = m.locate(s, q.Right)
 		right.negated = !right.negated
 		return right
-	} else if q.Op != Or && right.none() {
-		return spots{}
+	case q.Left.depth < q.Right.depth: // the deeper side first, while the stack is low
+		right, left = m.locate(s, q.Right), m.locate(s, q.Left)
+	default:
+		left, right = m.locate(s, q.Left), m.locate(s, q.Right)
 	}
-	left := m.locate(s, q.Left)
 	switch {
-	case left.none() && (q.Op != Or || right.none()):
+	case left.none() && right.none(), q.Op != Or && (left.none() || right.none()):
 		return spots{}
 	case left.unknown || right.unknown:
 		return spots{unknown: true}
@@ -149,19 +161,43 @@ type hit struct {
 	index    int      // the caller's
 }
 
-// coverFinder is a source that holds a run of a text's hits.
+// coverFinder is a source that holds the run of a text's hits from lo up to hi.
 type coverFinder struct {
 	hits   []hit // in the text's order
-	window []hit
+	lo, hi int
+	// firsts keeps a run that grows by one hit from being searched anew.
+	firsts map[*Query]firstHit
+}
+
+// firstHit is where an operand is first found, from some hit on.
+type firstHit struct{ from, at int }
+
+func (c *coverFinder) reset(hits []hit) {
+	if c.hits = hits; c.firsts == nil {
+		c.firsts = map[*Query]firstHit{}
+	}
+	clear(c.firsts)
 }
 
 func (c *coverFinder) has(operand *Query) bool {
-	return slices.ContainsFunc(c.window, func(h hit) bool { return operand.names(h.lexeme) && operand.wants(h.position) })
+	first, known := c.firsts[operand]
+	if !known || first.at < c.lo {
+		first = firstHit{len(c.hits), len(c.hits)}
+	}
+	if c.lo < first.from {
+		isOperand := func(h hit) bool { return operand.names(h.lexeme) && operand.wants(h.position) }
+		if i := slices.IndexFunc(c.hits[c.lo:first.from], isOperand); i >= 0 {
+			first.at = c.lo + i
+		}
+		first.from = c.lo
+		c.firsts[operand] = first
+	}
+	return first.at < c.hi
 }
 
 func (c *coverFinder) appendPlaces(dst []int, operand *Query) ([]int, bool) {
 	start := len(dst)
-	for _, h := range c.window {
+	for _, h := range c.hits[c.lo:c.hi] {
 		if operand.names(h.lexeme) && operand.wants(h.position) && (len(dst) == start || dst[len(dst)-1] != h.place) {
 			dst = append(dst, h.place)
 		}
@@ -174,7 +210,7 @@ func (c *coverFinder) appendPlaces(dst []int, operand *Query) ([]int, bool) {
 func (m *Matcher) nextCover(q *Query, from int) (lo, hi int) {
 	c := &m.covers
 	satisfies := func(lo, hi int) bool {
-		c.window = c.hits[lo:hi]
+		c.lo, c.hi = lo, hi
 		return m.test(c, q)
 	}
 	for hi = from + 1; hi <= len(c.hits); hi++ {

@@ -62,7 +62,7 @@ func parseQuery(text string, web bool, operand func(string, Query) (piece, error
 		return nil, nil
 	}
 	whole, err := p.expression(0, 0)
-	if err == nil && p.more() {
+	if p.skip(); err == nil && p.rest != "" {
 		err = p.errSyntax()
 	}
 	return whole.query, err

@@ -158,8 +158,16 @@ func (r *Ranker) byProximity(v Vector, w Weights) float32 {
 }
 
 func (r *Ranker) findHits(v Vector) []hit {
-	hits := r.covers.hits[:0]
+	hits, settled := r.covers.hits[:0], 0
+	settle := func() {
+		slices.SortFunc(hits, func(a, b hit) int { return cmp.Or(a.place-b.place, int(a.position)-int(b.position), a.index-b.index) })
+		hits = slices.Compact(hits)
+		settled = len(hits)
+	}
 	for _, operand := range r.operands {
+		if len(hits) > 2*settled+maxPositions { // operands may repeat each other
+			settle()
+		}
 		for lo, hi := v.find(operand); lo < hi; lo++ {
 			e := v.at(lo)
 			for i := range e.Len() {
@@ -169,15 +177,15 @@ func (r *Ranker) findHits(v Vector) []hit {
 			}
 		}
 	}
-	slices.SortFunc(hits, func(a, b hit) int { return cmp.Or(a.place-b.place, int(a.position)-int(b.position), a.index-b.index) })
-	return slices.Compact(hits)
+	settle()
+	return hits
 }
 
 // CoverDensity is ts_rank_cd, after Clarke, Cormack and Tudhope (1999): each
 // shortest stretch that satisfies the query counts, the less the more other
 // words it holds.
 func (r *Ranker) CoverDensity(v Vector, w Weights, normalization int) float32 {
-	if r.covers.hits = r.findHits(v); len(r.covers.hits) == 0 {
+	if r.covers.reset(r.findHits(v)); len(r.covers.hits) == 0 {
 		return 0
 	}
 	var rank, covers, nearness, lastMiddle float64
