@@ -30,7 +30,7 @@ type backup struct {
 }
 
 // Check reads every row and value, which verifies their checksums, and compares
-// each B-tree index with its table. It returns one error for each damaged table.
+// each index with its table. It returns one error for each damaged table.
 func (db *DB) Check(ctx context.Context) (problems []error) {
 	view := db.Snapshot()
 	defer view.Release()
