@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dowse/engine"
+	"dowse/sql/sqlerr"
 	"dowse/storage"
 )
 
@@ -121,4 +123,19 @@ func TestSparseIndexIsExact(t *testing.T) {
 	}
 	require.Contains(t, s.plan("SELECT id FROM indexed ORDER BY v <#> '{1:1}/50000' LIMIT 1"), "Exact Scan using")
 	require.Empty(t, s.db.Check(t.Context()))
+}
+
+func TestCancelledCommitStoresNothing(t *testing.T) {
+	s, w := newSearchDB(t, engine.Options{}), workload{rand.New(rand.NewPCG(7, 7))}
+	s.createTwins()
+	s.exec("BEGIN")
+	s.writeTwins("INSERT INTO @ VALUES " + w.values(1, 3000))
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := s.conn.Exec(ctx, "COMMIT")
+	require.True(t, sqlerr.Is(err, sqlerr.QueryCanceled), "%v", err)
+	s.exec("ROLLBACK")
+	require.Equal(t, []string{"0"}, s.lines("SELECT count(*) FROM indexed"))
+	s.writeTwins("INSERT INTO @ VALUES " + w.values(1, 30))
+	s.compareTwins(w)
 }

@@ -167,7 +167,7 @@ func (s *Session) commit() error {
 		err = s.applyOnCommit()
 	}
 	if err == nil {
-		err = s.tx.Commit()
+		err = s.tx.CommitContext(s.context.Ctx)
 	}
 	if err != nil {
 		s.closePortals(func(p *portal) bool { return p.serial > s.tx.start.serial })

@@ -128,9 +128,6 @@ func (c *commit) after(tx *Tx) *View {
 	return &View{db: c.db, tx: tx, version: c.prev, writes: tx.writes, catalog: c.next.catalog}
 }
 
-// prepare does the part of a commit that need not hold up others.
-func (tx *Tx) prepare() error { return tx.prepareSearch() }
-
 // add puts a transaction's writes in the batch and in the next version.
 func (c *commit) add(tx *Tx) error {
 	if c.searchIsStale(tx) {

@@ -63,11 +63,11 @@ func (tx *Tx) searchIndexes(c *catalog.Catalog) (indexes []*catalog.Index) {
 
 // prepareSearch analyses the transaction's rows and builds and stores its
 // segments, so that the committer has only to append and to set bits.
-func (tx *Tx) prepareSearch() error {
-	ctx, objects := tx.db.upkeep.ctx, tx.Catalog()
+func (tx *Tx) prepareSearch(ctx context.Context) error {
+	objects := tx.Catalog()
 	tx.indexed = preparedIndexes{catalog: objects, indexes: tx.searchIndexes(objects)}
 	for _, index := range tx.indexed.indexes {
-		if err := tx.db.awaitFlush(index.Storage); err != nil {
+		if err := tx.db.awaitFlush(ctx, index.Storage); err != nil {
 			return err
 		}
 		if err := tx.prepareIndex(ctx, index); err != nil {

@@ -313,7 +313,7 @@ func (k *keeper) await(ctx context.Context, done func() bool) error {
 
 // awaitFlush holds a writer back while an index's buffers are far too long. If
 // they cannot be flushed, as for want of memory, it returns the reason.
-func (db *DB) awaitFlush(id catalog.StorageID) error {
+func (db *DB) awaitFlush(ctx context.Context, id catalog.StorageID) error {
 	if state := db.newest.Load().indexes.states[id]; state == nil || !state.Stalled() {
 		return nil
 	}
@@ -324,7 +324,7 @@ func (db *DB) awaitFlush(id catalog.StorageID) error {
 		return nil
 	}
 	stalled := func() bool { return k.state() != nil && k.state().Stalled() }
-	if err := k.await(db.upkeep.ctx, func() bool { return !stalled() || k.failure != nil }); err != nil || !stalled() {
+	if err := k.await(ctx, func() bool { return !stalled() || k.failure != nil }); err != nil || !stalled() {
 		return err
 	}
 	return k.failure

@@ -1,6 +1,9 @@
 package txn
 
 import (
+	"cmp"
+	"context"
+
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
 	"dowse/storage"
@@ -106,7 +109,11 @@ func (tx *Tx) RollbackTo(s Savepoint) {
 }
 
 // Commit makes the writes durable, then visible. If it fails, they are undone.
-func (tx *Tx) Commit() error {
+func (tx *Tx) Commit() error { return tx.CommitContext(context.Background()) }
+
+// CommitContext is Commit, but fails if ctx ends while the rows are being
+// indexed for search. After that it cannot be stopped.
+func (tx *Tx) CommitContext(ctx context.Context) error {
 	if tx.ended {
 		return sqlerr.New(sqlerr.NoActiveSQLTransaction, "the transaction has already ended")
 	}
@@ -119,8 +126,8 @@ func (tx *Tx) Commit() error {
 		return err
 	}
 	for !tx.indexed.done {
-		if err := tx.prepare(); err != nil {
-			return err
+		if err := tx.prepareSearch(ctx); err != nil {
+			return cmp.Or(context.Cause(ctx), err)
 		}
 		err := tx.db.submit(&request{
 			step:  func(c *commit) error { return c.add(tx) },
