@@ -111,10 +111,7 @@ func newIndex(config Config, index *catalog.Index, r recipe) (*Index, error) {
 	ix := &Index{Config: config, owner: uint64(index.Storage), table: index.Table, source: sourceOf(index), recipe: r}
 	switch {
 	case index.Method == catalog.BM25:
-		if index.Method == catalog.GIN {
-		return ix, ix.becomeGIN(index)
-	}
-	return ix, ix.becomeText()
+		return ix, ix.becomeText()
 	case index.Keys[0].Expr.Type.OID == types.Sparsevec.OID:
 		ix.kind = &sparseKind{ix}
 	default:
