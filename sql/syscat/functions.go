@@ -6,6 +6,7 @@ import (
 
 	"dowse/sql/catalog"
 	"dowse/sql/function"
+	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
@@ -137,6 +138,12 @@ func init() {
 		for option := range types.Array(args[0].Str).All() {
 			name, value, hasValue := strings.Cut(option.Str, "=")
 			rows = append(rows, []any{name, when(hasValue, value)})
+		}
+		return rows
+	})
+	defineRows("pg_get_keywords() (word text, catcode char, barelabel bool, catdesc text, baredesc text)", func(*env, []types.Value) (rows [][]any) {
+		for _, k := range parser.Keywords() {
+			rows = append(rows, []any{k.Word, k.Code, k.BareLabel, k.Category, either(k.BareLabel, "can be bare label", "requires AS")})
 		}
 		return rows
 	})
