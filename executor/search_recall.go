@@ -75,7 +75,7 @@ func (p *Program) measureRecall(args []types.Value, givenVectors bool) ([]search
 	rows := txn.TableRows{View: view, Table: catalog.Get[*catalog.Table](view.Catalog(), index.Table)}
 	var asked []search.RecallQuery
 	if givenVectors {
-		asked, err = recallQueries(index, rows.Table, types.Array(queries.Str))
+		asked, err = recallQueries(index, state, types.Array(queries.Str))
 	} else {
 		asked, err = state.SampleQueries(p.ctx(), rows, int(queries.Int))
 	}
@@ -85,15 +85,15 @@ func (p *Program) measureRecall(args []types.Value, givenVectors bool) ([]search
 	return new(search.Searcher).Recall(p.ctx(), state, rows, asked, int(k))
 }
 
-func recallQueries(index *catalog.Index, table *catalog.Table, vectors types.Array) (queries []search.RecallQuery, err error) {
+func recallQueries(index *catalog.Index, state *search.State, vectors types.Array) (queries []search.RecallQuery, err error) {
 	key := index.Keys[0].Expr
 	if key.Type.Category == types.BitCategory {
 		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "index %q is on bits, and cannot be searched with vectors", index.Name)
 	}
 	for value := range vectors.All() {
 		floats := types.Floats32(value.Str)
-		if dims := search.DimsOf(key, table); !value.Null && len(floats) != dims {
-			return nil, sqlerr.New(sqlerr.DataException, "expected %d dimensions, not %d", dims, len(floats))
+		if !value.Null && !state.Covers(len(floats)) {
+			return nil, sqlerr.New(sqlerr.DataException, "index %q holds no vectors of %d dimensions", index.Name, len(floats))
 		}
 		if !value.Null && search.MetricOf(index).Eligible(floats) {
 			queries = append(queries, search.RecallQuery{Vector: floats})

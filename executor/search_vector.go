@@ -89,7 +89,8 @@ func (v *vectorRanker) start() (err error) {
 		return a.err
 	}
 	v.search.Value = v.query
-	if eligible, err := v.checkQuery(); !eligible || err != nil {
+	dims, eligible, err := v.checkQuery()
+	if !eligible || err != nil {
 		return err
 	}
 	for _, option := range v.options {
@@ -100,7 +101,13 @@ func (v *vectorRanker) start() (err error) {
 			v.index, v.search.TargetRecall = option.Index, option.TargetRecall
 		}
 	}
-	if v.state == nil && v.search.Strategy == vector.Graph {
+	if v.state != nil && !v.state.Covers(dims) {
+		if v.state.Len() > 0 {
+			v.notify(sqlerr.New(sqlerr.SuccessfulCompletion, "index %q holds no vectors of %d dimensions, so the search is an exact scan", v.index.Name, dims).
+				WithHint("Give each dimension a partial index on a cast, or REINDEX if the column now has only one."))
+		}
+		v.index, v.state = nil, nil
+	} else if v.state == nil && v.search.Strategy == vector.Graph {
 		v.notify(sqlerr.New(sqlerr.SuccessfulCompletion, "KNN: no hnsw index serves the %s metric here, so the search is an exact scan", v.metric))
 	}
 	return nil
@@ -136,8 +143,8 @@ func (v *vectorRanker) readArguments() {
 	}
 }
 
-// checkQuery reports whether the query vector has a distance to others.
-func (v *vectorRanker) checkQuery() (eligible bool, err error) {
+// checkQuery returns the query's dimension, and whether it has a distance to others.
+func (v *vectorRanker) checkQuery() (dims int, eligible bool, err error) {
 	floats, dims := search.Floats(v.key.Type, v.query.Str, v.floats)
 	if v.search.Query = floats; v.key.Type.OID != types.Vector.OID && v.key.Type.OID != types.Sparsevec.OID {
 		v.floats = floats
@@ -147,15 +154,15 @@ func (v *vectorRanker) checkQuery() (eligible bool, err error) {
 	switch {
 	case v.order != nil:
 		// Scanning gives what the operator would: its error, or NaN for every row.
-		return !wrong && v.metric.Eligible(floats), nil
+		return dims, !wrong && v.metric.Eligible(floats), nil
 	case wrong:
-		return false, v.args.fail(sqlerr.DataException, "expected %d dimensions, not %d", declared, dims)
+		return dims, false, v.args.fail(sqlerr.DataException, "expected %d dimensions, not %d", declared, dims)
 	case !v.metric.Eligible(floats):
-		return false, v.args.fail(sqlerr.DataException, "a zero vector has no cosine distance to any other")
+		return dims, false, v.args.fail(sqlerr.DataException, "a zero vector has no cosine distance to any other")
 	case v.unit && !isUnit(floats):
-		return false, v.errNotUnit("the query")
+		return dims, false, v.errNotUnit("the query")
 	}
-	return true, nil
+	return dims, true, nil
 }
 
 func isUnit(floats []float32) bool {

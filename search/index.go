@@ -48,6 +48,8 @@ type Index struct {
 	kind   kind
 
 	lastFile atomic.Uint64
+	// adoptedDims serves an hnsw index whose key declares no dimension.
+	adoptedDims atomic.Int32
 }
 
 // recipe is how entries are derived and segments built. It is fixed when the

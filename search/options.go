@@ -123,7 +123,7 @@ func MetricOf(index *catalog.Index) vector.Metric { return opClasses[index.Keys[
 func VectorOptionsOf(index *catalog.Index, table *catalog.Table) (vector.Options, error) {
 	key := index.Keys[0]
 	class, known := opClasses[key.OpClass]
-	o := vector.Options{Metric: class.metric, Dims: DimsOf(key.Expr, table)}
+	o := vector.Options{Metric: class.metric, Dims: max(DimsOf(key.Expr, table), 0)}
 	switch {
 	case key.OpClass == "":
 		return o, noDefaultOpClass(key.Expr.Type, index.Method).
@@ -133,8 +133,8 @@ func VectorOptionsOf(index *catalog.Index, table *catalog.Table) (vector.Options
 	case class.typeName != key.Expr.Type.Name:
 		return o, sqlerr.New(sqlerr.DatatypeMismatch, "operator class %q does not accept data type %s",
 			key.OpClass, key.Expr.Type.Display)
-	case o.Dims <= 0:
-		return o, sqlerr.New(sqlerr.InvalidParameterValue, "column does not have dimensions").
+	case o.Dims == 0 && slices.ContainsFunc(index.Options, func(option catalog.Option) bool { return option.Name == "dims" }):
+		return o, sqlerr.New(sqlerr.InvalidParameterValue, `option "dims" needs a column that has dimensions`).
 			WithHint("Declare them in the column's type, as in vector(768), or index a cast to such a type.")
 	}
 	err := parseOptions(index.Options, map[string]optionParser{
@@ -149,6 +149,7 @@ func VectorOptionsOf(index *catalog.Index, table *catalog.Table) (vector.Options
 		return o, err
 	}
 	checked := o
+	checked.Dims = max(o.Dims, 1) // the first vector decides what is not declared
 	if class.typeName == "sparsevec" {
 		if o.Quantization > vector.None || o.ReducedDims != 0 {
 			return o, sqlerr.New(sqlerr.InvalidParameterValue, "quantization and dims do not apply to sparsevec")

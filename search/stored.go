@@ -38,6 +38,8 @@ type manifest struct {
 	Segments []storedSegment
 	// LogStart numbers the first log record that counts.
 	LogStart uint64
+	// Dims is the dimension that an hnsw index has adopted.
+	Dims int32 `json:",omitempty"`
 }
 
 type storedSegment struct {
@@ -111,7 +113,7 @@ func readJSON(snapshot *storage.Snapshot, owner uint64, key []byte, value any) e
 func (ix *Index) writeRecipe(batch *storage.Batch) { ix.writeJSON(batch, recipeKey, ix.recipe) }
 
 func (s *State) writeManifest(batch *storage.Batch) {
-	m := manifest{LogStart: s.logStart}
+	m := manifest{LogStart: s.logStart, Dims: s.index.adoptedDims.Load()}
 	for _, p := range s.parts {
 		if p.segment == nil {
 			continue
@@ -237,6 +239,7 @@ func (ix *Index) load(ctx context.Context, snapshot *storage.Snapshot, table Tab
 	if err := readJSON(snapshot, ix.owner, manifestKey, &m); err != nil {
 		return nil, err
 	}
+	ix.adoptedDims.Store(m.Dims)
 	logged, logEnd, err := ix.readLog(snapshot, m.LogStart)
 	if err != nil {
 		return nil, err

@@ -37,17 +37,18 @@ func Floats(t *types.Type, value string, buf []float32) (floats []float32, dims 
 	return floats, len(floats)
 }
 
-func (k *vectorKind) width() int { return k.recipe.Vector.Metric.Width(k.recipe.Vector.Dims) }
+func (k *vectorKind) width() int { return k.recipe.Vector.Metric.Width(k.vectorDims()) }
 
-func (k *vectorKind) flushRows() int { return min(max((128<<10)/k.width(), 128), 1024) }
+func (k *vectorKind) flushRows() int { return min(max((128<<10)/max(k.width(), 1), 128), 1024) }
 
 func (k *vectorKind) derive(keys []*types.Column, row int32, into *entry) bool {
 	value := keys[0].Get(row)
 	if value.Null {
 		return false
 	}
-	into.vector, _ = Floats(keys[0].Type, value.Str, into.vector)
-	return k.recipe.Vector.Metric.Eligible(into.vector)
+	var dims int
+	into.vector, dims = Floats(keys[0].Type, value.Str, into.vector)
+	return k.admits(dims) && k.recipe.Vector.Metric.Eligible(into.vector)
 }
 
 func (k *vectorKind) newBuffer() func([]entry, *part) {
@@ -61,9 +62,12 @@ func (k *vectorKind) newBuffer() func([]entry, *part) {
 }
 
 func (k *vectorKind) build(ctx context.Context, s *segment, table Table, ids []int64) error {
+	err := k.adoptDims(ctx, table, ids)
+	if err != nil || k.vectorDims() == 0 {
+		return err
+	}
 	cache := s.newCache(len(ids), k.width())
 	s.cache.Store(cache)
-	var err error
 	s.rows, err = k.readAll(ctx, table, ids, cache)
 	if err != nil || len(s.rows) == 0 {
 		return err
@@ -73,7 +77,7 @@ func (k *vectorKind) build(ctx context.Context, s *segment, table Table, ids []i
 		s.dropCache()
 		return k.build(ctx, s, table, s.rows)
 	}
-	graph, err := vector.Build(ctx, len(s.rows), k.vectorsOf(ctx, s, cache, table), k.recipe.Vector)
+	graph, err := vector.Build(ctx, len(s.rows), k.vectorsOf(ctx, s, cache, table), k.optionsFor(k.vectorDims()))
 	return s.adopt(graph, err)
 }
 
@@ -129,7 +133,7 @@ func (k *vectorKind) merge(ctx context.Context, s *segment, table Table, inputs 
 			}
 		}
 	}
-	opts := k.recipe.Vector
+	opts := k.optionsFor(k.vectorDims())
 	if s.background {
 		// With every core busy, Go looks at the network only each 10 ms.
 		opts.Workers = max(1, runtime.GOMAXPROCS(0)-1)

@@ -75,6 +75,21 @@ func TestDataOutlivesTheCommand(t *testing.T) {
 	require.Equal(t, "7\n", out)
 }
 
+func TestAdoptedDimensionOutlivesARestart(t *testing.T) {
+	dir := t.TempDir()
+	run := func(sql string) string {
+		out, errors, err := runSQL(t, sqlCommand{Data: dir, Command: sql}, "")
+		require.NoError(t, err, errors)
+		return out
+	}
+	const nearest = "COPY (SELECT id FROM t, KNN(v, '[0,0]', 5)) TO STDOUT"
+	run("CREATE TABLE t (id int, v vector); CREATE INDEX ON t USING hnsw (v vector_l2_ops); INSERT INTO t VALUES (1, '[2,0]')")
+	require.Equal(t, "1\n", run(nearest), "from the log")
+	run("VACUUM t")
+	run("INSERT INTO t VALUES (2, '[0,0,0]'), (3, '[1,0]')")
+	require.Equal(t, "3\n1\n", run(nearest), "from a segment")
+}
+
 var codeBlock = regexp.MustCompile("(?ms)^```sql\n(.*?)^```\n(?:\n?^```output\n(.*?)^```\n)?")
 
 // A page's sql blocks run in order on one new database. An output block right
