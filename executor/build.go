@@ -23,7 +23,7 @@ type builder struct {
 }
 
 func newBuilder(plan *planner.QueryPlan) *builder {
-	b := &builder{Program: new(Program), plan: plan, tables: map[bound.TableID]*commonTable{}}
+	b := &builder{Program: &Program{notices: plan.Notices}, plan: plan, tables: map[bound.TableID]*commonTable{}}
 	b.frame.Outer = make([]types.Value, len(plan.Query.ColumnNames))
 	b.compiler = expr.Compiler{Frame: &b.frame, Subquery: b.subquery, NewAccount: b.newAccount}
 	return b

@@ -14,6 +14,7 @@ import (
 	"dowse/planner"
 	"dowse/sql/expr"
 	"dowse/sql/function"
+	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 	"dowse/txn"
 )
@@ -50,7 +51,8 @@ type Program struct {
 	ended    bool
 	accounts []*memory.Account
 	cleanups []func()
-	keys     *keyChecker // nil until a write meets a foreign key
+	notices  []*sqlerr.Error // of the plan, told by the first execution
+	keys     *keyChecker     // nil until a write meets a foreign key
 }
 
 // Compile prepares a plan for running.
@@ -61,6 +63,10 @@ func Compile(plan *planner.QueryPlan) (*Program, error) {
 // Open starts an execution. Close must follow, even after an error.
 func (p *Program) Open(env *Env) error {
 	p.attach(env)
+	for _, notice := range p.notices {
+		p.notify(notice)
+	}
+	p.notices = nil
 	return p.root.open()
 }
 

@@ -12,6 +12,7 @@ import (
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/function"
+	"dowse/sql/sqlerr"
 	"dowse/txn"
 )
 
@@ -38,7 +39,9 @@ type QueryPlan struct {
 	// Query is the planned query, with the columns that the planner added.
 	Query *bound.Query
 	Root  bound.Node
-	sizes map[*catalog.Table]float64 // as the estimates assumed them
+	// Notices say why an index that the query seems to want is not used.
+	Notices []*sqlerr.Error
+	sizes   map[*catalog.Table]float64 // as the estimates assumed them
 }
 
 // planner is the state that the passes share.
@@ -46,6 +49,7 @@ type planner struct {
 	*Estimator
 	query   *bound.Query
 	catalog *catalog.Catalog
+	notices []*sqlerr.Error
 	err     error // the first that a pass met
 	// failures stand for constant expressions that failed: see foldOrDefer.
 	failures []*function.Func
@@ -73,6 +77,7 @@ func plan(query *bound.Query, view *txn.View, observe func(pass string, plan *Qu
 	if p.reportFailures(result.Root); p.err != nil {
 		return nil, p.err
 	}
+	result.Notices = p.notices
 	return result, nil
 }
 

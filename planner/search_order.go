@@ -9,6 +9,7 @@ import (
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/function"
+	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 	"dowse/vector"
 )
@@ -178,9 +179,20 @@ func (p *planner) searchForDistance(input bound.Node, call *expr.Expr) (*bound.S
 }
 
 func (p *planner) indexForDistance(scan *bound.Scan, conditions []*expr.Expr, key *expr.Expr, metric vector.Metric) *catalog.Index {
+	var other *catalog.Index
 	for _, index := range p.searchIndexes(scan, conditions) {
-		if index.Method == catalog.HNSW && search.MetricOf(index) == metric && expr.Equal(p.fold(onScan(scan, index.Keys[0].Expr)), key) {
-			return index
+		if index.Method == catalog.HNSW && expr.Equal(p.fold(onScan(scan, index.Keys[0].Expr)), key) {
+			if search.MetricOf(index) == metric {
+				return index
+			}
+			other = index
+		}
+	}
+	if other != nil {
+		notice := sqlerr.New(sqlerr.SuccessfulCompletion, "index %q is for the %s metric, so ordering by %s scans the table", other.Name, search.MetricOf(other), metric).
+			WithHint("Order by the index's own distance, or add an index with this one's operator class.")
+		if !slices.ContainsFunc(p.notices, func(told *sqlerr.Error) bool { return told.Message == notice.Message }) {
+			p.notices = append(p.notices, notice)
 		}
 	}
 	return nil
