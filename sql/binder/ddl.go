@@ -59,6 +59,8 @@ func (b *binder) definition(node *pg.Node) bound.Statement {
 		d.createDatabase(n.CreatedbStmt)
 	case *pg.Node_CreateExtensionStmt:
 		d.createExtension(n.CreateExtensionStmt)
+	case *pg.Node_AlterExtensionStmt:
+		d.updateExtension(n.AlterExtensionStmt)
 	case *pg.Node_RenameStmt:
 		d.rename(n.RenameStmt)
 	case *pg.Node_CommentStmt:

@@ -51,6 +51,9 @@ func (d *definer) createIndex(n *pg.IndexStmt) {
 	d.add(&bound.AlterTable{Table: table, Lock: mode, Actions: []bound.Action{action}})
 }
 
+// maxLists is the limit that pgvector sets on an ivfflat index.
+const maxLists = 32768
+
 // indexMethod returns the method that serves the one named, and its options.
 func (d *definer) indexMethod(n *pg.IndexStmt) (catalog.Method, []catalog.Option) {
 	options := d.optionList(n.Options)
@@ -59,7 +62,15 @@ func (d *definer) indexMethod(n *pg.IndexStmt) (catalog.Method, []catalog.Option
 		return method, options
 	case "ivfflat":
 		d.notice("building an hnsw index in place of ivfflat; it needs no lists or probes")
-		return catalog.HNSW, slices.DeleteFunc(options, func(o catalog.Option) bool { return o.Name == "lists" })
+		return catalog.HNSW, slices.DeleteFunc(options, func(o catalog.Option) bool {
+			if o.Name != "lists" {
+				return false
+			}
+			if lists, err := strconv.Atoi(o.Value); err != nil || lists < 1 || lists > maxLists {
+				panic(d.errorAt(nowhere, sqlerr.InvalidParameterValue, `value %s out of bounds for option "lists"`, o.Value))
+			}
+			return true
+		})
 	case "hash":
 		if n.Unique {
 			panic(d.errorAt(nowhere, sqlerr.FeatureNotSupported, `access method "hash" does not support unique indexes`))

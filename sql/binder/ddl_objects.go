@@ -90,6 +90,14 @@ func (d *definer) createExtension(n *pg.CreateExtensionStmt) {
 	}
 }
 
+func (d *definer) updateExtension(n *pg.AlterExtensionStmt) {
+	d.Command = "ALTER EXTENSION"
+	if !slices.Contains(builtInExtensions, n.Extname) {
+		panic(d.errorAt(nowhere, sqlerr.UndefinedObject, `extension "%s" does not exist`, n.Extname))
+	}
+	d.notice(`extension "%s" is built in, and keeps its version`, n.Extname)
+}
+
 // dropExtensions lets a script that cleans up after itself go on, as pg_restore --clean does.
 func (d *definer) dropExtensions(n *pg.DropStmt) {
 	for _, name := range identifiers(n.Objects) {
