@@ -26,7 +26,7 @@ func init() {
 	for suffix, mode := range map[string]lock.Mode{"": lock.Exclusive, "_shared": lock.Share} {
 		for _, keys := range []string{"(int8)", "(int4, int4)"} {
 			declare := func(name, result string, body func(*Session, advisoryLock) (bool, error)) {
-				define(name+suffix+keys+" "+result+" volatile", func(s *Session, args []types.Value) (types.Value, error) {
+				define(name+suffix+keys+" "+result+" stateful", func(s *Session, args []types.Value) (types.Value, error) {
 					key := fmt.Sprint(args[0].Int, args[len(args)-1].Int, len(args))
 					done, err := body(s, advisoryLock{key, mode})
 					return types.BoolValue(done), err

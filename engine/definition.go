@@ -36,13 +36,16 @@ func (s *Session) runDefinition(p *portal) (err error) {
 	return err
 }
 
+// maxDefinitionTries ends a definition that other transactions keep overtaking.
+const maxDefinitionTries = 100
+
 // define runs a definition, again if what it changes changed while it waited.
 func (s *Session) define(st *statement, env *executor.Env) (int64, error) {
-	for {
+	for try := 1; ; try++ {
 		before, committed := s.tx.Savepoint(), s.db.catalog()
 		rows, err := s.defineOnce(st, *env)
 		// With nothing committed meanwhile, another try would fail the same way.
-		if !txn.IsSchemaChange(err) || s.tx.Isolation() != txn.ReadCommitted || s.db.catalog() == committed {
+		if !txn.IsSchemaChange(err) || s.tx.Isolation() != txn.ReadCommitted || s.db.catalog() == committed || try == maxDefinitionTries {
 			return rows, err
 		}
 		s.tx.RollbackTo(before)

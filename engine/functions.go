@@ -65,7 +65,7 @@ func init() {
 	})
 
 	define("current_setting(text, bool = false) text stable", currentSetting)
-	define("set_config(text, text, bool) text volatile nulls", setConfig)
+	define("set_config(text, text, bool) text stateful nulls", setConfig)
 
 	define("pg_backend_pid() int4 stable", func(s *Session, _ []types.Value) (types.Value, error) {
 		return types.Value{Int: int64(s.id)}, nil

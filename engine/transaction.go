@@ -39,6 +39,7 @@ type savepoint struct {
 	settings *settings.Values
 	readOnly bool
 	serial   uint64
+	deferred executor.DeferredState
 }
 
 var errFailedTransaction = sqlerr.New(sqlerr.InFailedSQLTransaction,
@@ -88,7 +89,7 @@ func (t *transaction) stopTimer() {
 
 func (s *Session) moment(name string) savepoint {
 	s.serial++
-	return savepoint{name, s.tx.Savepoint(), s.settings, s.tx.ReadOnly, s.serial}
+	return savepoint{name, s.tx.Savepoint(), s.settings, s.tx.ReadOnly, s.serial, s.tx.deferred.DeferredState}
 }
 
 // executorEnv returns what all of the transaction's statements run in.
@@ -119,6 +120,7 @@ func (s *Session) catalog() *catalog.Catalog {
 func (s *Session) goBack(to savepoint) {
 	s.closePortals(func(p *portal) bool { return p.serial > to.serial })
 	s.tx.RollbackTo(to.store)
+	s.tx.deferred.Restore(to.deferred)
 	s.tx.ReadOnly = to.readOnly
 	s.useSettings(to.settings)
 }

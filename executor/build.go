@@ -16,6 +16,7 @@ type builder struct {
 	plan     *planner.QueryPlan
 	compiler expr.Compiler
 	tables   map[bound.TableID]*commonTable
+	limits   int // how many are above the node being built
 	err      error
 	// When building for EXPLAIN, step is the node being built.
 	step       *step
@@ -72,7 +73,7 @@ func (b *builder) operatorFor(node bound.Node) operator {
 		if n.Condition.Kind == expr.Const && n.Condition.Value.Int == 0 {
 			return b.values(&bound.Values{Outputs: n.Columns()})
 		}
-		return &filter{input: b.build(n.Input), condition: b.predicate(n.Condition, n.Input.Columns())}
+		return &filter{input: b.inputFor(n.Input, 0, n.Condition), condition: b.predicate(n.Condition, n.Input.Columns())}
 	case *bound.Project:
 		return b.project(n)
 	case *bound.Join:

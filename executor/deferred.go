@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"maps"
 	"slices"
 
 	"dowse/sql/catalog"
@@ -11,9 +12,32 @@ import (
 // Deferred holds a transaction's checks of deferred foreign keys. The zero value
 // is ready; a nil one defers nothing.
 type Deferred struct {
+	DeferredState
+	// retired are notes that were checked or undone. A savepoint may bring them back.
+	retired noteQueue
+}
+
+// DeferredState is what a savepoint keeps of a Deferred. Its notes may gain keys
+// afterwards, which does no harm: see verify.
+type DeferredState struct {
 	notes noteQueue
 	// What SET CONSTRAINTS said, by the constraint's OID, or 0 for all.
 	modes map[types.OID]bool
+}
+
+// Restore goes back to an earlier state.
+func (d *Deferred) Restore(state DeferredState) {
+	d.retired = append(d.retired, d.notes...)
+	d.notes, d.modes = slices.Clip(state.notes), state.modes
+}
+
+// RefusePending fails a command on a table whose writes have yet to be checked.
+func (d *Deferred) RefusePending(command string, table *catalog.Table) error {
+	if d == nil || !slices.ContainsFunc(d.notes, func(n *keyNotes) bool { return n.written().OID == table.OID }) {
+		return nil
+	}
+	return sqlerr.New(sqlerr.ObjectInUse, `cannot %s "%s" because it has pending trigger events`, command, table.Name).
+		WithHint("Run SET CONSTRAINTS ALL IMMEDIATE first.")
 }
 
 func (d *Deferred) defers(key *catalog.ForeignKey) bool {
@@ -30,17 +54,22 @@ func (d *Deferred) defers(key *catalog.ForeignKey) bool {
 
 // Set is SET CONSTRAINTS, for all of them if none is given.
 func (d *Deferred) Set(env *Env, constraints []types.OID, deferred bool) error {
-	if d.modes == nil || len(constraints) == 0 {
-		d.modes = map[types.OID]bool{}
-	}
+	modes := map[types.OID]bool{}
 	if len(constraints) == 0 {
-		d.modes[0] = deferred
+		modes[0] = deferred
+	} else {
+		maps.Copy(modes, d.modes)
 	}
 	for _, oid := range constraints {
-		d.modes[oid] = deferred
+		modes[oid] = deferred
 	}
-	// The notes stay until the commit: a savepoint may undo what satisfies them.
-	return d.check(env, func(n *keyNotes) bool { return !d.defers(n.ForeignKey) })
+	d.modes = modes
+	due := func(n *keyNotes) bool { return !d.defers(n.ForeignKey) }
+	if err := d.check(env, due); err != nil {
+		return err
+	}
+	d.Restore(DeferredState{slices.DeleteFunc(slices.Clone(d.notes), due), modes})
+	return nil
 }
 
 // Pending reports whether Check has anything to do.
@@ -77,5 +106,6 @@ func (d *Deferred) check(env *Env, due func(*keyNotes) bool) error {
 // Clear forgets everything, at the transaction's end.
 func (d *Deferred) Clear() {
 	d.notes.clear()
+	d.retired.clear()
 	d.modes = nil
 }

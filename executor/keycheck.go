@@ -33,6 +33,14 @@ type keyNotes struct {
 	rows    *rowset.Store
 }
 
+// written returns the table in which the event happened.
+func (n *keyNotes) written() *catalog.Table {
+	if n.event == childWritten {
+		return n.child
+	}
+	return n.parent
+}
+
 func (n *keyNotes) action() catalog.Action {
 	switch n.event {
 	case parentDeleted:

@@ -46,11 +46,16 @@ type paced interface {
 	pace(rows int64)
 }
 
-func (p *project) pace(rows int64) {
-	if input, ok := p.input.(paced); ok {
-		input.pace(rows)
+func pace(op operator, rows int64) {
+	if op, ok := op.(paced); ok {
+		op.pace(rows)
 	}
 }
+
+func (p *project) pace(rows int64) { pace(p.input, rows) }
+
+// A filter may need more rows than it returns, and then gets them one by one.
+func (f *filter) pace(rows int64) { pace(f.input, rows) }
 
 type limit struct {
 	input      operator
@@ -64,6 +69,8 @@ type limit struct {
 }
 
 func (b *builder) limit(n *bound.Limit) operator {
+	b.limits++
+	defer func() { b.limits-- }()
 	return &limit{input: b.build(n.Input), page: b.page(n.Count, n.Offset), ties: b.exprList(n.Ties, n.Input.Columns())}
 }
 
@@ -76,8 +83,8 @@ func (l *limit) open() (err error) {
 	if err := l.input.open(); err != nil {
 		return err
 	}
-	if input, ok := l.input.(paced); ok && len(l.ties.columns) == 0 && l.left < math.MaxInt64-l.skip {
-		input.pace(l.left + l.skip)
+	if len(l.ties.columns) == 0 && l.left < math.MaxInt64-l.skip {
+		pace(l.input, l.left+l.skip)
 	}
 	return nil
 }

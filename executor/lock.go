@@ -126,11 +126,15 @@ func (l *rowLock) readAgain(target *lockTarget, rows []int32) error {
 }
 
 func (l *rowLock) dropFailing() error {
+	// A later target may have dropped a row that an earlier one read again.
+	slices.Sort(l.reread)
+	l.reread = slices.DeleteFunc(slices.Compact(l.reread), func(row int32) bool {
+		_, kept := slices.BinarySearch(l.kept, row)
+		return !kept
+	})
 	if len(l.reread) == 0 {
 		return nil
 	}
-	slices.Sort(l.reread)
-	l.reread = slices.Compact(l.reread)
 	passed, err := l.recheck.Select(l.out.Columns, l.reread)
 	l.kept = without(l.kept, without(slices.Clone(l.reread), passed))
 	return err

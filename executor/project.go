@@ -66,7 +66,8 @@ type project struct {
 }
 
 func (b *builder) project(n *bound.Project) operator {
-	return &project{input: b.build(n.Input), exprs: b.flatList(definitions(n.Exprs), n.Input.Columns())}
+	exprs := definitions(n.Exprs)
+	return &project{input: b.inputFor(n.Input, b.toleratedCalls(), exprs...), exprs: b.flatList(exprs, n.Input.Columns())}
 }
 
 func (p *project) open() error { return p.input.open() }

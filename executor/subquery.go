@@ -37,10 +37,14 @@ func (b *builder) subquery(e *expr.Expr, input []expr.Output) (expr.Evaluator, e
 	case expr.ArrayQuery:
 		s.run = b.arrayQuery(s, query.Columns()[0].Type)
 	case expr.AnyQuery:
-		if probe, key, ok := membershipTest(e); ok && len(s.outerRow.ids) == 0 {
-			return b.membership(s, b.evaluator(probe, input), b.evaluator(key, query.Columns())), b.err
+		probes, keys := membershipTest(e)
+		uncorrelated := len(s.outerRow.ids) == 0
+		if len(keys) == 1 && uncorrelated {
+			return b.membership(s, b.evaluator(probes[0], input), b.evaluator(keys[0], query.Columns())), b.err
 		}
-		b.anyQuery(s, e, input)
+		if kept := b.anyQuery(s, e, input); len(keys) > 1 && uncorrelated {
+			b.hashRows(s, kept, b.exprList(probes, nil), b.exprList(keys, query.Columns()))
+		}
 	}
 	return s, b.err
 }
@@ -132,7 +136,7 @@ func (b *builder) arrayQuery(s *subquery, elem *types.Type) func() error {
 }
 
 // anyQuery keeps the subquery's rows, and tests them all for each outer row.
-func (b *builder) anyQuery(s *subquery, e *expr.Expr, input []expr.Output) {
+func (b *builder) anyQuery(s *subquery, e *expr.Expr, input []expr.Output) *store {
 	columns := e.Query.Columns()
 	test := b.evaluator(e.Args[0], columns)
 	all := planner.FindDependencies(&bound.Filter{Input: e.Query.(bound.Node), Condition: e.Args[0]})
@@ -158,20 +162,69 @@ func (b *builder) anyQuery(s *subquery, e *expr.Expr, input []expr.Output) {
 		}
 		return result, b.interrupted()
 	}
+	return kept
 }
 
-// membershipTest recognises x IN (subquery), and returns x and the subquery's side.
-func membershipTest(e *expr.Expr) (probe, key *expr.Expr, ok bool) {
-	test := e.Args[0]
-	if test.Kind == expr.Not && test.Args[0].Kind == expr.Call && test.Args[0].Func != nil &&
-		test.Args[0].Func.Comparison == function.NotEqual {
-		test = test.Args[0] // x <> ALL (subquery)
-	} else if test.Kind != expr.Call || test.Func == nil || test.Func.Comparison != function.Equal {
-		return nil, nil, false
+// hashRows lets anyQuery answer (x, y) IN (subquery) from a hash table. Only a row
+// that meets NULLs, which may make the answer unknown, is tested against them all.
+func (b *builder) hashRows(s *subquery, kept *store, probes, keys exprList) {
+	members, fill, testAll := b.newKeySet(), s.run, s.answer
+	var hasNull bool
+	var complete []int32
+	s.run = func() error {
+		members.clear()
+		hasNull = false
+		if err := fill(); err != nil {
+			return err
+		}
+		var reader rowset.Reader
+		for batch := reader.Next(kept.Store); batch != nil; batch = reader.Next(kept.Store) {
+			columns, err := keys.eval(batch.Columns, batch.Rows)
+			if err != nil {
+				return err
+			}
+			rows := withoutNulls(&complete, columns, batch.Rows)
+			hasNull = hasNull || len(rows) < len(batch.Rows)
+			if _, err := members.Add(columns, rows); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
-	probe, key = test.Args[0], test.Args[1]
-	inner := planner.FindDependencies(&bound.Filter{Input: &bound.Values{Outputs: e.Query.Columns()}, Condition: key})
-	return probe, key, !planner.Reads(probe, e.Query.Columns()) && len(inner.Columns) == 0
+	s.answer = func() (types.Value, error) {
+		if members.Len() == 0 {
+			return testAll()
+		}
+		row := types.FirstRows(1)
+		columns, err := probes.eval(nil, row)
+		if err != nil {
+			return types.Null, err
+		}
+		found := members.Find(columns, row)[0] != rowset.Absent
+		if !found && (hasNull || len(withoutNulls(&complete, columns, row)) == 0) {
+			return testAll()
+		}
+		return types.BoolValue(found), nil
+	}
+}
+
+// membershipTest recognises (x, ...) IN (subquery), and returns the two sides' fields.
+func membershipTest(e *expr.Expr) (probes, keys []*expr.Expr) {
+	for _, test := range e.Args[0].Conjuncts() {
+		if test.Kind == expr.Not && test.Args[0].Kind == expr.Call && test.Args[0].Func != nil &&
+			test.Args[0].Func.Comparison == function.NotEqual {
+			test = test.Args[0] // x <> ALL (subquery)
+		} else if test.Kind != expr.Call || test.Func == nil || test.Func.Comparison != function.Equal {
+			return nil, nil
+		}
+		probe, key := test.Args[0], test.Args[1]
+		inner := planner.FindDependencies(&bound.Filter{Input: &bound.Values{Outputs: e.Query.Columns()}, Condition: key})
+		if planner.Reads(probe, e.Query.Columns()) || len(inner.Columns) > 0 {
+			return nil, nil
+		}
+		probes, keys = append(probes, probe), append(keys, key)
+	}
+	return probes, keys
 }
 
 // membership answers x IN (an uncorrelated subquery) from a hash table.

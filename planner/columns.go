@@ -163,12 +163,22 @@ func inlinable(definition *expr.Expr) bool {
 	})
 }
 
-// canInline reports whether every definition that exprs use is inlinable.
+// maxGrowth bounds the nodes that inlining adds to one expression. A condition that
+// is pushed through many projections would otherwise multiply in each.
+const maxGrowth = 32 * maxInlined
+
+// canInline reports whether every definition that exprs use is inlinable, and none
+// of them grows too much.
 func (s substitution) canInline(exprs ...*expr.Expr) bool {
 	ok := true
 	for _, e := range exprs {
+		growth := 0
 		bound.WalkExpr(e, nil, func(e *expr.Expr) {
-			ok = ok && (e.Kind != expr.Column || s[e.ID] == nil || inlinable(s[e.ID]))
+			if !ok || e.Kind != expr.Column || s[e.ID] == nil {
+				return
+			}
+			s[e.ID].Walk(func(part *expr.Expr) { growth += len(part.Args) })
+			ok = inlinable(s[e.ID]) && growth <= maxGrowth
 		})
 	}
 	return ok

@@ -19,7 +19,7 @@ func (p *planner) inlineCommonTables(root bound.Node) bound.Node {
 			case bound.Writes(table.Query):
 			case reads == 0:
 				continue
-			case reads == 1 && !repeated && !table.Materialized && !FindDependencies(table.Query).Volatile:
+			case reads == 1 && !repeated && !table.Materialized && !FindDependencies(table.Query).Volatile && !locksRows(table.Query):
 				rest = inline(rest, table).(*bound.With)
 				continue
 			}
@@ -61,4 +61,13 @@ func inline(root bound.Node, table bound.CommonTable) bound.Node {
 		}
 		return &bound.Project{Input: table.Query, Exprs: renamed}
 	})
+}
+
+// locksRows reports whether a tree locks rows. Run again, it might lock others.
+func locksRows(root bound.Node) (found bool) {
+	bound.Walk(root, func(n bound.Node) {
+		_, locks := n.(*bound.Lock)
+		found = found || locks
+	}, nil)
+	return found
 }

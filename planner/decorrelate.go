@@ -1,8 +1,11 @@
 package planner
 
 import (
+	"slices"
+
 	"dowse/sql/bound"
 	"dowse/sql/expr"
+	"dowse/sql/types"
 )
 
 // decorrelate turns EXISTS, NOT EXISTS or IN, as a condition on the rows of
@@ -56,4 +59,42 @@ func peel(query bound.Node, test *expr.Expr) (bound.Node, []*expr.Expr) {
 		}
 		return query, test.Conjuncts()
 	}
+}
+
+// hashExistenceTests rewrites each EXISTS that is no semi join, being under an OR
+// or in a select list, as an IN that reads its tables once and not for each row.
+func (p *planner) hashExistenceTests(root bound.Node) bound.Node {
+	return root.Map(bound.Mapper{MapInput: p.hashExistenceTests, MapExpr: func(e *expr.Expr) *expr.Expr {
+		return bound.MapQueries(e, p.hashExistenceTests).Rewrite(p.asMembership)
+	}})
+}
+
+// asMembership leaves alone an EXISTS that an index serves, or that depends on the
+// outer row by anything but equalities.
+func (p *planner) asMembership(e *expr.Expr) *expr.Expr {
+	if e.Kind != expr.Exists || isVolatile(e) {
+		return e
+	}
+	query := e.Query.(bound.Node)
+	outer := columnSet{}
+	for _, id := range FindDependencies(query).Columns {
+		outer[id] = true
+	}
+	source, conditions := peel(query, nil)
+	correlated, own := partition(conditions, outer.readBy)
+	probes, keys, rest := hashKeys(correlated, outer, columnsOf(source))
+	if len(keys) == 0 || len(rest) > 0 || slices.ContainsFunc(correlated, (*expr.Expr).HasQuery) || outer.readByNode(source) {
+		return e
+	}
+	if scan, _ := drivingScan(source); scan == nil || p.bestIndexPath(scan, conditions) != nil {
+		return e
+	}
+	// With the NULLs of both sides ruled out, IN is never NULL, and neither is EXISTS.
+	var guards []*expr.Expr
+	for i, key := range keys {
+		own, guards = append(own, expr.Negate(expr.TestNull(key))), append(guards, expr.Negate(expr.TestNull(probes[i])))
+		correlated[i] = withArgs(correlated[i], []*expr.Expr{probes[i], key})
+	}
+	in := &expr.Expr{Kind: expr.AnyQuery, Type: types.Bool, Args: []*expr.Expr{expr.Conjoin(correlated)}, Query: filtered(source, own)}
+	return expr.Conjoin(append(guards, in))
 }

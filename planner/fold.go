@@ -54,9 +54,7 @@ func (p *planner) nullAsFalse(condition *expr.Expr) *expr.Expr {
 		return expr.NewConst(types.Bool, types.BoolValue(false))
 	}
 	if condition.Kind == expr.And || condition.Kind == expr.Or {
-		if simpler := condition.MapArgs(p.nullAsFalse); simpler != condition {
-			return p.fold(simpler)
-		}
+		return factorOut(foldConnective(condition, p.nullAsFalse))
 	}
 	return condition
 }
@@ -69,10 +67,8 @@ func (p *planner) fold(e *expr.Expr) *expr.Expr {
 	switch e.Kind {
 	case expr.Const, expr.Param, expr.Column:
 		return e
-	case expr.And:
-		return p.foldConnective(e, 0)
-	case expr.Or:
-		return p.foldConnective(e, 1)
+	case expr.And, expr.Or:
+		return foldConnective(e, p.fold)
 	case expr.Case:
 		return p.foldCase(e)
 	case expr.Coalesce:
@@ -123,10 +119,12 @@ func withArgs(e *expr.Expr, args []*expr.Expr) *expr.Expr {
 	return &changed
 }
 
-func (p *planner) foldConnective(e *expr.Expr, decisive int64) *expr.Expr {
+// foldConnective simplifies an AND or an OR, and its arguments by fold.
+func foldConnective(e *expr.Expr, fold func(*expr.Expr) *expr.Expr) *expr.Expr {
+	decisive := types.BoolValue(e.Kind == expr.Or).Int
 	var args []*expr.Expr
 	for _, arg := range e.Args {
-		switch arg = p.fold(arg); {
+		switch arg = fold(arg); {
 		case arg.Kind == e.Kind:
 			args = append(args, arg.Args...)
 		case !isConst(arg) || arg.Value.Null:

@@ -32,6 +32,8 @@ func (p *planner) chooseIndexes(node bound.Node) bound.Node {
 type indexPath struct {
 	*IndexScan
 	rest []*expr.Expr // the conditions that the index does not check
+	// listedKey is the key that In gives values for, if they come from an OR in rest.
+	listedKey *expr.Expr
 	// unique is set if it finds at most one row.
 	unique bool
 	cost   float64
@@ -61,7 +63,7 @@ func (p *planner) bestIndexPath(scan *bound.Scan, conditions []*expr.Expr) *inde
 		if path != nil && path.unique {
 			return path
 		}
-		if path != nil && len(path.rest) < len(conditions) && (best == nil || path.cost < best.cost) {
+		if path != nil && (len(path.rest) < len(conditions) || path.In != nil) && (best == nil || path.cost < best.cost) {
 			best = path
 		}
 	}
@@ -87,7 +89,7 @@ func (p *planner) covers(scan *bound.Scan, index *catalog.Index, conditions []*e
 	if index.Predicate == nil {
 		return rest, true
 	}
-	for _, required := range p.fold(onScan(scan, index.Predicate)).Conjuncts() {
+	for _, required := range p.nullAsFalse(p.fold(onScan(scan, index.Predicate))).Conjuncts() {
 		if !slices.ContainsFunc(conditions, func(known *expr.Expr) bool { return implies(known, required) }) {
 			return nil, false
 		}
@@ -128,7 +130,9 @@ func (p *planner) matchIndex(scan *bound.Scan, index *catalog.Index, conditions 
 		path.rows = 1
 	} else {
 		used := slices.DeleteFunc(slices.Clone(conditions), func(c *expr.Expr) bool { return slices.Contains(path.rest, c) })
-		path.rows = p.Rows(scan) * p.selectivity(used)
+		if path.rows = p.Rows(scan) * p.selectivity(used); path.listedKey != nil {
+			path.rows *= min(1, seeks*p.equalSelectivity(path.listedKey, path.In))
+		}
 	}
 	path.cost = seeks*indexSeekCost + path.rows*indexRowCost
 	return path
@@ -169,6 +173,11 @@ func (path *indexPath) takeKey(key *expr.Expr, own columnSet) bool {
 		}
 		return path.In != nil
 	})
+	for i := 0; !listed && i < len(path.rest); i++ {
+		if path.In = listedValues(path.rest[i], key, fixed); path.In != nil {
+			listed, path.listedKey = true, key
+		}
+	}
 	if !listed {
 		path.Low, path.High = compared(function.Greater, function.GreaterOrEqual), compared(function.Less, function.LessOrEqual)
 	}

@@ -138,7 +138,10 @@ func hashKeys(on []*expr.Expr, left, right columnSet) (leftKeys, rightKeys, rest
 // join carries out a step on a left side that is already planned.
 func (p *planner) join(left bound.Node, step joinStep) bound.Node {
 	if step.lookUp || len(step.right.lateral) > 0 && step.kind != bound.FullJoin {
-		inside, on := partition(step.on, func(c *expr.Expr) bool { return !isVolatile(c) && !c.HasQuery() })
+		inside, on := partition(step.on, func(c *expr.Expr) bool {
+			_, _, isEquality := equality(c)
+			return !isVolatile(c) && (isEquality || !c.HasQuery())
+		})
 		right := p.orderJoins(push(step.right.node, inside))
 		return &bound.Join{Kind: step.kind, Left: left, Right: right, On: p.orderJoinsIn(on)}
 	}

@@ -16,11 +16,11 @@ func (p *planner) liftProjections(root bound.Node) bound.Node { return bound.Rew
 func lift(node bound.Node) bound.Node {
 	switch n := node.(type) {
 	case *bound.Project:
-		if below, definitions, ok := projectionUnder(n, n.Input); ok || below != nil && onlyRenames(n) {
+		if below, definitions, ok := projectionUnder(n, n.Input); (ok || below != nil && onlyRenames(n)) && !dropsEffect(n, below) {
 			return substitute(n, below.Input, definitions)
 		}
 	case *bound.Aggregate:
-		if below, definitions, ok := projectionUnder(n, n.Input); ok {
+		if below, definitions, ok := projectionUnder(n, n.Input); ok && !dropsEffect(n, below) {
 			return substitute(n, below.Input, definitions)
 		}
 	case *bound.Filter:
@@ -47,6 +47,18 @@ func projectionUnder(n, input bound.Node) (*bound.Project, substitution, bool) {
 	definitions := definitionsOf(below.Exprs)
 	_, exprs := bound.Parts(n)
 	return below, definitions, definitions.canInline(exprs...)
+}
+
+// dropsEffect reports whether below calls a volatile function for a column that n
+// does not read. The call must be made all the same.
+func dropsEffect(n bound.Node, below *bound.Project) bool {
+	return slices.ContainsFunc(below.Exprs, func(c bound.Computed) bool {
+		if !isVolatile(c.Expr) {
+			return false
+		}
+		_, exprs := bound.Parts(n)
+		return !slices.ContainsFunc(exprs, columnSet{c.ID: true}.readBy)
+	})
 }
 
 // substitute returns n over another input, with definitions in its expressions.
@@ -106,7 +118,7 @@ func liftAboveJoin(n *bound.Join) bound.Node {
 			own := columnsOf(project.Input)
 			ok = !slices.ContainsFunc(project.Exprs, func(c bound.Computed) bool { return c.Expr.Kind != expr.Column || !own[c.Expr.ID] })
 		}
-		if ok && allInlinable(project) {
+		if ok && allInlinable(project) && definitionsOf(project.Exprs).canInline(n.On) {
 			return project.Input, project.Exprs
 		}
 		return side, nil

@@ -26,6 +26,7 @@ var passes = []struct {
 	{"lift projections", (*planner).liftProjections},
 	{"plan searches", (*planner).planSearches},
 	{"push filters and decorrelate", (*planner).pushFilters},
+	{"hash existence tests", (*planner).hashExistenceTests},
 	{"order joins", (*planner).orderJoins},
 	{"choose indexes", (*planner).chooseIndexes},
 	{"narrow system scans", (*planner).narrowSystemScans},

@@ -164,7 +164,10 @@ func pushIntoJoin(n *bound.Join, conditions []*expr.Expr) bound.Node {
 		on = append(on, transferred(on, on, right, left)...)
 		toLeft, on = partition(slices.Concat(on, conditions), without(right))
 		toRight, on = partition(on, without(left))
-		conditions, on = partition(on, (*expr.Expr).HasQuery)
+		on, conditions = partition(on, func(c *expr.Expr) bool {
+			_, keys, _ := hashKeys([]*expr.Expr{c}, left, right)
+			return !c.HasQuery() || len(keys) > 0
+		})
 	case bound.FullJoin:
 	default:
 		toLeft, conditions = partition(conditions, without(right))

@@ -42,6 +42,9 @@ func (r *runner) alterTable(s *bound.AlterTable) error {
 	if err := r.lock(s.Table, lock.AccessShare+lock.Mode(s.Lock-bound.AccessShare)); err != nil {
 		return err
 	}
+	if err := r.env.Deferred.RefusePending("ALTER TABLE", s.Table); err != nil {
+		return err
+	}
 	return r.apply(s.Table, s.Actions)
 }
 

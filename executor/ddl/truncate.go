@@ -18,6 +18,9 @@ func (r *runner) truncate(s *bound.Truncate) error {
 		if err := r.lock(table, lock.AccessExclusive); err != nil {
 			return err
 		}
+		if err := r.env.Deferred.RefusePending("TRUNCATE", table); err != nil {
+			return err
+		}
 		for _, other := range catalog.DependentsOf[*catalog.Table](r.catalog(), table.OID) {
 			refers := slices.ContainsFunc(other.ForeignKeys, func(key catalog.ForeignKey) bool { return key.Table == table.OID })
 			if !refers || slices.ContainsFunc(tables, func(t *catalog.Table) bool { return t.OID == other.OID }) {

@@ -69,6 +69,9 @@ type Func struct {
 	Defaults []string
 
 	Volatility Volatility
+	// Stateful marks a volatile function that changes or reads the connection's
+	// state, so that the number and the order of its calls can be told.
+	Stateful bool
 	// TakesNulls is false for a strict function: a row with a NULL argument
 	// never reaches it, and gives NULL (or no rows, or is not aggregated).
 	TakesNulls bool

@@ -63,7 +63,7 @@ func (f *Func) Signature() string {
 //	name(type, name type, name type = default, type...) result flags
 //
 // with pg_type's names and [] for arrays. The result may be a list of output
-// columns, (name type, name type). The flags are stable, volatile and nulls
+// columns, (name type, name type). The flags are stable, volatile, stateful and nulls
 // (for TakesNulls).
 func Declare(declaration string) *Func {
 	name, rest, _ := strings.Cut(declaration, "(")
@@ -99,9 +99,10 @@ func Declare(declaration string) *Func {
 		f.Returns = typeNamed(flags[0])
 	}
 	f.TakesNulls = slices.Contains(flags, "nulls")
+	f.Stateful = slices.Contains(flags, "stateful")
 	if slices.Contains(flags, "stable") {
 		f.Volatility = Stable
-	} else if slices.Contains(flags, "volatile") {
+	} else if f.Stateful || slices.Contains(flags, "volatile") {
 		f.Volatility = Volatile
 	}
 	return Register(f)

@@ -13,13 +13,13 @@ import (
 )
 
 func init() {
-	Define("nextval(regclass) int8 volatile", Unary(func(c *Call, oid int64) (int64, error) { return c.Session.NextValue(types.OID(oid)) }))
-	Define("currval(regclass) int8 volatile", Unary(func(c *Call, oid int64) (int64, error) { return c.Session.CurrentValue(types.OID(oid)) }))
-	Define("lastval() int8 volatile", General(func(c *Call, _ []types.Value) (v types.Value, err error) {
+	Define("nextval(regclass) int8 stateful", Unary(func(c *Call, oid int64) (int64, error) { return c.Session.NextValue(types.OID(oid)) }))
+	Define("currval(regclass) int8 stateful", Unary(func(c *Call, oid int64) (int64, error) { return c.Session.CurrentValue(types.OID(oid)) }))
+	Define("lastval() int8 stateful", General(func(c *Call, _ []types.Value) (v types.Value, err error) {
 		v.Int, err = c.Session.LastValue()
 		return v, err
 	}))
-	Define("setval(regclass, int8, bool = true) int8 volatile", Ternary(func(c *Call, oid, value, called int64) (int64, error) {
+	Define("setval(regclass, int8, bool = true) int8 stateful", Ternary(func(c *Call, oid, value, called int64) (int64, error) {
 		return value, c.Session.SetValue(types.OID(oid), value, called != 0)
 	}))
 
@@ -40,14 +40,14 @@ func init() {
 	for _, t := range []*types.Type{types.Int4, types.Int8} {
 		Define(forType(t, "random(min T, max T) T volatile"), Binary(randomBetween))
 	}
-	Define("setseed(float8) void volatile", Unary(func(c *Call, seed float64) (string, error) {
+	Define("setseed(float8) void stateful", Unary(func(c *Call, seed float64) (string, error) {
 		if isNaN(seed) || math.Abs(seed) > 1 {
 			return "", errParameter("setseed parameter %g is out of allowed range [-1,1]", seed)
 		}
 		*c.random() = *rand.New(rand.NewPCG(math.Float64bits(seed), 0))
 		return "", nil
 	}))
-	Define("pg_sleep(float8) void volatile", Unary(sleep))
+	Define("pg_sleep(float8) void stateful", Unary(sleep))
 
 	Define("pg_typeof(any) regtype stable nulls", General(func(c *Call, _ []types.Value) (types.Value, error) {
 		return types.Value{Int: int64(c.Args[0].Type.OID)}, nil
