@@ -167,6 +167,14 @@ func inlinable(definition *expr.Expr) bool {
 // is pushed through many projections would otherwise multiply in each.
 const maxGrowth = 32 * maxInlined
 
+// exceeds reports whether e has more than so many nodes.
+func exceeds(e *expr.Expr, nodes int) bool {
+	return e.Contains(func(*expr.Expr) bool {
+		nodes--
+		return nodes < 0
+	})
+}
+
 // canInline reports whether every definition that exprs use is inlinable, and none
 // of them grows too much.
 func (s substitution) canInline(exprs ...*expr.Expr) bool {

@@ -46,6 +46,11 @@ func peel(query bound.Node, test *expr.Expr) (bound.Node, []*expr.Expr) {
 		case *bound.Sort:
 			query = n.Input
 			continue
+		case *bound.Distinct:
+			if test == nil {
+				query = n.Input
+				continue
+			}
 		case *bound.Project:
 			if definitions := definitionsOf(n.Exprs); definitions.canInline(test) {
 				query, test = n.Input, definitions.expr(test)
@@ -97,4 +102,16 @@ func (p *planner) asMembership(e *expr.Expr) *expr.Expr {
 	}
 	in := &expr.Expr{Kind: expr.AnyQuery, Type: types.Bool, Args: []*expr.Expr{expr.Conjoin(correlated)}, Query: filtered(source, own)}
 	return expr.Conjoin(append(guards, in))
+}
+
+// unlateral moves the conditions by which a LATERAL subquery reads the left side
+// into the join, if it reads that side nowhere else. The join may then be hashed.
+func unlateral(n *bound.Join, left columnSet) *bound.Join {
+	source, conditions := unfiltered(n.Right)
+	correlated, own := partition(conditions, left.readBy)
+	if scan, _ := drivingScan(source); scan == nil || len(correlated) == 0 || n.Kind == bound.FullJoin ||
+		left.readByNode(source) || FindDependencies(n.Right).Volatile {
+		return n
+	}
+	return &bound.Join{Kind: n.Kind, Left: n.Left, Right: filtered(source, own), On: expr.Conjoin(append(correlated, n.On.Conjuncts()...))}
 }

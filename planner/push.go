@@ -140,6 +140,7 @@ func callsIn(e *expr.Expr) int {
 
 func pushIntoJoin(n *bound.Join, conditions []*expr.Expr) bound.Node {
 	left, right := columnsOf(n.Left), columnsOf(n.Right)
+	n = unlateral(n, left)
 	rejects := func(side columnSet) bool {
 		return slices.ContainsFunc(conditions, func(c *expr.Expr) bool { return rejectsNulls(c, side) })
 	}

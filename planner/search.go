@@ -116,6 +116,9 @@ func searchBelow(node bound.Node, keys []bound.SortKey) (*foundSearch, []bound.S
 			return &foundSearch{n}, keys
 		case *bound.Project:
 			node, keys = n.Input, bound.Mapper{MapExpr: definitionsOf(n.Exprs).expr}.SortKeys(keys)
+			if slices.ContainsFunc(keys, func(key bound.SortKey) bool { return exceeds(key.Expr, maxGrowth) }) {
+				return nil, nil
+			}
 		case *bound.Filter:
 			node = n.Input
 		default:

@@ -109,7 +109,7 @@ func (c Call) inFrame(at *position, place int64) types.Value {
 }
 
 // runningAggregate aggregates each frame. While frames only grow at their end
-// it adds the new rows to the state that it has.
+// it adds the new rows to the state that it has, and some states can follow their start too.
 type runningAggregate struct {
 	Call
 	context *function.Context
@@ -118,24 +118,23 @@ type runningAggregate struct {
 	result  types.Value
 	rows    []int32
 	groups  []int32 // all zero
+	// reversible is set if rows can be taken out of state.
+	reversible bool
 }
 
 func (a *runningAggregate) value(at *position) (_ types.Value, err error) {
 	if a.state != nil && at.frame == a.covered {
 		return a.result, nil
 	}
-	missing := at.frame
-	grown := a.covered
-	grown[0].end = at.frame[0].end
-	if a.state != nil && grown == at.frame && at.frame[0].end >= a.covered[0].end && at.frame[1].len()+at.frame[2].len() == 0 {
-		missing[0].start = max(a.covered[0].start, a.covered[0].end)
-	} else {
-		argTypes := make([]*types.Type, len(a.Args))
-		for i, arg := range a.Args {
-			argTypes[i] = arg.Type
+	missing, was, now := at.frame, a.covered[0], at.frame[0]
+	whole := at.frame[1].len()+at.frame[2].len()+a.covered[1].len()+a.covered[2].len() == 0
+	slid := a.reversible && was.start < now.start && now.start < was.end
+	if a.state != nil && whole && now.end >= was.end && (now.start == was.start || slid) {
+		if missing[0].start = max(was.start, was.end); slid {
+			a.state.(function.Reversible).Remove(a.Args, a.aggregated(span{was.start, now.start}))
 		}
-		a.state = a.Func.NewAggregate(argTypes, a.Out.Type)
-		a.state.Grow(1)
+	} else {
+		a.restart()
 	}
 	if err := a.add(missing); err != nil {
 		return types.Null, err
@@ -145,7 +144,21 @@ func (a *runningAggregate) value(at *position) (_ types.Value, err error) {
 	return a.result, err
 }
 
-func (a *runningAggregate) add(parts [3]span) error {
+func (a *runningAggregate) restart() {
+	argTypes := make([]*types.Type, len(a.Args))
+	for i, arg := range a.Args {
+		argTypes[i] = arg.Type
+	}
+	state := a.Func.NewAggregate(argTypes, a.Out.Type)
+	if reversible, ok := state.(function.Reversible); ok && a.state == nil {
+		a.reversible = reversible.CanRemove(a.Args)
+	}
+	state.Grow(1)
+	a.state = state
+}
+
+// aggregated returns the rows of some parts that the function takes.
+func (a *runningAggregate) aggregated(parts ...span) []int32 {
 	a.rows = a.rows[:0]
 	for _, part := range parts {
 		for row := part.start; row < part.end; row++ {
@@ -155,7 +168,11 @@ func (a *runningAggregate) add(parts [3]span) error {
 			}
 		}
 	}
-	if len(a.rows) == 0 {
+	return a.rows
+}
+
+func (a *runningAggregate) add(parts [3]span) error {
+	if len(a.aggregated(parts[:]...)) == 0 {
 		return nil
 	}
 	if a.groups == nil {

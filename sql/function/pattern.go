@@ -84,7 +84,7 @@ func (c *Call) matches(s, source, flags string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return re.Matches(s)
+	return re.Matches(s), nil
 }
 
 func refuseGlobal(name, flags string) error {

@@ -82,8 +82,7 @@ func testPair(n *node, left, right item) (item, error) {
 			return document.Bool(strings.HasPrefix(string(left), string(right))), nil
 		}
 		text, _ := left.Unquoted() // which cannot fail for a Binary
-		matched, err := n.regexp.Matches(text)
-		return document.Bool(matched), err
+		return document.Bool(n.regexp.Matches(text)), nil
 	case kind != right.Kind() && (left == document.Null || right == document.Null):
 		return document.Bool(n.op == "!="), nil
 	case kind != right.Kind() || !kind.IsScalar():

@@ -25,7 +25,7 @@ func TestLikeAgreesWithItsRegularExpression(t *testing.T) {
 		require.NoError(t, err)
 		for range 20 {
 			s := word("a", "a", "환", "%")
-			if want, _ := re.Matches(s); like.Matches(s) != want {
+			if want := re.Matches(s); like.Matches(s) != want {
 				t.Fatalf("%q LIKE %q should be %v", s, pattern, want)
 			}
 		}

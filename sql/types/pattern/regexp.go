@@ -6,7 +6,6 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"dowse/sql/sqlerr"
@@ -24,7 +23,9 @@ type Regexp struct {
 	// afterCharacter matches any one character and then re. It is only set if re
 	// can match nothing.
 	afterCharacter *regexp.Regexp
-	wordBoundaries bool
+	// program is re for a wordMatcher. It is only set if re has word boundaries.
+	program *syntax.Prog
+	lazy    bool
 }
 
 // CompileRegexp compiles a pattern with flags such as i and g.
@@ -39,7 +40,7 @@ func CompileRegexp(pattern, flags string) (*Regexp, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Regexp{Global: strings.Contains(flags, "g"), wordBoundaries: t.wordBoundaries}
+	r := &Regexp{Global: strings.Contains(flags, "g"), lazy: t.lazy}
 	if r.re, err = regexp.Compile(source); err == nil && r.re.MatchString("") {
 		r.afterCharacter, err = regexp.Compile(`\A(?s:.)(?:` + source + `)`)
 	}
@@ -52,6 +53,10 @@ func CompileRegexp(pattern, flags string) (*Regexp, error) {
 	}
 	if !t.lazy {
 		r.re.Longest()
+	}
+	if t.wordBoundaries {
+		tree, _ := syntax.Parse(source, syntax.Perl) // it has just compiled
+		r.program, err = syntax.Compile(tree.Simplify())
 	}
 	return r, err
 }
@@ -72,16 +77,13 @@ func errInvalid(reason string) error {
 // Groups returns the number of capturing groups.
 func (r *Regexp) Groups() int { return r.re.NumSubexp() }
 
-// check refuses text in which Go's word boundaries, being ASCII, would be wrong.
-func (r *Regexp) check(s string) error {
-	if r.wordBoundaries && strings.ContainsFunc(s, func(c rune) bool { return c >= utf8.RuneSelf && unicode.IsLetter(c) }) {
-		return sqlerr.Unsupported("matching a word boundary in text with non-ASCII letters")
-	}
-	return nil
-}
-
 // Matches reports whether s contains a match.
-func (r *Regexp) Matches(s string) (bool, error) { return r.re.MatchString(s), r.check(s) }
+func (r *Regexp) Matches(s string) bool {
+	if r.needsWordMatcher(s) {
+		return r.findWords(s, 1) != nil
+	}
+	return r.re.MatchString(s)
+}
 
 // Find returns up to limit matches, all if it is negative. Each is the byte
 // offsets of its start and end and then of its groups', -1 for an unused one.
@@ -90,12 +92,16 @@ func (r *Regexp) Find(s string, limit int) ([][]int, error) {
 	if limit < 0 || limit > allowed {
 		limit = allowed + 1
 	}
-	found := r.re.FindAllStringSubmatchIndex(s, limit)
+	find, words := r.re.FindAllStringSubmatchIndex, r.needsWordMatcher(s)
+	if words {
+		find = r.findWords
+	}
+	found := find(s, limit)
 	if len(found) > allowed {
 		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "too many regular expression matches")
 	}
-	if r.afterCharacter == nil || limit == 1 {
-		return found, r.check(s)
+	if r.afterCharacter == nil || limit == 1 || words {
+		return found, nil
 	}
 	// Go skips an empty match that touches the one before it; Postgres does not.
 	var matches [][]int
@@ -118,5 +124,5 @@ func (r *Regexp) Find(s string, limit int) ([][]int, error) {
 	if len(matches) > limit && limit <= allowed {
 		matches = slices.Clip(matches[:limit])
 	}
-	return matches, r.check(s)
+	return matches, nil
 }

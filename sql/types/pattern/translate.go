@@ -123,8 +123,8 @@ var characterEscapes = map[rune]rune{'a': 7, 'b': 8, 'B': '\\', 'e': 27, 'f': 12
 
 // A \m or \M is a plain word boundary when a word is sure to be on its far side.
 var (
-	startsWithWord = regexp.MustCompile(`^(?:\w|\\[wd]|\((?:\?:)?\w+(?:\|\w+)*\))(?:[^*?{]|$)`)
-	endsWithWord   = regexp.MustCompile(`(?:(?:^|[^\\])\w|\\p\{Nd\}_\]|\[0-9\]|\((?:\?:)?\w+(?:\|\w+)*\))\+?$`)
+	startsWithWord = regexp.MustCompile(`^(?:[\pL\w]|\\[wd]|\((?:\?:)?[\pL\w]+(?:\|[\pL\w]+)*\))(?:[^*?{]|$)`)
+	endsWithWord   = regexp.MustCompile(`(?:(?:^|[^\\])[\pL\w]|\\p\{Nd\}_\]|\[0-9\]|\((?:\?:)?[\pL\w]+(?:\|[\pL\w]+)*\))\+?$`)
 )
 
 func (t *translator) escape(inBracket bool) error {
