@@ -31,6 +31,10 @@ func filterSuite(h *harness) error {
 		return err
 	}
 	defer set.memory.Free()
+	return h.compareFilters(set)
+}
+
+func (h *harness) compareFilters(set *vectorSet) error {
 	layout := newFilterLayout(set)
 	kinds := slices.DeleteFunc(layout.kinds(), func(k filterKind) bool { return !h.wants(k.name) })
 	if len(kinds) == 0 {
