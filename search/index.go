@@ -114,6 +114,8 @@ func newIndex(config Config, index *catalog.Index, r recipe) (*Index, error) {
 	switch {
 	case index.Method == catalog.BM25:
 		return ix, ix.becomeText()
+	case index.Method == catalog.GIN:
+		return ix, ix.becomeGIN(index)
 	case index.Keys[0].Expr.Type.OID == types.Sparsevec.OID:
 		ix.kind = &sparseKind{ix}
 	default:
