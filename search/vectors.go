@@ -7,8 +7,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"dowse/memory"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
@@ -90,20 +88,17 @@ func (k *vectorKind) readAll(ctx context.Context, table Table, ids []int64, cach
 	width, rows := k.width(), make([]int64, len(ids))
 	counts := make([]int, max(1, min(runtime.GOMAXPROCS(0), len(ids)/rowsPerReader)))
 	start := func(reader int) int { return reader * len(ids) / len(counts) }
-	readers, ctx := errgroup.WithContext(ctx)
-	for reader := range counts {
-		readers.Go(func() error {
-			return k.eachEntry(ctx, table, ids[start(reader):start(reader+1)], false, func(e *entry) error {
-				at := start(reader) + counts[reader]
-				if rows[at] = e.row; cache != nil {
-					copy(cache.floats[at*width:], e.vector)
-				}
-				counts[reader]++
-				return nil
-			})
+	err := inParallel(len(counts), func(reader int) error {
+		return k.eachEntry(ctx, table, ids[start(reader):start(reader+1)], false, func(e *entry) error {
+			at := start(reader) + counts[reader]
+			if rows[at] = e.row; cache != nil {
+				copy(cache.floats[at*width:], e.vector)
+			}
+			counts[reader]++
+			return nil
 		})
-	}
-	if err := readers.Wait(); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
 	// Close the gaps that skipped rows have left.

@@ -3,6 +3,8 @@ package storage
 import (
 	"context"
 	"slices"
+
+	"dowse/sql/sqlerr"
 )
 
 // aheadBytes is how much of a space is worth a file of its own.
@@ -32,7 +34,10 @@ func (s *Spill) WriteAhead(d Draft) Draft {
 			job := &aheadJob{space: l.space, runs: runs, done: make(chan struct{})}
 			go func() {
 				defer close(job.done)
-				job.result, _ = s.store.mergeToFile(context.Background(), job.space, runs)
+				_ = sqlerr.Guard(func() (err error) {
+					job.result, err = s.store.mergeToFile(context.Background(), job.space, runs)
+					return err
+				})
 			}()
 			s.job = job
 			break

@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"regexp"
 	"runtime"
 	"strconv"
 	"sync/atomic"
@@ -59,6 +60,11 @@ type Store struct {
 
 // Open opens a store, creating it if need be.
 func Open(o Options) (*Store, error) {
+	if o.FS == nil && o.Dir != "" {
+		if err := checkFolder(o.Dir); err != nil {
+			return nil, err
+		}
+	}
 	fs, err := prepareFolder(o)
 	if err != nil {
 		return nil, fmt.Errorf("cannot create the data folder: %w", err)
@@ -91,6 +97,29 @@ func Open(o Options) (*Store, error) {
 func Exists(dir string) bool {
 	found, err := pebble.Peek(dir, vfs.Default)
 	return err == nil && found.Exists
+}
+
+// ownName matches the names that a new store would take for leftovers and delete.
+var ownName = regexp.MustCompile(`^(\d+\.(log|sst|blob)|spill)$`)
+
+// checkFolder refuses to start a new store where that would destroy files, or
+// shut other users out of a folder that they share, such as the temporary one.
+func checkFolder(dir string) error {
+	if found, err := pebble.Peek(dir, vfs.Default); err != nil || found.Exists {
+		return nil // creating or opening it says what is wrong, if anything
+	}
+	if info, err := os.Stat(dir); err == nil && info.Mode()&os.ModeSticky != 0 {
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "%q is shared between users, so it cannot be a data folder", dir).
+			WithHint("Name a new folder inside it.")
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if ownName.MatchString(entry.Name()) {
+			return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "%q holds %q, but is not a whole data folder", dir, entry.Name()).
+				WithHint("Name a new or empty folder. If this one is a copy of a data folder, some of its files are missing.")
+		}
+	}
+	return nil
 }
 
 func prepareFolder(o Options) (FS, error) {

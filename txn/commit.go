@@ -3,8 +3,6 @@ package txn
 import (
 	"bytes"
 	"errors"
-	"log/slog"
-	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -109,14 +107,8 @@ func (db *DB) commitGroup(group []*request) error {
 }
 
 // run turns a step's panic into an error, or nobody would ever lead again.
-func (c *commit) run(r *request) (err error) {
-	defer func() {
-		if failure := recover(); failure != nil {
-			slog.Error("a commit failed", "panic", failure, "stack", string(debug.Stack()))
-			err = sqlerr.New(sqlerr.InternalError, "could not commit: %v", failure)
-		}
-	}()
-	return r.step(c)
+func (c *commit) run(r *request) error {
+	return sqlerr.Guard(func() error { return r.step(c) })
 }
 
 // before returns a view of the version that the commit starts from. Like the

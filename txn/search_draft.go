@@ -34,13 +34,16 @@ type watchedCommit struct {
 }
 
 // SearchIndex returns a bm25 or hnsw index of the view's catalog, with the
-// transaction's own writes. It is valid while the view is, until the next call
-// with another view. It is nil if the index is newer than the view's version,
-// which leaves scanning.
+// transaction's own writes. It is valid while the view is. It is nil if the
+// index is newer than the view's version, which leaves scanning. Only the
+// transaction's own goroutine may call it.
 func (v *View) SearchIndex(ctx context.Context, index *catalog.Index) (*search.State, error) {
 	state := v.version.indexes.states[index.Storage]
 	if v.writes == nil {
 		return state, nil
+	}
+	if own := v.searched[index.Storage]; own != nil {
+		return own, nil
 	}
 	table := catalog.Get[*catalog.Table](v.catalog, index.Table)
 	d := v.tx.drafts[index.Storage]
@@ -54,7 +57,13 @@ func (v *View) SearchIndex(ctx context.Context, index *catalog.Index) (*search.S
 	if err != nil {
 		return nil, err
 	}
-	return d.Over(state), nil
+	if v.searched == nil {
+		v.searched = map[catalog.StorageID]*search.State{}
+	}
+	own := d.Over(state)
+	own.Retain()
+	v.searched[index.Storage] = own
+	return own, nil
 }
 
 // draft returns the transaction's draft of an index, brought up to the view.

@@ -3,15 +3,14 @@ package txn
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
 
 	"dowse/search"
 	"dowse/sql/catalog"
+	"dowse/sql/sqlerr"
 )
 
 const (
@@ -192,7 +191,7 @@ func (k *keeper) startCaching(state *search.State) {
 // start runs a job, and then ended under the lock.
 func (k *keeper) start(job func() error, ended func(error)) {
 	k.db.upkeep.jobs.Go(func() {
-		err := guarded(job)
+		err := sqlerr.Guard(job)
 		if err != nil && k.ctx.Err() == nil && !errors.Is(err, errIndexDropped) {
 			slog.Error("could not flush or merge a search index", "error", err)
 		}
@@ -207,16 +206,6 @@ func (k *keeper) end(ended func()) {
 	close(k.jobEnded)
 	k.jobEnded = make(chan struct{})
 	k.wake(search.Busy)
-}
-
-// guarded keeps a fault in a background job from ending the server.
-func guarded(job func() error) (err error) {
-	defer func() {
-		if failure := recover(); failure != nil {
-			err = fmt.Errorf("%v\n%s", failure, debug.Stack())
-		}
-	}()
-	return job()
 }
 
 // planMerge returns a merge, now listed as running, and the view that it reads.
@@ -356,7 +345,7 @@ func (k *keeper) vacuum(ctx context.Context) error {
 	if state := k.state(); err == nil && state != nil && state.NeedsFlush(search.Thorough) {
 		k.flushing = true
 		mu.Unlock()
-		err = guarded(func() error { return k.flush(ctx, search.Busy) })
+		err = sqlerr.Guard(func() error { return k.flush(ctx, search.Busy) })
 		k.end(func() { k.flushing = false })
 		mu.Lock()
 	}
@@ -372,7 +361,7 @@ func (k *keeper) vacuum(ctx context.Context) error {
 	k.wake(search.Busy)
 	mu.Unlock()
 	if m != nil {
-		err = guarded(func() error { return k.run(ctx, m, view) })
+		err = sqlerr.Guard(func() error { return k.run(ctx, m, view) })
 		k.end(func() {})
 	}
 	return err

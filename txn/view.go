@@ -5,6 +5,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
+	"dowse/search"
 	"dowse/sql/catalog"
 	"dowse/storage"
 	"dowse/txn/chunk"
@@ -20,6 +21,9 @@ type View struct {
 	version *version
 	writes  *writeSet // nil if there are none
 	catalog *catalog.Catalog
+	// searched retains what SearchIndex made of the transaction's drafts, which
+	// move on when another view searches.
+	searched map[catalog.StorageID]*search.State
 }
 
 // Snapshot returns a view of everything committed so far.
@@ -31,6 +35,10 @@ func (db *DB) Snapshot() *View {
 // Release unpins the view's version. Calling it again does nothing. Values that
 // were read stay valid.
 func (v *View) Release() {
+	for _, state := range v.searched {
+		state.Release()
+	}
+	v.searched = nil
 	if v.version != nil {
 		v.version.release()
 		v.version = nil

@@ -24,12 +24,6 @@ var metricNames = []string{"cosine", "l2", "inner_product", "l1", "hamming", "ja
 
 func (m Metric) String() string { return nameOf(metricNames, int(m)) }
 
-// ParseMetric is the inverse of Metric.String.
-func ParseMetric(name string) (Metric, bool) {
-	i := slices.Index(metricNames, name)
-	return Metric(i), i >= 0
-}
-
 // Distance returns the full-precision distance. Smaller is nearer.
 func (m Metric) Distance(a, b []float32) float64 {
 	switch m {

@@ -5,7 +5,7 @@
 // here inspects a value to learn what it is.
 //
 // Start with Func, then registry.go for how one is declared and kernel.go for
-// the helpers that turn a Go function into a kernel. The other files each
+// the adapters that make a kernel of a Go function. The other files each
 // declare a family.
 package function
 
