@@ -66,8 +66,10 @@ func (s *Searcher) scanPhrase(l *leaf, field, part int, emit func(docs []uint32,
 		n := 0
 		for i, doc := range p.intersect(docs, rank, allowed, least) {
 			most := uint32(math.MaxUint32)
-			for _, t := range p.terms {
-				most = min(most, t.cursor.tf(t.ranks[i]))
+			if least > 0 || l.slop > 0 {
+				for _, t := range p.terms {
+					most = min(most, t.cursor.tf(t.ranks[i]))
+				}
 			}
 			if least > 0 && kernel.Score(l.weight, sim.impact(float32(most), lead.norms[doc])) < least {
 				continue

@@ -30,7 +30,7 @@ const (
 	blockLen  = kernel.BlockLen
 	// A term in one document of denseRatio is dense. Its bitset costs more
 	// than gaps, but finds a document with a shift and a popcount.
-	denseRatio = 32
+	denseRatio = 24
 )
 
 // impactRanks are the places, from 1, at which a term's impacts are kept. A

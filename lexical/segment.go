@@ -46,7 +46,7 @@ type header struct {
 	_                [5]byte
 }
 
-const formatVersion = 1
+const formatVersion = 2
 
 var (
 	magic      = [4]byte{'d', 'w', 't', 'x'}
