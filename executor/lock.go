@@ -14,10 +14,11 @@ import (
 // again, and passed on only if it still meets the statement's conditions.
 type rowLock struct {
 	*Program
-	source  rowCursor
-	targets []lockTarget
-	recheck *expr.Predicate
-	wanted  int64 // by a LIMIT above
+	source   rowCursor
+	targets  []lockTarget
+	partners []lockPartner
+	recheck  *expr.Predicate
+	wanted   int64 // by a LIMIT above
 
 	ids                   []int64
 	states                []txn.RowState
@@ -33,6 +34,12 @@ type lockTarget struct {
 	reader *txn.Reader
 }
 
+// lockPartner is a bound.Partner.
+type lockPartner struct {
+	on     *expr.Predicate
+	places []int
+}
+
 func (b *builder) lock(n *bound.Lock) operator {
 	columns := n.Columns()
 	l := &rowLock{
@@ -43,6 +50,10 @@ func (b *builder) lock(n *bound.Lock) operator {
 	for _, target := range n.Targets {
 		reads := slices.DeleteFunc(slices.Clone(target.Reads), func(c bound.ScanColumn) bool { return place(c) < 0 })
 		l.targets = append(l.targets, lockTarget{target, expr.IndexOf(columns, target.Row), mapSlice(reads, place), newReader(target.Table, reads)})
+	}
+	for _, partner := range n.Partners {
+		places := mapSlice(partner.Columns, func(c expr.Output) int { return expr.IndexOf(columns, c.ID) })
+		l.partners = append(l.partners, lockPartner{b.predicate(partner.On, columns), slices.DeleteFunc(places, func(i int) bool { return i < 0 })})
 	}
 	return l
 }
@@ -111,17 +122,39 @@ func (l *rowLock) readAgain(target *lockTarget, rows []int32) error {
 		return err
 	}
 	for i, place := range target.places {
-		column := l.copies[place]
-		if l.out.Columns[place] != column {
-			column.Resize(span(l.kept))
-			column.CopyRows(l.out.Columns[place], l.kept)
-			l.out.Columns[place] = column
-		}
+		column := l.writable(place)
 		for slot, row := range rows {
 			column.Set(row, fresh.Columns[i].Get(int32(slot)))
 		}
 	}
 	l.reread = append(l.reread, rows...)
+	return nil
+}
+
+// writable replaces one of the output's columns by a copy.
+func (l *rowLock) writable(place int) *types.Column {
+	column := l.copies[place]
+	if l.out.Columns[place] != column {
+		column.Resize(span(l.kept))
+		column.CopyRows(l.out.Columns[place], l.kept)
+		l.out.Columns[place] = column
+	}
+	return column
+}
+
+// padUnmatched takes their outer joins' partners from the rows that lost them.
+func (l *rowLock) padUnmatched() error {
+	for _, partner := range l.partners {
+		matched, err := partner.on.Select(l.out.Columns, l.reread)
+		if err != nil {
+			return err
+		}
+		for _, row := range without(slices.Clone(l.reread), matched) {
+			for _, place := range partner.places {
+				l.writable(place).Set(row, types.Null)
+			}
+		}
+	}
 	return nil
 }
 
@@ -134,6 +167,9 @@ func (l *rowLock) dropFailing() error {
 	})
 	if len(l.reread) == 0 {
 		return nil
+	}
+	if err := l.padUnmatched(); err != nil {
+		return err
 	}
 	passed, err := l.recheck.Select(l.out.Columns, l.reread)
 	l.kept = without(l.kept, without(slices.Clone(l.reread), passed))

@@ -127,6 +127,9 @@ func (needed columnSet) pruneOwn(node bound.Node) bound.Node {
 		c := *n
 		c.Targets = slices.Clone(n.Targets)
 		needed.addReads(n.Recheck)
+		for _, partner := range n.Partners {
+			needed.addReads(partner.On)
+		}
 		for i, target := range c.Targets {
 			needed[target.Row] = true
 			c.Targets[i].Reads = keepNeeded(needed, target.Reads)

@@ -61,6 +61,10 @@ func splitForInput(node bound.Node, conditions []*expr.Expr) (below, above []*ex
 		if definitions = definitionsOf(n.GroupBy); len(n.GroupBy) == 0 {
 			return nil, conditions
 		}
+	case *bound.Lock:
+		// Below, they spare rows the lock. Above, they judge those that were read again.
+		below, _ = partition(conditions, func(c *expr.Expr) bool { return !isVolatile(c) && !c.HasQuery() })
+		return below, conditions
 	case *bound.Distinct:
 		keep(n.On)
 	case *bound.Window:

@@ -48,7 +48,7 @@ func (b *binder) lockRows(s *selection, input bound.Node) bound.Node {
 		return input
 	}
 	b.checkLocking(s)
-	lock := &bound.Lock{Input: input, Recheck: recheck(s.from, s.where)}
+	lock := &bound.Lock{Input: input, Recheck: recheck(s.from, s.where), Partners: s.from.partners()}
 	for _, r := range l.seen {
 		clauses := l.lockingOf(r.name)
 		if r.table() == nil || len(clauses) == 0 {
@@ -120,4 +120,17 @@ func lockTarget(r *relation, strength bound.LockStrength) bound.LockTarget {
 // recheck returns what a row must still satisfy if it changed before it was locked.
 func recheck(from *fromItem, where *expr.Expr) *expr.Expr {
 	return expr.Conjoin(append(from.innerConditions(), where.Conjuncts()...))
+}
+
+// partners returns the outer joins whose left side may hold a locked table.
+func (f *fromItem) partners() []bound.Partner {
+	switch {
+	case f == nil || f.relation != nil || f.kind == bound.FullJoin:
+		return nil
+	case f.kind != bound.LeftJoin:
+		return append(f.left.partners(), f.right.partners()...)
+	case f.on == nil:
+		return f.left.partners()
+	}
+	return append(f.left.partners(), bound.Partner{On: f.on, Columns: f.right.build().Columns()})
 }

@@ -159,4 +159,8 @@ func (n *Update) Map(m Mapper) Node {
 }
 
 func (n *Delete) Map(m Mapper) Node { return &Delete{n.Table, m.Input(n.Input), n.Row} }
-func (n *Lock) Map(m Mapper) Node   { return &Lock{m.Input(n.Input), n.Targets, m.Expr(n.Recheck)} }
+
+func (n *Lock) Map(m Mapper) Node {
+	partners := mapEach(m, n.Partners, func(p *Partner) { p.On = m.Expr(p.On) })
+	return &Lock{m.Input(n.Input), n.Targets, m.Expr(n.Recheck), partners}
+}

@@ -96,6 +96,15 @@ type Lock struct {
 	Targets []LockTarget
 	// Recheck is the WHERE with the inner joins' conditions. It may be nil.
 	Recheck *expr.Expr
+	// Partners are the outer joins, innermost first. They are judged before Recheck.
+	Partners []Partner
+}
+
+// Partner is the nullable side of an outer join. Its columns become NULL in a row
+// that no longer meets On after it was read again.
+type Partner struct {
+	On      *expr.Expr
+	Columns []expr.Output
 }
 
 // The Columns methods implement Node.
