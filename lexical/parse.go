@@ -13,10 +13,17 @@ import (
 // maxSlop is further than any two positions can be apart.
 const maxSlop = 1<<31 - 1
 
+// maxQueryBytes is more than the most terms can take, so a longer text is refused
+// before its tokens fill memory.
+const maxQueryBytes = 4 << 20
+
 // Parse replaces the query with one for text. Any text is a query; one with no
 // terms, or only excluded ones, finds nothing.
 func (q *Query) Parse(text string, analyzer *analysis.Analyzer, options Options) {
 	q.reset(analyzer, options)
+	if q.tooLong = len(text) > maxQueryBytes; q.tooLong {
+		return
+	}
 	usual := should
 	if options.And {
 		usual = must

@@ -245,6 +245,13 @@ const rowsPerWorker = 128
 func (ix *Index) eachEntry(ctx context.Context, table Table, ids []int64, keep bool, visit func(*entry) error) error {
 	var entries []entry
 	return ix.source.read(ctx, table, ids, func(ids []int64, keys []*types.Column, rows []int32) error {
+		scratch := memory.Account{Budget: ix.Budget}
+		defer scratch.Clear()
+		if _, text := ix.kind.(*textKind); text {
+			if err := scratch.Grow(analysisBytes(keys, rows)); err != nil {
+				return err
+			}
+		}
 		if keep || len(entries) < len(rows) {
 			entries = make([]entry, len(rows))
 		}

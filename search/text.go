@@ -106,6 +106,20 @@ func termsOf(entries []*entry, field int, segment *lexical.Segment) (terms []uin
 
 func (k *textKind) flushRows() int { return 2048 }
 
+// analysisBytes estimates the memory that analysing the longest of the rows takes.
+// A token is far larger than its text, and is copied on its way to the index.
+func analysisBytes(keys []*types.Column, rows []int32) (size int64) {
+	const perByte = 32
+	for _, key := range keys {
+		longest := 0
+		for _, row := range rows {
+			longest = max(longest, len(key.Get(row).Str))
+		}
+		size += perByte * int64(longest)
+	}
+	return size
+}
+
 // analysisBuffers keeps the analyzers' scratch space and caches warm between commits.
 var analysisBuffers = sync.Pool{New: func() any { return new(analysis.Tokens) }}
 

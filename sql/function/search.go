@@ -30,7 +30,14 @@ func init() {
 
 var tokenBuffers = sync.Pool{New: func() any { return new(analysis.Tokens) }}
 
-func analyzerNamed(name string) (*analysis.Analyzer, error) {
+// maxAnalyzedBytes bounds a text whose tokens, many times its size, no budget counts.
+const maxAnalyzedBytes = 16 << 20
+
+// analyzerFor returns the named analyzer, unless the text is too long for any.
+func analyzerFor(text, name string) (*analysis.Analyzer, error) {
+	if len(text) > maxAnalyzedBytes {
+		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "a text of %d bytes is too long to analyze: the limit is %d MB", len(text), maxAnalyzedBytes>>20)
+	}
 	analyzer, err := analysis.New(strings.ToLower(cmp.Or(name, analysis.Default)), analysis.Options{})
 	if err != nil {
 		return nil, errParameter("analyzer cannot be %q", name).WithHint("Use one of %s.", strings.Join(analysis.Names(), ", "))
@@ -40,7 +47,7 @@ func analyzerNamed(name string) (*analysis.Analyzer, error) {
 
 // tokenize counts offsets in characters, as substr does, but from 0.
 func tokenize(_ *Call, args []types.Value) (values []types.Value, err error) {
-	analyzer, err := analyzerNamed(args[1].Str)
+	analyzer, err := analyzerFor(args[0].Str, args[1].Str)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +80,7 @@ var highlighters = sync.Pool{New: func() any { return new(highlighter) }}
 
 func highlightText(c *Call, args []types.Value) (types.Value, error) {
 	text, query, syntax := args[0].Str, args[1].Str, strings.ToLower(args[3].Str)
-	analyzer, err := analyzerNamed(args[HighlightAnalyzer].Str)
+	analyzer, err := analyzerFor(text, args[HighlightAnalyzer].Str)
 	if err != nil {
 		return types.Null, err
 	}
