@@ -68,7 +68,7 @@ func (s *Session) begin() {
 
 // useSettings puts settings in force.
 func (s *Session) useSettings(values *settings.Values) {
-	s.settings, s.context.Location = values, values.Location
+	s.settings, s.context.Location, s.context.ISOIntervals = values, values.Location, values.ISOIntervals
 	if s.tx.Tx == nil {
 		return
 	}

@@ -50,7 +50,7 @@ var all = []*Setting{
 	// Other values of these would change results, so they are refused.
 	text("client_encoding", "UTF8", "The client's character set.").reported().checked(encoding).only("UTF8", "SQL_ASCII"),
 	text("DateStyle", "ISO, MDY", "How dates are shown and read.").reported().checked(dateStyle).only("ISO, MDY"),
-	choice("IntervalStyle", "postgres", "How intervals are shown.", "postgres", "postgres_verbose", "sql_standard", "iso_8601").reported().only("postgres"),
+	choice("IntervalStyle", "postgres", "How intervals are shown.", "postgres", "postgres_verbose", "sql_standard", "iso_8601").reported().only("postgres", "iso_8601"),
 	integer("extra_float_digits", "1", "Above 0, floats are shown in their shortest exact form.", -15, 3).only("1", "2", "3"),
 	choice("bytea_output", "hex", "How bytea is shown.", "escape", "hex").only("hex"),
 	boolean("standard_conforming_strings", "on", "Whether a backslash in a string is an ordinary character.").reported().only("on"),

@@ -17,7 +17,7 @@ type Values struct {
 	SearchPath                                        string
 	Location                                          *time.Location
 	DefaultIsolation                                  string
-	DefaultReadOnly                                   bool
+	DefaultReadOnly, ISOIntervals                     bool
 	StatementTimeout, LockTimeout, TransactionTimeout time.Duration
 	IdleTimeout, IdleInTransactionTimeout             time.Duration
 
@@ -132,6 +132,7 @@ func (v *Values) parsed() *Values {
 	if zone := v.text("timezone"); v.Location == nil || v.Location.String() != zone {
 		v.Location, _ = types.LoadZone(zone)
 	}
+	v.ISOIntervals = v.text("intervalstyle") == "iso_8601"
 	v.DefaultIsolation = v.text("default_transaction_isolation")
 	v.DefaultReadOnly = v.text("default_transaction_read_only") == "on"
 	v.StatementTimeout, v.LockTimeout = v.duration("statement_timeout"), v.duration("lock_timeout")

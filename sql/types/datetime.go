@@ -181,8 +181,13 @@ func ParseInterval(text string, modifier int32) (Value, error) {
 func intervalCodec() Codec {
 	decode := func(v Value) datetime.Interval { return datetime.DecodeInterval(v.Str) }
 	return Codec{
-		Parse:  func(_ *Env, text string) (Value, error) { return ParseInterval(text, NoModifier) },
-		Format: func(_ *Env, dst []byte, v Value) []byte { return decode(v).AppendText(dst) },
+		Parse: func(_ *Env, text string) (Value, error) { return ParseInterval(text, NoModifier) },
+		Format: func(env *Env, dst []byte, v Value) []byte {
+			if env != nil && env.ISOIntervals {
+				return decode(v).AppendISO(dst)
+			}
+			return decode(v).AppendText(dst)
+		},
 		Receive: func(data []byte) (Value, error) {
 			return Value{Str: string(data)}, checkLength(data, datetime.IntervalSize)
 		},

@@ -98,6 +98,8 @@ type Env struct {
 	Location *time.Location // the TimeZone setting
 	Now      time.Time      // the transaction's start, for 'now' and 'today'
 	Names    Names
+	// ISOIntervals is set while IntervalStyle is iso_8601.
+	ISOIntervals bool
 }
 
 // Names resolves the values of regclass, regtype and their kin.

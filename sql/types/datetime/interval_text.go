@@ -38,6 +38,31 @@ func (i Interval) AppendText(dst []byte) []byte {
 	return dst
 }
 
+// AppendISO appends the interval in ISO 8601's style, such as P1Y2DT-3.5S.
+func (i Interval) AppendISO(dst []byte) []byte {
+	if i == (Interval{}) {
+		return append(dst, "PT0S"...)
+	}
+	part := func(n int64, unit byte) {
+		if n != 0 {
+			dst = append(strconv.AppendInt(dst, n, 10), unit)
+		}
+	}
+	dst = append(dst, 'P')
+	part(i.Months/12, 'Y')
+	part(i.Months%12, 'M')
+	part(i.Days, 'D')
+	if i.Micros != 0 {
+		dst = append(dst, 'T')
+	}
+	part(i.Micros/Hour, 'H')
+	part(i.Micros%Hour/Minute, 'M')
+	if micros := i.Micros % Minute; micros != 0 {
+		dst = append(strconv.AppendFloat(dst, float64(micros)/float64(Second), 'f', -1, 64), 'S')
+	}
+	return dst
+}
+
 // intervalReading adds up the parts of an interval's text, each unit once.
 type intervalReading struct {
 	total Interval
