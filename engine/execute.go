@@ -127,6 +127,8 @@ func (s *Session) start(p *portal) (err error) {
 		return s.runDiscard(p, t.Target)
 	case *bound.SetPassword:
 		return s.runSetPassword(t)
+	case *bound.StoreDefault:
+		return s.runStoreDefault(t)
 	case *bound.Unlisten:
 		return nil
 

@@ -97,6 +97,8 @@ func (s *Session) identify(c *catalog.Catalog, login Login) (err error) {
 	for name, value := range s.db.settings {
 		chosen[strings.ToLower(name)] = value
 	}
+	maps.Copy(chosen, s.database.Settings)
+	maps.Copy(chosen, s.user.Settings)
 	maps.Copy(chosen, login.Settings)
 	for name, value := range chosen {
 		if err := s.checkIdentity(name, value); err != nil {

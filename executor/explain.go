@@ -11,6 +11,7 @@ import (
 	"dowse/planner"
 	"dowse/sql/bound"
 	"dowse/sql/expr"
+	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
 
@@ -97,6 +98,12 @@ func Explain(plan *planner.QueryPlan, options *bound.Explain, env *Env) ([]strin
 	}
 	program.attach(env)
 	defer program.Close()
+	if options.Buffers {
+		program.notify(sqlerr.New(sqlerr.SuccessfulCompletion, "EXPLAIN shows no BUFFERS: rows are not kept in pages"))
+	}
+	for _, notice := range plan.Notices {
+		program.notify(notice)
+	}
 	root := b.step.children[0]
 	if options.Analyze {
 		err := root.open()

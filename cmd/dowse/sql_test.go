@@ -90,6 +90,23 @@ func TestAdoptedDimensionOutlivesARestart(t *testing.T) {
 	require.Equal(t, "3\n1\n", run(nearest), "from a segment")
 }
 
+func TestStoredDefaultsReachLaterConnections(t *testing.T) {
+	dir := t.TempDir()
+	for _, step := range []struct{ sql, want string }{
+		{"ALTER DATABASE dowse SET hnsw.ef_search = 100", "100"},
+		{"ALTER ROLE CURRENT_USER SET hnsw.ef_search TO 200", "200"},
+		{"BEGIN; ALTER ROLE dowse RESET ALL; ROLLBACK", "200"},
+		{"ALTER ROLE dowse RESET hnsw.ef_search", "100"},
+		{"ALTER DATABASE dowse RESET ALL", "auto"},
+	} {
+		_, errors, err := runSQL(t, sqlCommand{Data: dir, Command: step.sql}, "")
+		require.NoError(t, err, errors)
+		out, _, err := runSQL(t, sqlCommand{Data: dir, Command: "COPY (SELECT current_setting('hnsw.ef_search')) TO STDOUT"}, "")
+		require.NoError(t, err)
+		require.Equal(t, step.want+"\n", out, step.sql)
+	}
+}
+
 var codeBlock = regexp.MustCompile("(?ms)^```sql\n(.*?)^```\n(?:\n?^```output\n(.*?)^```\n)?")
 
 // A page's sql blocks run in order on one new database. An output block right

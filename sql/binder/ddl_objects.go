@@ -75,13 +75,17 @@ func (b *binder) checkSchemaName(name string) {
 	}
 }
 
-// builtInExtensions are in every database. Dumps name plpgsql whether or not they use it.
-var builtInExtensions = []string{"vector", "plpgsql"}
+// builtInExtensions are in every database. Dumps name plpgsql whether or not they use it,
+// and ORMs create the last two for their random keys.
+var builtInExtensions = []string{"vector", "plpgsql", "uuid-ossp", "pgcrypto"}
 
 func (d *definer) createExtension(n *pg.CreateExtensionStmt) {
 	d.Command = "CREATE EXTENSION"
 	if !slices.Contains(builtInExtensions, n.Extname) {
 		panic(d.errorAt(nowhere, sqlerr.FeatureNotSupported, `extension "%s" is not available`, n.Extname))
+	}
+	if n.Extname == "uuid-ossp" || n.Extname == "pgcrypto" {
+		d.notice(`extension "%s" adds nothing: uuid_generate_v4 and gen_random_uuid are built in, and its other functions are missing`, n.Extname)
 	}
 	for _, node := range n.Options {
 		if option := node.GetDefElem(); option.Defname == "schema" {

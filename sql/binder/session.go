@@ -50,6 +50,10 @@ func (b *binder) sessionStatement(node *pg.Node) bound.Statement {
 		return b.setConstraints(n.ConstraintsSetStmt)
 	case *pg.Node_AlterRoleStmt:
 		return b.alterRole(n.AlterRoleStmt)
+	case *pg.Node_AlterRoleSetStmt:
+		return b.roleDefault(n.AlterRoleSetStmt)
+	case *pg.Node_AlterDatabaseSetStmt:
+		return b.databaseDefault(n.AlterDatabaseSetStmt)
 	case *pg.Node_LockStmt:
 		return b.lockTables(n.LockStmt)
 	}
@@ -229,7 +233,9 @@ func (b *binder) explain(n *pg.ExplainStmt) bound.Statement {
 			if format := b.textOption(option); format != "text" {
 				panic(b.unsupported(option.Location, "EXPLAIN format %q", format))
 			}
-		case "verbose", "buffers", "settings", "wal", "summary", "memory", "generic_plan":
+		case "buffers":
+			explain.Buffers = b.booleanOption(option)
+		case "verbose", "settings", "wal", "summary", "memory", "generic_plan":
 			if b.booleanOption(option) {
 				panic(b.unsupported(option.Location, "EXPLAIN option %s", strings.ToUpper(option.Defname)))
 			}

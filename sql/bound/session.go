@@ -50,6 +50,22 @@ type SetTransaction struct {
 	Session bool
 }
 
+// StoreDefault is ALTER DATABASE ... SET or, if Database is nil, ALTER ROLE ... SET.
+// Role is nil for the session's own.
+type StoreDefault struct {
+	*Set
+	Database *catalog.Database
+	Role     *catalog.Role
+}
+
+// Tag implements Statement.
+func (s *StoreDefault) Tag() string {
+	if s.Database != nil {
+		return "ALTER DATABASE"
+	}
+	return "ALTER ROLE"
+}
+
 // Set is SET or RESET, which is its Command.
 type Set struct {
 	Command string

@@ -75,6 +75,8 @@ type Explain struct {
 	Query *Query
 	// Costs adds estimated rows, and Timing the times that Analyze measures.
 	Analyze, Costs, Timing bool
+	// Buffers asks for counts of pages, of which there are none to give.
+	Buffers bool
 }
 
 // Tag implements Statement.

@@ -31,10 +31,16 @@ type Role struct {
 	Superuser bool
 	// Verifier is the password's SCRAM-SHA-256 verifier, in Postgres's format.
 	Verifier string
+	// Settings are what its connections start with, by lower-case name. They override the database's.
+	Settings map[string]string `json:",omitempty"`
 }
 
 // Database holds schemas.
-type Database struct{ Header }
+type Database struct {
+	Header
+	// Settings are what its connections start with, by lower-case name.
+	Settings map[string]string `json:",omitempty"`
+}
 
 // Schema holds tables, views, indexes, sequences and types.
 type Schema struct {

@@ -50,7 +50,7 @@ func everyKind() []Object {
 	cut := &expr.Expr{Kind: expr.Fit, Type: types.Varchar, Index: 9, Explicit: true, Args: []*expr.Expr{expr.NewConst(types.Varchar, types.Null)}}
 	return []Object{
 		&Role{Header: in(0, role, "admin"), Superuser: true, Verifier: "SCRAM-SHA-256$4096:salt$a:b"},
-		&Database{in(0, database, "shop")},
+		&Database{in(0, database, "shop"), nil},
 		&Schema{Header: in(database, schema, "pg_temp_1"), Temporary: true},
 		mood,
 		&Table{

@@ -12,7 +12,6 @@ func init() {
 	table(1261, "pg_auth_members", `roleid oid, member oid, grantor oid, admin_option bool`)
 	table(2607, "pg_conversion", `oid oid, conname name, connamespace oid, conowner oid, conforencoding int4,
 		contoencoding int4, conproc regproc, condefault bool`)
-	table(2964, "pg_db_role_setting", `setdatabase oid, setrole oid, setconfig text[]`)
 	table(826, "pg_default_acl", `oid oid, defaclrole oid, defaclnamespace oid, defaclobjtype char, defaclacl text[]`)
 	table(3466, "pg_event_trigger", `oid oid, evtname name, evtevent name, evtowner oid, evtfoid oid, evtenabled char,
 		evttags text[]`)

@@ -1,6 +1,8 @@
 package syscat
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"dowse/sql/catalog"
@@ -30,6 +32,24 @@ func declareShared() {
 		datcollversion text = null, datacl text[] = null`), func(r *rows, d *catalog.Database) {
 		r.add(d.OID, d.Name, r.ownerOf(d), utf8Encoding, defaultTablespace)
 	}, "oid")
+
+	fromEach(table(2964, "pg_db_role_setting", `setdatabase oid, setrole oid, setconfig text[]`), func(r *rows, object catalog.Object) {
+		var database, role types.OID
+		var defaults map[string]string
+		switch o := object.(type) {
+		case *catalog.Database:
+			database, defaults = o.OID, o.Settings
+		case *catalog.Role:
+			role, defaults = o.OID, o.Settings
+		}
+		var lines []string
+		for _, name := range slices.Sorted(maps.Keys(defaults)) {
+			lines = append(lines, name+"="+defaults[name])
+		}
+		if lines != nil {
+			r.add(database, role, lines)
+		}
+	})
 
 	table(1213, "pg_tablespace", `oid oid, spcname name = pg_default, spcowner oid, spcacl text[] = null, spcoptions text[] = null`).
 		from(func(r *rows) { r.add(defaultTablespace, r.systemOwner()) })

@@ -41,6 +41,13 @@ func init() {
 		}, "relid")
 	}
 
+	for _, name := range []string{"pg_statio_all_tables", "pg_statio_user_tables"} {
+		fromEach(view(SystemSchema, name, `relid oid, schemaname name, relname name, heap_blks_read int8 = null,
+			heap_blks_hit int8 = null, idx_blks_read int8 = null, idx_blks_hit int8 = null`), func(r *rows, t *catalog.Table) {
+			r.add(t.OID, r.schemaOf(t), t.Name)
+		}, "relid")
+	}
+
 	fromEach(view(SystemSchema, "dowse_segments", `indexrelid oid, schemaname name, tablename name, indexname name, kind text,
 		entries int8, live int8, bytes int8`), func(r *rows, index *catalog.Index) {
 		segments, err := r.session.Segments(index)
