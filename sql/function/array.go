@@ -139,7 +139,8 @@ func shareElements(every bool) Kernel {
 			ordered = types.Array(a).Values()
 			slices.SortFunc(ordered, order)
 		}
-		for wanted := range types.Array(b).All() {
+		cursor := types.Array(b).Cursor() // an iterator would allocate for each row here
+		for wanted, more := cursor.Next(); more; wanted, more = cursor.Next() {
 			found := false
 			if ordered != nil {
 				_, found = slices.BinarySearchFunc(ordered, wanted, order)
