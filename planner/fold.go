@@ -53,6 +53,9 @@ func (p *planner) nullAsFalse(condition *expr.Expr) *expr.Expr {
 	if isNull(condition) {
 		return expr.NewConst(types.Bool, types.BoolValue(false))
 	}
+	if condition.Kind == expr.Let {
+		return letIfRead(condition, condition.Args[0], p.nullAsFalse(condition.Args[1]))
+	}
 	if condition.Kind == expr.And || condition.Kind == expr.Or {
 		return factorOut(foldConnective(condition, p.nullAsFalse))
 	}
@@ -76,11 +79,7 @@ func (p *planner) fold(e *expr.Expr) *expr.Expr {
 	case expr.Not:
 		return p.foldNot(e.Args[0])
 	case expr.Let:
-		value := p.fold(e.Args[0])
-		if isConst(value) || value.Kind == expr.Column || value.Kind == expr.Param {
-			return p.fold(substitution{e.ID: value}.expr(e.Args[1]))
-		}
-		return withArgs(e, []*expr.Expr{value, p.fold(e.Args[1])})
+		return p.foldLet(e)
 	}
 	if e = e.MapArgs(p.fold); e.Query != nil {
 		folded := *e
@@ -98,6 +97,23 @@ func (p *planner) fold(e *expr.Expr) *expr.Expr {
 		return e
 	}
 	return p.evaluate(e)
+}
+
+// foldLet copies a small value to its uses, where the other passes can see it,
+// and drops one that has none.
+func (p *planner) foldLet(e *expr.Expr) *expr.Expr {
+	value := p.fold(e.Args[0])
+	if inlinable(value) {
+		return p.fold(substitution{e.ID: value}.expr(e.Args[1]))
+	}
+	return letIfRead(e, value, p.fold(e.Args[1]))
+}
+
+func letIfRead(let, value, body *expr.Expr) *expr.Expr {
+	if !(columnSet{let.ID: true}).readBy(body) {
+		return body
+	}
+	return withArgs(let, []*expr.Expr{value, body})
 }
 
 func (p *planner) evaluate(e *expr.Expr) *expr.Expr {
@@ -151,6 +167,8 @@ func (p *planner) foldNot(arg *expr.Expr) *expr.Expr {
 		opposite := *arg.MapArgs(expr.Negate)
 		opposite.Kind = expr.And + expr.Or - arg.Kind
 		return p.fold(&opposite)
+	case expr.Let:
+		return p.fold(withArgs(arg, []*expr.Expr{arg.Args[0], expr.Negate(arg.Args[1])}))
 	}
 	if arg = p.fold(arg); isConst(arg) {
 		return p.evaluate(expr.Negate(arg))
