@@ -73,7 +73,27 @@ func (b *binder) lockRows(s *selection, input bound.Node) bound.Node {
 	if len(lock.Targets) == 0 {
 		return input
 	}
+	b.checkRecheckedLocks(lock)
 	return lock
+}
+
+// maxRecheckedLocks bounds the locking subqueries in a locking query's conditions.
+// Those are in the tree twice, so each level of nesting doubles it.
+const maxRecheckedLocks = 256
+
+func (b *binder) checkRecheckedLocks(lock *bound.Lock) {
+	locks := 0
+	_, conditions := bound.Parts(lock)
+	for _, condition := range conditions {
+		bound.WalkExpr(condition, func(n bound.Node) {
+			if _, ok := n.(*bound.Lock); ok {
+				locks++
+			}
+		}, nil)
+	}
+	if locks > maxRecheckedLocks {
+		panic(b.errorAt(nowhere, sqlerr.StatementTooComplex, "subqueries that lock rows are nested too deeply"))
+	}
 }
 
 func (b *binder) checkLocking(s *selection) {
