@@ -120,7 +120,7 @@ func (tx *Tx) LockRows(ctx context.Context, view *View, table *catalog.Table, id
 		state := &states[start+i]
 		number, _ := chunk.Locate(id)
 		quiet := id >= committed.end || committed.heap.chunks.Chunk(number).Changed() <= view.version.number
-		if *state == Skipped || quiet && !(wrote && latest.wroteBetween(table, id, id+1)) {
+		if *state == Skipped || quiet && (!wrote || !latest.wroteBetween(table, id, id+1)) {
 			continue
 		}
 		var err error

@@ -204,9 +204,10 @@ func (b *binder) checkStep(cte *commonTable, step bound.Node) {
 	bound.Walk(step, func(node bound.Node) {
 		switch n := node.(type) {
 		case *bound.Join:
-			if n.Kind == bound.FullJoin {
+			switch n.Kind {
+			case bound.FullJoin:
 				refuse("an outer join", n.Left, n.Right)
-			} else if n.Kind == bound.LeftJoin {
+			case bound.LeftJoin:
 				refuse("an outer join", n.Right)
 			}
 		case *bound.SetOp:
