@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/cockroachdb/pebble/v2/sstable"
 )
@@ -91,7 +92,11 @@ func Restore(ctx context.Context, archive io.Reader, dir string) error {
 	} else if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	s, err := Open(Options{Dir: dir})
+	marker := filepath.Join(dir, restoringMarker)
+	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(marker, nil, 0o600)); err != nil {
+		return err
+	}
+	s, err := openFolder(Options{Dir: dir})
 	if err != nil {
 		return err
 	}
@@ -104,11 +109,16 @@ func Restore(ctx context.Context, archive io.Reader, dir string) error {
 	if err = errors.Join(err, s.Close()); err != nil {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
-			err = errors.Join(err, os.RemoveAll(s.options.FS.PathJoin(dir, entry.Name())))
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
 		}
+		return err
 	}
-	return err
+	return os.Remove(marker)
 }
+
+// restoringMarker is a file that keeps a restore that was killed from passing for
+// an empty store.
+const restoringMarker = "restoring"
 
 // unpack writes an archive's keys to tables, and returns their paths.
 func (s *Store) unpack(ctx context.Context, archive io.Reader) (paths []string, err error) {

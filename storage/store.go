@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"strconv"
@@ -65,6 +66,10 @@ func Open(o Options) (*Store, error) {
 			return nil, err
 		}
 	}
+	return openFolder(o)
+}
+
+func openFolder(o Options) (*Store, error) {
 	fs, err := prepareFolder(o)
 	if err != nil {
 		return nil, fmt.Errorf("cannot create the data folder: %w", err)
@@ -105,6 +110,10 @@ var ownName = regexp.MustCompile(`^(\d+\.(log|sst|blob)|spill)$`)
 // checkFolder refuses to start a new store where that would destroy files, or
 // shut other users out of a folder that they share, such as the temporary one.
 func checkFolder(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, restoringMarker)); err == nil {
+		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "the restore into %q has not finished", dir).
+			WithHint("If it was interrupted, remove the folder and restore again.")
+	}
 	if found, err := pebble.Peek(dir, vfs.Default); err != nil || found.Exists {
 		return nil // creating or opening it says what is wrong, if anything
 	}
