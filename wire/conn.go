@@ -61,6 +61,7 @@ func (w *stopwatch) tick() int64 {
 }
 
 func newConn(server *Server, socket net.Conn) *conn {
+	socket = direct(socket)
 	return &conn{server: server, socket: socket, stream: socket, in: newFrames(socket)}
 }
 
