@@ -72,13 +72,34 @@ func (b *Batch) note(err error) {
 
 // Commit applies the batch and returns once it is durable.
 func (b *Batch) Commit() error {
+	if err := b.Apply(); err != nil {
+		return err
+	}
+	b.AwaitSync()
+	return nil
+}
+
+// Apply makes the batch part of every later Snapshot, perhaps before it is
+// durable. Unless it fails, AwaitSync must follow.
+func (b *Batch) Apply() error {
 	defer exitOnPanic()
 	if b.err == nil && b.files != nil {
 		b.err = b.ingest()
 	} else if b.err == nil {
-		b.err = b.batch.Commit(pebble.Sync)
+		b.err = b.store.db.ApplyNoSyncWait(b.batch, pebble.Sync)
 	}
-	return ioError(errors.Join(b.err, b.batch.Close()))
+	if b.err != nil {
+		return ioError(errors.Join(b.err, b.batch.Close()))
+	}
+	return nil
+}
+
+// AwaitSync returns once the batch, and so each one applied before it, is durable.
+// If it cannot be, the process ends, since the batch cannot be taken back.
+func (b *Batch) AwaitSync() {
+	if err := errors.Join(b.batch.SyncWait(), b.batch.Close()); err != nil {
+		logger{}.Fatalf("cannot sync the log: %v", err)
+	}
 }
 
 // Discard drops the batch.

@@ -2,6 +2,7 @@ package txn
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
@@ -12,25 +13,20 @@ import (
 	"dowse/txn/chunk"
 )
 
-// committer lets one goroutine at a time commit. Whoever finds it idle leads:
-// it writes all that is queued in one synced batch, publishes the next version,
-// and hands the lead to the first of those who queued meanwhile.
+// committer puts commits in order. Each is applied to the store under a lock,
+// waits for the log's sync outside it, where one sync serves all who wait, and
+// is published only then.
 type committer struct {
-	mu    sync.Mutex
-	queue []*request // starts with the group being committed
+	applying sync.Mutex
+	last     *version       // the newest that is applied; nil before the first
+	syncing  sync.WaitGroup // counts the commits that are applied but not published
+
+	publishing  sync.Mutex
+	unpublished []*commit // in order
 }
 
-type request struct {
-	step  func(*commit) error
-	alone bool // it shares its commit with no other
-
-	wake chan struct{} // when it is done, or must lead
-	done bool
-	err  error
-}
-
-// commit is the step from one version to the next. The transactions in one hold
-// their locks until it is published, so no two of them touch the same row.
+// commit is the step from one version to the next. A transaction holds its locks
+// until it is published, so no two unpublished commits touch the same row.
 type commit struct {
 	db         *DB
 	batch      *storage.Batch
@@ -49,66 +45,65 @@ type chunkPatches struct {
 	patches []chunk.Patch
 }
 
-// install runs a step that belongs to no transaction, in a commit of its own.
-func (db *DB) install(step func(*commit) error) error {
-	return db.submit(&request{step: step, alone: true})
-}
+// install runs a step that belongs to no transaction.
+func (db *DB) install(step func(*commit) error) error { return db.submit(step, true) }
 
-// submit returns when the request is durable and published, or has failed.
-func (db *DB) submit(r *request) error {
+// submit returns when a step is durable and published, or has failed. A step that
+// reads rows or changes the catalog runs alone: after all earlier commits are
+// published, and before any later one starts.
+func (db *DB) submit(step func(*commit) error, alone bool) error {
 	q := &db.committer
-	q.mu.Lock()
-	if q.queue = append(q.queue, r); len(q.queue) > 1 {
-		r.wake = make(chan struct{})
-		q.mu.Unlock()
-		if <-r.wake; r.done {
-			return r.err
-		}
-		q.mu.Lock()
+	q.applying.Lock()
+	if alone {
+		defer q.applying.Unlock()
+		q.syncing.Wait()
 	}
-	size := 1
-	for !r.alone && size < len(q.queue) && !q.queue[size].alone {
-		size++
+	c, err := db.apply(step)
+	if !alone {
+		q.applying.Unlock()
 	}
-	group := q.queue[:size]
-	q.mu.Unlock()
-
-	err := db.commitGroup(group)
-
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	for _, follower := range group[1:] {
-		follower.done, follower.err = true, err
-		close(follower.wake)
-	}
-	if q.queue = slices.Delete(q.queue, 0, size); len(q.queue) > 0 {
-		close(q.queue[0].wake)
-	}
-	return err
-}
-
-func (db *DB) commitGroup(group []*request) error {
-	prev := db.newest.Load()
-	next := &version{number: prev.number + 1, catalog: prev.catalog, tables: prev.tables.Clone(), indexes: prev.indexes}
-	c := &commit{db: db, batch: db.store.NewBatch(), prev: prev, next: next}
-	for _, r := range group {
-		if err := c.run(r); err != nil {
-			c.batch.Discard()
-			return err
-		}
-	}
-	c.batch.Set(stateSpace(storage.System), countersKey,
-		encodeNumbers(int64(next.number), int64(db.lastOID.Load()), int64(db.lastStorage.Load())))
-	if err := c.batch.Commit(); err != nil {
+	if err != nil {
 		return err
 	}
-	c.publish()
+	defer q.syncing.Done()
+	c.batch.AwaitSync()
+	q.publishThrough(c.next.number)
 	return nil
 }
 
-// run turns a step's panic into an error, or nobody would ever lead again.
-func (c *commit) run(r *request) error {
-	return sqlerr.Guard(func() error { return r.step(c) })
+func (db *DB) apply(step func(*commit) error) (*commit, error) {
+	q := &db.committer
+	prev := cmp.Or(q.last, db.newest.Load())
+	next := &version{number: prev.number + 1, catalog: prev.catalog, tables: prev.tables.Clone(), indexes: prev.indexes}
+	c := &commit{db: db, batch: db.store.NewBatch(), prev: prev, next: next}
+	// A panic must not leave the lock held.
+	if err := sqlerr.Guard(func() error { return step(c) }); err != nil {
+		c.batch.Discard()
+		return nil, err
+	}
+	c.batch.Set(stateSpace(storage.System), countersKey,
+		encodeNumbers(int64(next.number), int64(db.lastOID.Load()), int64(db.lastStorage.Load())))
+	if err := c.batch.Apply(); err != nil {
+		return nil, err
+	}
+	q.last, next.snapshot = next, db.store.Snapshot()
+	c.retainSegments()
+	q.syncing.Add(1)
+	q.publishing.Lock()
+	defer q.publishing.Unlock()
+	q.unpublished = append(q.unpublished, c)
+	return c, nil
+}
+
+// publishThrough publishes a durable commit and those before it, unless a later
+// one has done so.
+func (q *committer) publishThrough(number uint64) {
+	q.publishing.Lock()
+	defer q.publishing.Unlock()
+	for len(q.unpublished) > 0 && q.unpublished[0].next.number <= number {
+		q.unpublished[0].publish()
+		q.unpublished = slices.Delete(q.unpublished, 0, 1)
+	}
 }
 
 // before returns a view of the version that the commit starts from. Like the
@@ -185,11 +180,9 @@ func patchAt(rows *storage.Iterator, keep func([]byte) []byte) (patch chunk.Patc
 
 // publish makes a durable commit visible.
 func (c *commit) publish() {
-	c.next.snapshot = c.db.store.Snapshot()
 	for _, p := range c.patches {
 		p.chunk.Commit(c.next.number, p.patches)
 	}
-	c.retainSegments()
 	c.db.newest.Store(c.next.retain())
 	c.wakeKeepers()
 	for id := range c.dropped {

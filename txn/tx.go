@@ -129,10 +129,7 @@ func (tx *Tx) CommitContext(ctx context.Context) error {
 		if err := tx.prepareSearch(ctx); err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
-		err := tx.db.submit(&request{
-			step:  func(c *commit) error { return c.add(tx) },
-			alone: large || len(tx.writes.changes) > 0,
-		})
+		err := tx.db.submit(func(c *commit) error { return c.add(tx) }, large || len(tx.writes.changes) > 0)
 		if err != nil {
 			return err
 		}
