@@ -3,13 +3,13 @@ package search
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"dowse/internal/cores"
 	"dowse/lexical/analysis"
 	"dowse/memory"
 	"dowse/sql/catalog"
@@ -255,7 +255,7 @@ func (ix *Index) eachEntry(ctx context.Context, table Table, ids []int64, keep b
 		if keep || len(entries) < len(rows) {
 			entries = make([]entry, len(rows))
 		}
-		workers := max(1, min(runtime.GOMAXPROCS(0), len(rows)/rowsPerWorker))
+		workers := max(1, min(cores.Count(), len(rows)/rowsPerWorker))
 		err := inParallel(workers, func(worker int) error {
 			for i := worker * len(rows) / workers; i < (worker+1)*len(rows)/workers; i++ {
 				entries[i].row = 0

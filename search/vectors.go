@@ -3,10 +3,10 @@ package search
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"sync/atomic"
 
+	"dowse/internal/cores"
 	"dowse/memory"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
@@ -86,7 +86,7 @@ const rowsPerReader = 8192
 // vectors in the cache, if there is one.
 func (k *vectorKind) readAll(ctx context.Context, table Table, ids []int64, cache *vectorCache) ([]int64, error) {
 	width, rows := k.width(), make([]int64, len(ids))
-	counts := make([]int, max(1, min(runtime.GOMAXPROCS(0), len(ids)/rowsPerReader)))
+	counts := make([]int, max(1, min(cores.Count(), len(ids)/rowsPerReader)))
 	start := func(reader int) int { return reader * len(ids) / len(counts) }
 	err := inParallel(len(counts), func(reader int) error {
 		return k.eachEntry(ctx, table, ids[start(reader):start(reader+1)], false, func(e *entry) error {
@@ -131,7 +131,7 @@ func (k *vectorKind) merge(ctx context.Context, s *segment, table Table, inputs 
 	opts := k.optionsFor(k.vectorDims())
 	if s.background {
 		// With every core busy, Go looks at the network only each 10 ms.
-		opts.Workers = max(1, runtime.GOMAXPROCS(0)-1)
+		opts.Workers = max(1, cores.Count()-1)
 	}
 	var graph *vector.Segment
 	if rows := k.vectorsOf(ctx, s, cache, table); inputs[base].segment == nil {

@@ -17,7 +17,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strconv"
 	"sync/atomic"
 	"syscall"
@@ -27,6 +26,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"dowse/internal/cores"
 	"dowse/sql/sqlerr"
 )
 
@@ -161,7 +161,7 @@ func pebbleOptions(fs FS, cache *pebble.Cache, diskBytes int64) *pebble.Options 
 		MemTableStopWritesThreshold: 4,
 		L0CompactionThreshold:       2,
 		L0StopWritesThreshold:       200,
-		CompactionConcurrencyRange:  func() (int, int) { return 1, max(1, runtime.GOMAXPROCS(0)/2) },
+		CompactionConcurrencyRange:  func() (int, int) { return 1, max(1, cores.Count()/2) },
 		// Range deletions slow every read of the memtable that holds them.
 		FlushDelayDeleteRange: 10 * time.Second,
 	}

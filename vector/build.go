@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"hash/maphash"
 	"math/rand/v2"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+
+	"dowse/internal/cores"
 )
 
 // MaxRows is the most rows that one segment holds.
@@ -67,7 +68,7 @@ func newBuilder(n int, rows Rows, opts Options) (*builder, error) {
 	}
 	opts = opts.withDefaults()
 	if opts.Workers <= 0 {
-		opts.Workers = runtime.GOMAXPROCS(0)
+		opts.Workers = cores.Count()
 	}
 	opts.Workers = min(opts.Workers, 1+n/rowsPerWorker)
 	if opts.Quantization == Auto && (!opts.Metric.euclidean() || opts.ReducedDims <= autoFloatDims) {

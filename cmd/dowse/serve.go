@@ -11,12 +11,14 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"dowse/engine"
+	"dowse/internal/cores"
 	"dowse/wire"
 )
 
@@ -45,6 +47,7 @@ func (s *serveCommand) Run(ctx context.Context, t terminal) (err error) {
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	limitHeap(db.Stats().MemoryLimit)
+	addSpareProcessors()
 	if err := setFirstPassword(db, c.Data); err != nil {
 		return err
 	}
@@ -78,6 +81,15 @@ func limitHeap(budget int64) {
 	const unbudgeted = 512 << 20
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(budget + unbudgeted)
+	}
+}
+
+// addSpareProcessors keeps queries running during a sync of the log. The runtime
+// is slow to take a processor back from a thread that waits for the disk, and
+// then makes that thread queue for one. GOMAXPROCS overrides it.
+func addSpareProcessors() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(cores.Count() + 2)
 	}
 }
 
