@@ -112,14 +112,3 @@ func translate(err error) error {
 	}
 	return &sqlerr.Error{Code: code, Message: failure.Message, Position: failure.Cursorpos}
 }
-
-// Format returns SQL that parses to the tree of a statement.
-func Format(tree *pg.Node) (string, error) {
-	// Deparse wants the version that only a parse result has.
-	result, err := pg.Parse("")
-	if err != nil {
-		return "", err
-	}
-	result.Stmts = []*pg.RawStmt{{Stmt: tree}}
-	return pg.Deparse(result)
-}
