@@ -35,7 +35,7 @@ func (b *builder) rowMaker(table *catalog.Table, set []bound.Assignment, input [
 	}
 	var generated []*expr.Expr
 	for _, column := range table.Columns {
-		if column.Generated != nil && (inserts || slices.ContainsFunc(storedReads(column.Generated), m.assigns)) {
+		if column.Generated != nil && (inserts || slices.ContainsFunc(catalog.ColumnsRead(column.Generated), m.assigns)) {
 			m.assigned, generated = append(m.assigned, column.Number), append(generated, column.Generated)
 		}
 	}
@@ -52,23 +52,13 @@ func (m *rowMaker) assigns(column catalog.ColumnNumber) bool {
 	return slices.Contains(m.assigned, column)
 }
 
-// storedReads returns the columns that one of a table's expressions reads.
-func storedReads(e *expr.Expr) (columns []catalog.ColumnNumber) {
-	e.Walk(func(e *expr.Expr) {
-		if e.Kind == expr.Column && e.ID > 0 {
-			columns = append(columns, catalog.ColumnNumber(e.ID))
-		}
-	})
-	return columns
-}
-
 // reads returns the columns that its checks and generated columns read.
 func (m *rowMaker) reads() (columns []catalog.ColumnNumber) {
 	for _, check := range m.checks {
-		columns = append(columns, storedReads(check.Condition)...)
+		columns = append(columns, catalog.ColumnsRead(check.Condition)...)
 	}
 	for _, number := range m.assigned {
-		columns = append(columns, storedReads(m.table.Column(number).Generated)...)
+		columns = append(columns, catalog.ColumnsRead(m.table.Column(number).Generated)...)
 	}
 	return columns
 }

@@ -1,7 +1,6 @@
 package executor
 
 import (
-	"math"
 	"slices"
 
 	"dowse/planner"
@@ -37,8 +36,8 @@ func (b *builder) dependencies(of planner.Dependencies) *dependencies {
 func (d *dependencies) changed() bool {
 	changed := d.always || !d.current
 	for i, id := range d.columns {
-		old, v := d.values[i], d.frame.Outer[id]
-		changed = changed || old != v || math.Signbit(old.Float) != math.Signbit(v.Float)
+		v := d.frame.Outer[id]
+		changed = changed || !v.Identical(d.values[i])
 		d.values[i] = v
 	}
 	for i, table := range d.tables {

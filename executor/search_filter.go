@@ -98,7 +98,7 @@ func inputsOf(plan bound.Node) filterInputs {
 func (in *filterInputs) changed(p *Program) bool {
 	changed := !in.repeatable
 	note := func(i int, v types.Value) {
-		if old := in.values[i]; old != v || math.Signbit(old.Float) != math.Signbit(v.Float) {
+		if !v.Identical(in.values[i]) {
 			v.Str = strings.Clone(v.Str)
 			in.values[i], changed = v, true
 		}

@@ -17,12 +17,6 @@ type Totals struct {
 	Length uint64 // the sum of their exact lengths
 }
 
-// Plus returns the totals of two disjoint sets together.
-func (t Totals) Plus(o Totals) Totals { return Totals{t.Docs + o.Docs, t.Length + o.Length} }
-
-// Minus returns the totals without those of a subset.
-func (t Totals) Minus(o Totals) Totals { return Totals{t.Docs - o.Docs, t.Length - o.Length} }
-
 func (t *Totals) count(length uint32) {
 	t.Docs += uint64(min(length, 1))
 	t.Length += uint64(length)

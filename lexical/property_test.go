@@ -136,9 +136,9 @@ func randomIndex(t testing.TB, rng *rand.Rand, rows []row) *Index {
 			totals := f.LiveTotals(part.Live)
 			if deleted, _ := bitsetOf(rows, &part, func(r row) bool { return !r.live }); f.Segment != nil && deleted != nil && i == 1 {
 				counts, gone := f.Segment.CountDeleted(deleted)
-				part.Fields[i].Deleted, totals = countsByTerm(counts), f.Segment.Totals().Minus(gone)
+				part.Fields[i].Deleted, totals = countsByTerm(counts), Totals{f.Segment.Totals().Docs - gone.Docs, f.Segment.Totals().Length - gone.Length}
 			}
-			index.Totals[i] = index.Totals[i].Plus(totals)
+			index.Totals[i] = Totals{index.Totals[i].Docs + totals.Docs, index.Totals[i].Length + totals.Length}
 		}
 		index.Parts = append(index.Parts, part)
 	}

@@ -8,7 +8,10 @@
 // Start with Type here and Column in column.go.
 package types
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // OID identifies a type or any other object in the catalog.
 type OID uint32
@@ -115,6 +118,11 @@ type Value struct {
 	Float float64
 	Str   string
 	Null  bool
+}
+
+// Identical is ==, but tells -0 from 0.
+func (v Value) Identical(other Value) bool {
+	return v == other && math.Signbit(v.Float) == math.Signbit(other.Float)
 }
 
 // Null is the NULL of every type.

@@ -1,7 +1,6 @@
 package chunk
 
 import (
-	"math"
 	"math/bits"
 	"slices"
 
@@ -147,7 +146,7 @@ func (c *Column) Patched(patches []Patch) *Column {
 		field := p.Row.Field(int(c.definition.Number - 1))
 		value := field.Value(c.definition.Missing)
 		next.Marked.set(p.Slot, field.IsLarge())
-		if shared && int(p.Slot) < next.Values.Len() && identical(next.Values.Get(p.Slot), value) {
+		if shared && int(p.Slot) < next.Values.Len() && value.Identical(next.Values.Get(p.Slot)) {
 			continue
 		}
 		if shared {
@@ -160,11 +159,6 @@ func (c *Column) Patched(patches []Patch) *Column {
 		next.finish()
 	}
 	return &next
-}
-
-// identical tells -0 from 0, unlike ==.
-func identical(a, b types.Value) bool {
-	return a == b && math.Signbit(a.Float) == math.Signbit(b.Float)
 }
 
 func grownCopy(src *types.Column, slots int) types.Column {
