@@ -39,9 +39,12 @@ func (c *conn) logIn() error {
 	case login.User == "":
 		return sqlerr.New(sqlerr.InvalidAuthorizationSpecification, "no user name specified in startup packet")
 	}
-	if err := c.authenticate(login.User); err != nil {
-		return err
+	if !c.server.trusting {
+		if err := c.authenticate(login.User); err != nil {
+			return err
+		}
 	}
+	c.send(&pgproto3.AuthenticationOk{})
 	if login.Database == "" {
 		login.Database = login.User
 	}
@@ -175,7 +178,6 @@ func (c *conn) authenticate(user string) error {
 		return sqlerr.New(sqlerr.InvalidPassword, `password authentication failed for user "%s"`, user)
 	}
 	c.send(&pgproto3.AuthenticationSASLFinal{Data: []byte(reply)})
-	c.send(&pgproto3.AuthenticationOk{})
 	return nil
 }
 

@@ -35,6 +35,8 @@ type Server struct {
 	WriteTimeout time.Duration
 
 	requireTLS bool
+	// trusting skips the password, for clients in this process.
+	trusting bool
 
 	mu    sync.Mutex // guards conns, and each one's session
 	conns map[*conn]struct{}

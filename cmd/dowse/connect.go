@@ -2,12 +2,50 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 
 	"github.com/jackc/pgx/v5"
 
 	"dowse/engine"
+	"dowse/wire"
 )
+
+// target holds the flags of a command that works on a running server or on a folder.
+type target struct {
+	URL    string `xor:"target" placeholder:"URL" help:"The server, as postgres://user@host:port/database. The PG* variables fill in the rest."`
+	Data   string `xor:"target" placeholder:"DIR" help:"Work on this data folder, with no server."`
+	Memory size   `placeholder:"SIZE" help:"With --data, the memory budget, such as 2GB."`
+}
+
+// with calls use on a connection to the target.
+func (t target) with(ctx context.Context, use func(*pgx.Conn) error) (err error) {
+	if t.Data == "" {
+		conn, err := connect(ctx, t.URL)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = conn.Close(ctx) }()
+		return use(conn)
+	}
+	db, err := engine.Open(engine.Options{Dir: t.Data, Memory: int64(t.Memory)})
+	if err != nil {
+		return err
+	}
+	limitHeap(db.Stats().MemoryLimit)
+	local := wire.ServeLocal(db, wire.Trusted)
+	defer func() { err = errors.Join(err, local.Close(), db.Close()) }()
+	config, err := local.Config(engine.DefaultDatabase, engine.Superuser, "")
+	if err != nil {
+		return err
+	}
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	return use(conn)
+}
 
 // connect reaches a server as psql would. With no URL, what the PG* variables
 // leave out is as dowse serve has it by default.
