@@ -118,19 +118,10 @@ func fashionMNIST(*harness) (*vectorSet, error) {
 	})
 }
 
-const wordDims = 300
-
 // spacyVectors returns the word vectors of spaCy's en_core_web_lg.
 func (h *harness) spacyVectors() ([][]float32, error) {
-	dir, err := h.condaInstall("word-vectors", "--no-deps", "spacy-model-en_core_web_lg=3.8.0")
-	if err != nil {
-		return nil, err
-	}
-	npy, err := os.ReadFile(filepath.Join(dir, "en_core_web_lg/en_core_web_lg-3.8.0/vocab/vectors"))
-	if err != nil {
-		return nil, err
-	}
-	return shuffledUnitVectors(npy[10+int(binary.LittleEndian.Uint16(npy[8:])):], 0, wordDims), nil
+	table, err := h.spacyTable()
+	return shuffledUnitVectors(table, 0, wordDims), err
 }
 
 const passageDims = 1024
