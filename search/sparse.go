@@ -98,10 +98,17 @@ func (k *sparseKind) load(s *segment, sizes []int, fill func([]byte) error) erro
 		return damaged("segment %d is not a sparse segment", s.file)
 	}
 	b, err := s.addBlobs(sizes, fill)
-	if err == nil {
-		s.sparse = &sparsePostings{recast[int32](b[0]), recast[uint32](b[1]), recast[uint32](b[2]), recast[float32](b[3]), recast[float64](b[4])}
+	if err != nil {
+		return err
 	}
-	return err
+	p := &sparsePostings{recast[int32](b[0]), recast[uint32](b[1]), recast[uint32](b[2]), recast[float32](b[3]), recast[float64](b[4])}
+	if len(p.starts) != len(p.dims)+1 || !slices.IsSorted(p.dims) || !slices.IsSorted(p.starts) ||
+		int(p.starts[len(p.dims)]) != len(p.ordinals) || len(p.values) != len(p.ordinals) || len(p.sizes) != len(s.rows) ||
+		len(p.ordinals) > 0 && int(slices.Max(p.ordinals)) >= len(s.rows) {
+		return damaged("the arrays of segment %d contradict each other", s.file)
+	}
+	s.sparse = p
+	return nil
 }
 
 // recast reinterprets an array of numbers in place.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"dowse/lexical"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
 	"dowse/storage"
@@ -81,11 +82,14 @@ func appendRows(dst []byte, rows []int64) []byte {
 	return dst
 }
 
+// maxRowID is more rows than a table can be given in years.
+const maxRowID = 1 << 44
+
 func decodeRows(rows []int64, data []byte) ([]int64, error) {
 	for last := int64(0); len(data) > 0; {
 		gap, n := binary.Uvarint(data)
-		if n <= 0 {
-			return nil, damaged("a list of rows is cut short")
+		if n <= 0 || gap == 0 || gap > maxRowID-uint64(last) {
+			return nil, damaged("a list of rows is cut short or out of order")
 		}
 		last += int64(gap)
 		rows, data = append(rows, last), data[n:]
@@ -107,7 +111,10 @@ func readJSON(snapshot *storage.Snapshot, owner uint64, key []byte, value any) e
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(contents, value)
+	if err := json.Unmarshal(contents, value); err != nil {
+		return damaged("%v", err)
+	}
+	return nil
 }
 
 func (ix *Index) writeRecipe(batch *storage.Batch) { ix.writeJSON(batch, recipeKey, ix.recipe) }
@@ -297,11 +304,15 @@ func (ix *Index) readLog(snapshot *storage.Snapshot, start uint64) (rows []int64
 func (s *segment) load(snapshot *storage.Snapshot, stored storedSegment) (err error) {
 	s.file, s.rowBytes = stored.File, stored.RowBytes
 	file := snapshot.ReadFile(s.index.owner, stored.File)
+	size, err := file.Size()
+	if err != nil {
+		return err
+	}
+	if !stored.fills(size) {
+		return damaged("segment %d has %d bytes, which is not what its manifest says", stored.File, size)
+	}
 	fill := func(dst []byte) error {
 		_, err := io.ReadFull(file, dst)
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return damaged("segment %d is cut short", stored.File)
-		}
 		return err
 	}
 	rows := make([]byte, stored.RowBytes)
@@ -311,7 +322,25 @@ func (s *segment) load(snapshot *storage.Snapshot, stored storedSegment) (err er
 	if s.rows, err = decodeRows(make([]int64, 0, len(rows)), rows); err != nil {
 		return err
 	}
-	return s.index.kind.load(s, stored.Blobs, fill)
+	if err := s.index.kind.load(s, stored.Blobs, fill); err != nil {
+		return err
+	}
+	if s.graph != nil && (s.graph.Len() != len(s.rows) || s.graph.Dims() != s.index.vectorDims()) ||
+		slices.ContainsFunc(s.fields, func(field *lexical.Segment) bool { return field.Docs() != len(s.rows) }) {
+		return damaged("segment %d does not fit its rows", stored.File)
+	}
+	return nil
+}
+
+// fills reports whether some rows and the blobs make up a file of the size.
+func (s storedSegment) fills(size int) bool {
+	for _, blob := range s.Blobs {
+		if blob < 0 || blob > size {
+			return false
+		}
+		size -= blob
+	}
+	return size > 0 && size == s.RowBytes
 }
 
 // withLive returns a whole segment's part with only the stored ordinals live.
@@ -322,6 +351,9 @@ func (p *part) withLive(stored []byte) (*part, error) {
 	dead := roaring.New()
 	if err := dead.UnmarshalBinary(stored); err != nil {
 		return nil, damaged("%v", err)
+	}
+	if dead.Validate() != nil || !dead.IsEmpty() && int(dead.Maximum()) >= len(p.rows) {
+		return nil, damaged("segment %d has a bad list of live rows", p.segment.file)
 	}
 	dead.Flip(0, uint64(len(p.rows)))
 	var ordinals []int

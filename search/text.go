@@ -222,16 +222,17 @@ func (s *segment) addField(encoded lexical.Encoded, err error) error {
 	if err != nil {
 		return err
 	}
-	return s.loadField(copying([][]byte{encoded.Postings, encoded.Positions}))
+	sizes, fill := copying([][]byte{encoded.Postings, encoded.Positions})
+	return s.loadField(sizes, fill, lexical.Open)
 }
 
 // loadField adds a field from its two blobs.
-func (s *segment) loadField(sizes []int, fill func([]byte) error) error {
+func (s *segment) loadField(sizes []int, fill func([]byte) error, open func(lexical.Encoded) (*lexical.Segment, error)) error {
 	blobs, err := s.addBlobs(sizes, fill)
 	if err != nil {
 		return err
 	}
-	field, err := lexical.Open(lexical.Encoded{Postings: blobs[0], Positions: blobs[1]})
+	field, err := open(lexical.Encoded{Postings: blobs[0], Positions: blobs[1]})
 	if err != nil {
 		return damaged("%v", err)
 	}
@@ -244,7 +245,7 @@ func (k *textKind) load(s *segment, sizes []int, fill func([]byte) error) error 
 		return damaged("segment %d does not have the index's fields", s.file)
 	}
 	for pair := range slices.Chunk(sizes, 2) {
-		if err := s.loadField(pair, fill); err != nil {
+		if err := s.loadField(pair, fill, lexical.OpenVerified); err != nil {
 			return err
 		}
 	}

@@ -87,6 +87,17 @@ func (s *Snapshot) ReadFile(owner, file uint64) *FileReader {
 	return &FileReader{snapshot: s, space: NewSpace(owner, Pages), file: file}
 }
 
+// Size returns the file's length, going by its last page.
+func (r *FileReader) Size() (size int, err error) {
+	it := r.snapshot.Iter(r.space, NumberKey(r.file), NumberKey(r.file+1))
+	defer func() { err = errors.Join(err, it.Close()) }()
+	if !it.Last() {
+		return 0, nil
+	}
+	value, err := it.Value()
+	return int(binary.BigEndian.Uint64(it.Key()[8:]))*pageSize + len(value) - pageTrailer, err
+}
+
 func (r *FileReader) Read(dst []byte) (int, error) {
 	for len(r.unread) == 0 {
 		if r.ended {

@@ -34,6 +34,9 @@ func (s *Segment) Bytes() []byte { return s.memory.Bytes() }
 // Len returns the number of rows.
 func (s *Segment) Len() int { return s.n }
 
+// Dims returns the dimensions of the rows' vectors.
+func (s *Segment) Dims() int { return s.opts.Dims }
+
 // Quantization returns the form of the codes, never Auto.
 func (s *Segment) Quantization() Quantization { return s.opts.Quantization }
 

@@ -72,9 +72,6 @@ func (s *nestingStack) read(token pg.Token) {
 	case pg.Token_ASCII_59: // ;
 		s.popCases()
 		s.top().endItem()
-		if len(*s) == 1 && s.top().depth() <= maxDepth {
-			*s.top() = nesting{}
-		}
 	case pg.Token_JOIN, pg.Token_UNION, pg.Token_INTERSECT, pg.Token_EXCEPT:
 		top.links++
 		top.endItem()
@@ -105,35 +102,47 @@ func nonNumericBytes(sql string) (count int) {
 	return count
 }
 
-// checkDepth bounds the depth of sql's tree from its tokens, without recursion.
 func checkDepth(sql string) error {
 	if len(sql) <= maxDepth || nonNumericBytes(sql) <= maxDepth {
 		return nil
 	}
+	depth, err := depthBound(sql)
+	if depth > maxDepth {
+		return tooDeep()
+	}
+	return err
+}
+
+// depthBound bounds the depth of sql's tree from its tokens, without recursion.
+// It stops counting past maxDepth.
+func depthBound(sql string) (int, error) {
 	scanned, err := pg.Scan(sql)
 	if err != nil {
-		return translate(err)
+		return 0, translate(err)
 	}
 	stack := nestingStack{{}}
-	afterDot := false
+	// The body of a function holds whole statements, so each may add a level to all that follow.
+	previous, deepest, bodies := pg.Token_NUL, 0, 0
 	for _, token := range scanned.Tokens {
 		if token.Token == pg.Token_SQL_COMMENT || token.Token == pg.Token_C_COMMENT {
 			continue
 		}
 		// After a dot, even a reserved word is a name.
-		if !afterDot {
+		if previous != pg.Token_ASCII_46 {
 			stack.read(token.Token)
 		}
-		afterDot = token.Token == pg.Token_ASCII_46
+		if previous == pg.Token_BEGIN_P && token.Token == pg.Token_ATOMIC {
+			bodies++
+		}
+		if previous = token.Token; previous == pg.Token_ASCII_59 && len(stack) == 1 {
+			deepest, stack[0] = max(deepest, stack[0].depth()), nesting{}
+		}
 		if len(stack) > maxDepth {
-			return tooDeep()
+			return len(stack), nil
 		}
 	}
 	for len(stack) > 1 {
 		stack.pop()
 	}
-	if stack.top().depth() > maxDepth {
-		return tooDeep()
-	}
-	return nil
+	return max(deepest, stack.top().depth()) + bodies, nil
 }
