@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"dowse/engine"
 	"dowse/wire"
@@ -16,17 +17,27 @@ type target struct {
 	URL    string `xor:"target" placeholder:"URL" help:"The server, as postgres://user@host:port/database. The PG* variables fill in the rest."`
 	Data   string `xor:"target" placeholder:"DIR" help:"Work on this data folder, with no server."`
 	Memory size   `placeholder:"SIZE" help:"With --data, the memory budget, such as 2GB."`
+
+	// onNotice, if set, is given the server's notices and warnings.
+	onNotice pgconn.NoticeHandler
 }
 
 // with calls use on a connection to the target.
 func (t target) with(ctx context.Context, use func(*pgx.Conn) error) (err error) {
-	if t.Data == "" {
-		conn, err := connect(ctx, t.URL)
+	connectBy := func(config *pgx.ConnConfig, err error) error {
+		if err != nil {
+			return err
+		}
+		config.OnNotice = t.onNotice
+		conn, err := pgx.ConnectConfig(ctx, config)
 		if err != nil {
 			return err
 		}
 		defer func() { _ = conn.Close(ctx) }()
 		return use(conn)
+	}
+	if t.Data == "" {
+		return connectBy(serverConfig(t.URL))
 	}
 	db, err := engine.Open(engine.Options{Dir: t.Data, Memory: int64(t.Memory)})
 	if err != nil {
@@ -35,21 +46,20 @@ func (t target) with(ctx context.Context, use func(*pgx.Conn) error) (err error)
 	limitHeap(db.Stats().MemoryLimit)
 	local := wire.ServeLocal(db, wire.Trusted)
 	defer func() { err = errors.Join(err, local.Close(), db.Close()) }()
-	config, err := local.Config(engine.DefaultDatabase, engine.Superuser, "")
-	if err != nil {
-		return err
-	}
-	conn, err := pgx.ConnectConfig(ctx, config)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = conn.Close(ctx) }()
-	return use(conn)
+	return connectBy(local.Config(engine.DefaultDatabase, engine.Superuser, ""))
 }
 
-// connect reaches a server as psql would. With no URL, what the PG* variables
-// leave out is as dowse serve has it by default.
 func connect(ctx context.Context, url string) (*pgx.Conn, error) {
+	config, err := serverConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	return pgx.ConnectConfig(ctx, config)
+}
+
+// serverConfig finds a server as psql would. With no URL, what the PG* variables
+// leave out is as dowse serve has it by default.
+func serverConfig(url string) (*pgx.ConnConfig, error) {
 	if url == "" {
 		for variable, setting := range map[string]string{
 			"PGHOST": "host=127.0.0.1", "PGPORT": "port=5433",
@@ -60,5 +70,5 @@ func connect(ctx context.Context, url string) (*pgx.Conn, error) {
 			}
 		}
 	}
-	return pgx.Connect(ctx, url)
+	return pgx.ParseConfig(url)
 }

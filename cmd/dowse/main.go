@@ -23,6 +23,7 @@ type commands struct {
 	Backup  backupCommand  `cmd:"" help:"Write a running server's data to one archive."`
 	Restore restoreCommand `cmd:"" help:"Make a data folder from an archive."`
 	Check   checkCommand   `cmd:"" help:"Look for damage in a data folder."`
+	Eval    evalCommand    `cmd:"" help:"Measure how well searches rank, against judgements."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"dowse/internal/eval"
+	"dowse/storage"
+)
+
+type evalCommand struct {
+	Queries    string        `required:"" placeholder:"FILE" help:"The queries: BEIR's JSON Lines, TSV, CSV or TREC topics."`
+	Judgements string        `required:"" aliases:"qrels,judgments" placeholder:"FILE" help:"The judgements (qrels), as BEIR or TREC has them."`
+	Search     []eval.Named  `sep:"none" placeholder:"NAME=SQL" help:"A search that returns document ids, the best first. @text is the query's text, and any @name one of its fields. Repeat it to compare searches with the first."`
+	File       string        `short:"f" placeholder:"FILE" help:"A file of searches, each after a line such as \"-- name: bm25\"."`
+	Field      []eval.Named  `sep:"none" placeholder:"NAME=SQL" help:"A field to work out once for each query, as in vector=embed('model', @text)."`
+	Metrics    []eval.Metric `default:"ndcg@10,recall@100,mrr@10" help:"Any of ndcg, recall, mrr, precision, map and judged, each with a depth."`
+	MinGrade   int           `default:"1" help:"The lowest grade that is relevant. nDCG takes the grades as they are."`
+
+	Sweep   bool        `help:"Choose @k1, @b, @rank_constant and @weights by the first metric, and report on held-out queries."`
+	Vary    []eval.Knob `sep:"none" placeholder:"NAME=A,B" help:"Sweep, with these values for @NAME."`
+	HeldOut float64     `default:"0.5" help:"The share of the queries that a sweep does not see."`
+	Seed    uint64      `default:"1" help:"Decides the held-out queries and the bootstrap's samples."`
+
+	JSON bool   `help:"Print JSON, with each query's scores."`
+	Runs string `placeholder:"DIR" help:"Also write each search's rankings to DIR/NAME.run, for trec_eval."`
+	target
+}
+
+func (c *evalCommand) plan() (plan eval.Plan, err error) {
+	plan = eval.Plan{
+		Fields: c.Field, Metrics: c.Metrics, MinGrade: c.MinGrade, Seed: c.Seed,
+		Sweep: c.Sweep || c.Vary != nil, Knobs: c.Vary, HeldOut: c.HeldOut,
+	}
+	if c.File != "" {
+		if plan.Searches, err = eval.ReadSearches(c.File); err != nil {
+			return plan, err
+		}
+	}
+	switch plan.Searches = append(plan.Searches, c.Search...); {
+	case len(plan.Searches) == 0:
+		return plan, errors.New(`give a search, as in --search 'bm25=SELECT id FROM docs, MATCH(body, @text) LIMIT 100'`)
+	case len(c.Metrics) == 0:
+		return plan, errors.New("--metrics needs at least one metric")
+	case c.MinGrade < 1:
+		return plan, errors.New("--min-grade must be at least 1")
+	case !(c.HeldOut > 0 && c.HeldOut < 1):
+		return plan, errors.New("--held-out must be above 0 and below 1")
+	case c.Data != "" && !storage.Exists(c.Data):
+		return plan, fmt.Errorf("%q is not a data folder", c.Data)
+	}
+	if plan.Queries, err = eval.ReadQueries(c.Queries); err == nil {
+		plan.Judgements, err = eval.ReadJudgements(c.Judgements)
+	}
+	return plan, err
+}
+
+func (c *evalCommand) Run(ctx context.Context, t terminal) error {
+	plan, err := c.plan()
+	if err != nil {
+		return err
+	}
+	plan.Progress = func(search string, trial eval.Trial) {
+		_, _ = fmt.Fprintf(t.errors, "%s: %.4f with %v\n", search, trial.Score, trial.Setting)
+	}
+	// A search that try_embed has left with one leg must not pass for a hybrid one.
+	var warnings []string
+	c.onNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
+		if notice.Severity == "WARNING" {
+			warnings = append(warnings, notice.Message)
+		}
+	}
+	var report *eval.Report
+	err = c.with(ctx, func(conn *pgx.Conn) (err error) {
+		report, err = eval.Evaluate(ctx, conn, plan)
+		return err
+	})
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Hint != "" {
+		err = fmt.Errorf("%w\n%s", err, failure.Hint)
+	}
+	if err != nil {
+		return err
+	}
+	if warnings != nil {
+		report.Notes = append(report.Notes, fmt.Sprintf("Warnings from the server: %d. The first: %s", len(warnings), warnings[0]))
+	}
+	if c.JSON {
+		err = json.NewEncoder(t.out).Encode(report)
+	} else {
+		_, err = fmt.Fprint(t.out, report)
+	}
+	if err != nil || c.Runs == "" {
+		return err
+	}
+	return writeRuns(c.Runs, report)
+}
+
+func writeRuns(folder string, report *eval.Report) error {
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return err
+	}
+	for _, result := range report.Results {
+		run, err := report.Run(result)
+		if err == nil {
+			err = os.WriteFile(filepath.Join(folder, result.Name+".run"), run, 0o644)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
