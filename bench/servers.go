@@ -154,6 +154,20 @@ func (s *server) exec(statements ...string) error {
 	return errors.Join(err, conn.Close(context.Background()))
 }
 
+// restart shuts dowse down and starts it on the same data, with any more flags. It
+// returns when the new process began.
+func (s *server) restart(flags ...string) (time.Time, error) {
+	old := s.process
+	s.process = nil
+	if err := errors.Join(old.Process.Signal(os.Interrupt), old.Wait()); err != nil {
+		return time.Time{}, err
+	}
+	serve := exec.Command(old.Path, append(old.Args[1:], flags...)...)
+	serve.Env = old.Env
+	began := time.Now()
+	return began, s.start(serve)
+}
+
 // stop ends the server and deletes its data.
 func (s *server) stop() (err error) {
 	if s.process != nil {

@@ -2,9 +2,13 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"math"
+	"os"
+	"path/filepath"
 	"runtime"
 	"time"
 
@@ -42,7 +46,7 @@ var vectorCases = []vectorCase{
 // by the wall clock, and searches on one core by CPU time, each side at the
 // least effort that reaches the recall. It then compares the server with pgvector.
 // For --only, a set's name picks the first, NAME-sql the second, and
-// million-memory the server's memory.
+// million-memory the server's memory and its restart.
 func vectorSuite(h *harness) error {
 	for _, c := range vectorCases {
 		if c.large && !h.Large {
@@ -66,7 +70,10 @@ func (h *harness) runVectorCase(c vectorCase) error {
 	}
 	defer set.memory.Free()
 	fmt.Printf("\n%s: %d rows of %d dimensions, %v\n", c.name, set.rows, set.dims, set.metric)
-	judge := recallJudge{set, set.kthDistances(set.queries, nil)}
+	judge, err := h.judgeOf(set)
+	if err != nil {
+		return err
+	}
 	if inProcess {
 		peer, err := h.startHnswlib(set)
 		if err != nil {
@@ -153,6 +160,21 @@ func (s *vectorSet) rate(took time.Duration) float64 { return float64(s.queries)
 type recallJudge struct {
 	set *vectorSet
 	kth []float64
+}
+
+// judgeOf keeps the true k-th neighbours' distances in the cache, by the data's checksum.
+func (h *harness) judgeOf(set *vectorSet) (recallJudge, error) {
+	name := fmt.Sprintf("kth-%d-%d-%08x.json", vectorK, set.rows, crc32.ChecksumIEEE(set.memory.Bytes()))
+	judge, path := recallJudge{set: set}, filepath.Join(h.Cache, name)
+	if saved, err := os.ReadFile(path); err == nil && json.Unmarshal(saved, &judge.kth) == nil {
+		return judge, nil
+	}
+	judge.kth = set.kthDistances(set.queries, nil)
+	saved, err := json.Marshal(judge.kth)
+	if err != nil {
+		return judge, err
+	}
+	return judge, os.WriteFile(path, saved, 0o644)
 }
 
 func (j recallJudge) recall(found []int) float64 {

@@ -54,7 +54,7 @@ func (s *vectorSet) distance(row, q int) float64 { return kernel.L2Squared(s.at(
 // kthDistances compares the first timed queries with every row that they allow.
 func (s *vectorSet) kthDistances(queries int, allows func(row, q int) bool) []float64 {
 	const k = vectorK
-	const batch = 8 // queries that share one pass over the rows
+	const batch = 50 // queries that share one pass over the rows
 	kth, workers := make([]float64, queries), runtime.GOMAXPROCS(0)
 	var group sync.WaitGroup
 	for worker := range workers {
@@ -179,9 +179,11 @@ func tightClusters(h *harness) (*vectorSet, error) {
 	})
 }
 
-// millionMixtures adds a random passage's leading 768 dimensions to half of a
+func millionMixtures(h *harness) (*vectorSet, error) { return h.mixtures(1_000_000) }
+
+// mixtures adds a random passage's leading 768 dimensions to half of a
 // random word's vector, rotated into that space: a topic, and a detail within it.
-func millionMixtures(h *harness) (*vectorSet, error) {
+func (h *harness) mixtures(rows int) (*vectorSet, error) {
 	const dims = 768
 	words, err := h.spacyVectors()
 	if err != nil {
@@ -192,7 +194,7 @@ func millionMixtures(h *harness) (*vectorSet, error) {
 		return nil, err
 	}
 	random, rotation := rand.New(rand.NewPCG(2, 2)), kernel.NewRotation(dims)
-	return newVectorSet(vector.Cosine, 1_000_000, 1000, dims, func(_ int, v []float32) {
+	return newVectorSet(vector.Cosine, rows, 1000, dims, func(_ int, v []float32) {
 		copy(v, words[random.IntN(len(words))])
 		rotation.Apply(v)
 		for j, x := range passages[random.IntN(len(passages))][:dims] {

@@ -13,6 +13,8 @@ import (
 type Budget struct {
 	limit int64
 	used  atomic.Int64
+	// pinned is the part of used that neither pressure nor a statement's end gives back.
+	pinned atomic.Int64
 
 	mu         sync.Mutex // guards reclaimers
 	reclaimers []func(bytes int64)
@@ -68,6 +70,25 @@ func (b *Budget) Reserve(bytes int64) error {
 
 // Release gives reserved bytes back.
 func (b *Budget) Release(bytes int64) { b.used.Add(-bytes) }
+
+// Pin is Reserve for memory that stays, such as an index's.
+func (b *Budget) Pin(bytes int64) error {
+	err := b.Reserve(bytes)
+	if err == nil {
+		b.pinned.Add(bytes)
+	}
+	return err
+}
+
+// Unpin gives pinned bytes back.
+func (b *Budget) Unpin(bytes int64) {
+	b.pinned.Add(-bytes)
+	b.Release(bytes)
+}
+
+// Room returns how much more can be pinned, with a sixteenth of the budget left
+// for statements. Work that can be done in pieces takes their size from it.
+func (b *Budget) Room() int64 { return max(0, b.limit-b.limit/16-b.pinned.Load()) }
 
 // accountStep is how much an Account reserves ahead, so that small statements
 // and tight loops stay off the shared counter.

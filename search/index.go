@@ -29,6 +29,16 @@ type Table interface {
 	// increasing. A batch has the row id and then the given columns. Several
 	// goroutines may read at once.
 	Read(ctx context.Context, columns []catalog.ColumnNumber, ids []int64, visit func(*types.Batch) error) error
+	// Strings returns a reader of a column that holds strings. Close it after use.
+	Strings(column catalog.ColumnNumber) StringReader
+}
+
+// StringReader reads one column a row at a time, for one goroutine.
+type StringReader interface {
+	// Read returns a row's value, which lasts until the next call. It is empty if
+	// the row is missing or the value NULL.
+	Read(id int64) (string, error)
+	Close() error
 }
 
 // Config is what all indexes of a store share.

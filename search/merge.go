@@ -16,7 +16,7 @@ type Effort uint8
 const (
 	Busy     Effort = iota // while commits keep coming
 	Idle                   // after they have paused
-	Thorough               // for VACUUM: one segment, nothing deleted
+	Thorough               // for VACUUM: one segment, nothing deleted, if memory allows
 )
 
 // ratio is how many times larger than all smaller ones together a segment must
@@ -70,19 +70,26 @@ func (s *State) PlanFlush(effort Effort, running []*Merge) *Merge {
 			m.inputs, size = append(m.inputs, p), size+p.liveCount
 		}
 	}
-	limit := maxFlushMultiple * s.index.flushRows()
+	limit := min(maxFlushMultiple*s.index.flushRows(), s.index.mostRows(s.index.Budget.Room()))
 	m.inputs = append(m.inputs, smallest(s.freeSegments(running), size, effort.ratio(), limit)...)
 	return m
 }
 
 // PlanMerge plans to merge segments that no running merge has, or returns nil
-// if none is worth it.
+// if none is worth it or there is no room for it.
 func (s *State) PlanMerge(effort Effort, running []*Merge) *Merge {
-	free := s.freeSegments(running)
-	if inputs := smallest(free, 0, effort.ratio(), maxSegmentRows); len(inputs) > 1 {
+	free, room := s.freeSegments(running), s.index.Budget.Room()
+	if effort != Thorough {
+		room /= 2 // the rest is for the flushes and statements that come meanwhile
+	}
+	limit := s.index.mostRows(room)
+	if inputs := smallest(free, 0, effort.ratio(), limit); len(inputs) > 1 {
 		return &Merge{index: s.index, effort: effort, inputs: inputs}
 	}
 	for _, p := range free {
+		if p.liveCount > limit {
+			break
+		}
 		if dead := len(p.rows) - p.liveCount; dead > len(p.rows)/3 || dead > 0 && effort == Thorough {
 			return &Merge{index: s.index, effort: effort, inputs: []*part{p}}
 		}

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -123,10 +124,7 @@ func (w *Searcher) nearestIn(ctx context.Context, s *State, table Table, q *Near
 		w.request = q.request(min(k, count))
 		w.request.Allowed, w.request.AllowedCount, w.request.Interrupt = allowed, count, w.interrupt
 		w.request.Bounded, w.request.Bound = found.barred, -found.bar.Score
-		cache := p.acquireCache()
-		w.request.Rows = kind.vectorsOf(ctx, p.segment, cache, table)
-		hits, stats, err := w.vectors.Search(p.segment.graph, &w.request)
-		cache.release()
+		hits, stats, err := w.searchSegment(ctx, kind, p, table)
 		if err != nil {
 			return nil, err
 		}
@@ -137,6 +135,18 @@ func (w *Searcher) nearestIn(ctx context.Context, s *State, table Table, q *Near
 	}
 	w.hits = found.settle()
 	return w.hits, nil
+}
+
+// searchSegment runs w.request.
+func (w *Searcher) searchSegment(ctx context.Context, kind *vectorKind, p *part, table Table) (_ []vector.Hit, _ vector.Stats, err error) {
+	cache := p.acquireCache()
+	rows, done := kind.vectorsOf(ctx, p.segment, cache, table, 1)
+	defer func() {
+		cache.release()
+		w.request.Rows, err = vector.Rows{}, cmp.Or(err, done())
+	}()
+	w.request.Rows = rows
+	return w.vectors.Search(p.segment.graph, &w.request)
 }
 
 func (s *Stats) count(stats vector.Stats) {

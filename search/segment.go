@@ -2,7 +2,6 @@ package search
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 
 	"dowse/lexical"
@@ -60,16 +59,22 @@ func (s *segment) release() {
 	for _, block := range s.blocks {
 		block.Free()
 	}
-	s.index.Budget.Release(s.charged)
+	s.index.Budget.Unpin(s.charged)
 }
 
 // charge counts bytes against the memory budget for as long as the segment lives.
 func (s *segment) charge(bytes int) error {
-	if err := s.index.Budget.Reserve(int64(bytes)); err != nil {
+	if err := s.index.Budget.Pin(int64(bytes)); err != nil {
 		return err
 	}
 	s.charged += int64(bytes)
 	return nil
+}
+
+// refund undoes a part of what was charged.
+func (s *segment) refund(bytes int) {
+	s.index.Budget.Unpin(int64(bytes))
+	s.charged -= int64(bytes)
 }
 
 // offHeapBytes is the size from which a blob gets a mapping of its own. Smaller
@@ -138,9 +143,24 @@ func (s *segment) finish(err error) (*part, error) {
 	return p, nil
 }
 
-// build indexes rows, given in order, into as few segments as will hold them.
+// mostRows is the size of the largest segment that can be built in the given memory.
+func (ix *Index) mostRows(room int64) int {
+	if k, ok := ix.kind.(*vectorKind); ok {
+		return int(min(room/int64(k.buildBytes()), maxSegmentRows))
+	}
+	return maxSegmentRows
+}
+
+// build indexes rows, given in order, into as few segments as memory allows.
 func (ix *Index) build(ctx context.Context, table Table, ids []int64) (parts []*part, err error) {
-	for some := range slices.Chunk(ids, maxSegmentRows) {
+	if k, ok := ix.kind.(*vectorKind); ok {
+		if err := k.adoptDims(ctx, table, ids); err != nil || k.vectorDims() == 0 {
+			return nil, err
+		}
+	}
+	for len(ids) > 0 {
+		some := ids[:min(len(ids), max(ix.mostRows(ix.Budget.Room()), bulkRows))]
+		ids = ids[len(some):]
 		s := ix.newSegment()
 		p, err := s.finish(ix.kind.build(ctx, s, table, some))
 		if err != nil {

@@ -1,14 +1,13 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"runtime/debug"
 	"slices"
-	"sync/atomic"
 
 	"dowse/internal/cores"
-	"dowse/memory"
-	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 	"dowse/vector"
 )
@@ -59,13 +58,44 @@ func (k *vectorKind) newBuffer() func([]entry, *part) {
 	}
 }
 
+// buildBytes is the memory that building a segment takes for each row.
+func (k *vectorKind) buildBytes() int {
+	const rowLists = 24 // ids and ordinals
+	return vector.BuildBytes(k.optionsFor(k.vectorDims())) + rowLists
+}
+
+// begin charges for building a segment, and only then takes a cache if there is
+// still room for one.
+func (k *vectorKind) begin(s *segment, rows int) (*vectorCache, error) {
+	if err := s.charge(rows * k.buildBytes()); err != nil {
+		return nil, err
+	}
+	s.cache.Store(s.newCache(rows, k.width()))
+	return s.cache.Load(), nil
+}
+
+// link builds the graph of a segment that begin has charged for, from base's if
+// that is not nil.
+func (k *vectorKind) link(ctx context.Context, s *segment, table Table, base *vector.Segment, ordinals []uint32) error {
+	opts := k.optionsFor(k.vectorDims())
+	if opts.Workers = cores.Count(); s.background {
+		// With every core busy, Go looks at the network only each 10 ms.
+		opts.Workers = max(1, opts.Workers-1)
+	}
+	rows, done := k.vectorsOf(ctx, s, s.cache.Load(), table, opts.Workers)
+	graph, err := vector.Merge(ctx, len(s.rows), rows, opts, base, ordinals)
+	closing := done()
+	if s.charged > k.Budget.Limit()/8 {
+		debug.FreeOSMemory() // the collector would take minutes to, and memory is short
+	}
+	return cmp.Or(s.adopt(graph, err), closing)
+}
+
 func (k *vectorKind) build(ctx context.Context, s *segment, table Table, ids []int64) error {
-	err := k.adoptDims(ctx, table, ids)
-	if err != nil || k.vectorDims() == 0 {
+	cache, err := k.begin(s, len(ids))
+	if err != nil {
 		return err
 	}
-	cache := s.newCache(len(ids), k.width())
-	s.cache.Store(cache)
 	s.rows, err = k.readAll(ctx, table, ids, cache)
 	if err != nil || len(s.rows) == 0 {
 		return err
@@ -73,10 +103,10 @@ func (k *vectorKind) build(ctx context.Context, s *segment, table Table, ids []i
 	if len(s.rows) < len(ids)*3/4 {
 		// Many rows were left out, so start again with room for just the others.
 		s.dropCache()
+		s.refund(int(s.charged))
 		return k.build(ctx, s, table, s.rows)
 	}
-	graph, err := vector.Build(ctx, len(s.rows), k.vectorsOf(ctx, s, cache, table), k.optionsFor(k.vectorDims()))
-	return s.adopt(graph, err)
+	return k.link(ctx, s, table, nil, nil)
 }
 
 // rowsPerReader is the least that is worth reading on a core of its own.
@@ -114,9 +144,11 @@ func (k *vectorKind) readAll(ctx context.Context, table Table, ids []int64, cach
 	return rows[:end], nil
 }
 
-func (k *vectorKind) merge(ctx context.Context, s *segment, table Table, inputs []*part, ordinals [][]uint32) (err error) {
-	cache := s.newCache(len(s.rows), k.width())
-	s.cache.Store(cache)
+func (k *vectorKind) merge(ctx context.Context, s *segment, table Table, inputs []*part, ordinals [][]uint32) error {
+	cache, err := k.begin(s, len(s.rows))
+	if err != nil {
+		return err
+	}
 	base := 0
 	for i, p := range inputs {
 		if p.segment != nil && (inputs[base].segment == nil || p.liveCount > inputs[base].liveCount) {
@@ -128,18 +160,10 @@ func (k *vectorKind) merge(ctx context.Context, s *segment, table Table, inputs 
 			}
 		}
 	}
-	opts := k.optionsFor(k.vectorDims())
-	if s.background {
-		// With every core busy, Go looks at the network only each 10 ms.
-		opts.Workers = max(1, cores.Count()-1)
+	if inputs[base].segment == nil {
+		return k.link(ctx, s, table, nil, nil)
 	}
-	var graph *vector.Segment
-	if rows := k.vectorsOf(ctx, s, cache, table); inputs[base].segment == nil {
-		graph, err = vector.Build(ctx, len(s.rows), rows, opts)
-	} else {
-		graph, err = vector.Merge(ctx, len(s.rows), rows, opts, inputs[base].segment.graph, ordinals[base])
-	}
-	return s.adopt(graph, err)
+	return k.link(ctx, s, table, inputs[base].segment.graph, ordinals[base])
 }
 
 // copyVectors puts a part's live vectors in a cache, each at its new ordinal.
@@ -175,147 +199,21 @@ func (k *vectorKind) load(s *segment, sizes []int, fill func([]byte) error) erro
 	return s.adopt(graph, err)
 }
 
-// adopt makes a graph, unless making it failed, the segment's own.
+// adopt makes a graph, unless making it failed, the segment's own, and its size
+// all that the segment is charged.
 func (s *segment) adopt(graph *vector.Segment, err error) error {
 	if err != nil {
 		return err
 	}
 	s.graph, s.blobs = graph, [][]byte{graph.Bytes()}
-	if s.charge(len(graph.Bytes())) == nil {
+	short := len(graph.Bytes()) - int(s.charged)
+	if short <= 0 {
+		s.refund(-short)
+		return nil
+	}
+	if s.charge(short) == nil {
 		return nil
 	}
 	s.dropCache() // no version has the segment yet, so nobody else could ask for it
-	return s.charge(len(graph.Bytes()))
-}
-
-// vectorsOf returns a segment's vectors, from the cache or else from the table.
-func (k *vectorKind) vectorsOf(ctx context.Context, s *segment, cache *vectorCache, table Table) vector.Rows {
-	if cache != nil {
-		return vector.Rows{Flat: cache.floats[:len(s.rows)*k.width()]}
-	}
-	return vector.Rows{Read: func(ordinal uint32, buf []float32) (floats []float32, err error) {
-		err = k.source.read(ctx, table, s.rows[ordinal:ordinal+1], func(_ []int64, keys []*types.Column, rows []int32) error {
-			floats, _ = Floats(keys[0].Type, keys[0].Get(rows[0]).Str, buf)
-			return nil
-		})
-		if err == nil && len(floats) != len(buf) {
-			err = sqlerr.New(sqlerr.IndexCorrupted, "an hnsw index holds row %d, which has no vector", s.rows[ordinal]).
-				WithHint("REINDEX the table.")
-		}
-		return floats, err
-	}}
-}
-
-// vectorCache holds a segment's full-precision vectors by ordinal. Under memory
-// pressure it goes before its segment does, so it counts its own users.
-type vectorCache struct {
-	refs   atomic.Int32
-	floats []float32
-	// missing is the number of entries that were dead when it was filled. Older
-	// versions, to which some of them are live, cannot use it.
-	missing int
-
-	block  *vector.Memory
-	budget *memory.Budget
-}
-
-// newCache returns a cache with one reference, or nil if there is no room.
-func (s *segment) newCache(rows, width int) *vectorCache {
-	size, budget := 4*rows*width, s.index.Budget
-	// Leave a part of the budget for statements, which would only evict the cache again.
-	if budget.Used()+int64(size) > budget.Limit()-budget.Limit()/8 || !budget.TryReserve(int64(size)) {
-		return nil
-	}
-	c := &vectorCache{budget: budget}
-	c.refs.Store(1)
-	var err error
-	if size < offHeapBytes {
-		c.floats = make([]float32, rows*width)
-	} else if c.block, err = vector.Alloc(size); err == nil {
-		c.floats = c.block.Floats()
-	} else {
-		budget.Release(int64(size))
-		return nil
-	}
-	return c
-}
-
-func (c *vectorCache) release() {
-	if c != nil && c.refs.Add(-1) == 0 {
-		c.block.Free()
-		c.budget.Release(4 * int64(len(c.floats)))
-	}
-}
-
-// acquireCache returns a cache of the part's live vectors, to be released, or nil.
-func (p *part) acquireCache() *vectorCache {
-	if p.segment == nil {
-		return nil
-	}
-	c := p.segment.cache.Load()
-	if c == nil || c.missing > len(p.rows)-p.liveCount-p.hidden {
-		return nil
-	}
-	for {
-		refs := c.refs.Load()
-		if refs == 0 {
-			return nil
-		}
-		if c.refs.CompareAndSwap(refs, refs+1) {
-			return c
-		}
-	}
-}
-
-// dropCache gives up the segment's cache and returns its size.
-func (s *segment) dropCache() int64 {
-	c := s.cache.Swap(nil)
-	if c == nil {
-		return 0
-	}
-	defer c.release()
-	return 4 * int64(len(c.floats))
-}
-
-// Shrink gives up cached vectors until about the given bytes are freed, and
-// returns how many were. Searches then read the vectors from the rows.
-func (s *State) Shrink(bytes int64) (freed int64) {
-	for _, p := range slices.Backward(s.parts) {
-		if p.segment != nil && freed < bytes {
-			freed += p.segment.dropCache()
-		}
-	}
-	return freed
-}
-
-// Uncached reports whether some segment's vectors are not in memory.
-func (s *State) Uncached() bool { return slices.ContainsFunc(s.parts, (*part).uncached) }
-
-func (p *part) uncached() bool {
-	return p.segment != nil && p.segment.graph != nil && p.segment.cache.Load() == nil
-}
-
-// Cache reads the vectors of a committed state into memory, as far as there is room.
-func (s *State) Cache(ctx context.Context, table Table) error {
-	for _, p := range s.parts {
-		if p.uncached() {
-			if err := s.index.kind.(*vectorKind).fillCache(ctx, p, table); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (k *vectorKind) fillCache(ctx context.Context, p *part, table Table) error {
-	c := p.segment.newCache(len(p.rows), k.width())
-	if c == nil {
-		return nil
-	}
-	c.missing = len(p.rows) - p.liveCount
-	err := k.copyVectors(ctx, p, table, c, func(ordinal int) int { return ordinal })
-	if err != nil || !p.segment.cache.CompareAndSwap(nil, c) {
-		c.release()
-	}
-	return err
+	return s.charge(short)
 }

@@ -61,12 +61,12 @@ func Open(o Options) (*DB, error) {
 	if o.Budget == nil {
 		o.Budget = memory.NewBudget(defaultBudget)
 	}
-	if err := o.Budget.Reserve(storeShare(o.Budget)); err != nil {
+	if err := o.Budget.Pin(storeShare(o.Budget)); err != nil {
 		return nil, err
 	}
 	store, err := storage.Open(storage.Options{Dir: o.Dir, FS: o.FS, CacheBytes: storeShare(o.Budget)})
 	if err != nil {
-		o.Budget.Release(storeShare(o.Budget))
+		o.Budget.Unpin(storeShare(o.Budget))
 		return nil, err
 	}
 	db := &DB{store: store, budget: o.Budget, chunks: chunk.NewCache(o.Budget), values: valueindex.NewCache(o.Budget)}
@@ -95,6 +95,6 @@ func (db *DB) Close() error {
 		})
 		last.release()
 	}
-	db.budget.Release(storeShare(db.budget))
+	db.budget.Unpin(storeShare(db.budget))
 	return errors.Join(err, db.store.Close())
 }

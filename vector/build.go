@@ -32,6 +32,23 @@ func Build(ctx context.Context, n int, rows Rows, opts Options) (*Segment, error
 	return Merge(ctx, n, rows, opts, nil, nil)
 }
 
+// BuildBytes returns the most memory that Build or Merge holds for each row, the
+// segment's own included.
+func BuildBytes(opts Options) int {
+	const bookkeeping = 64 // hashes, leaders, the order of insertion, the walks' marks
+	opts = opts.forBuilding()
+	s := shapeOf(opts)
+	fine, coarse := codesToBuild(&s, opts.Quantization)
+	return fine.Stride + coarse.Stride + 8*opts.M + 12 + bookkeeping
+}
+
+func (o Options) forBuilding() Options {
+	if o = o.withDefaults(); o.Quantization == Auto && (!o.Metric.euclidean() || o.ReducedDims <= autoFloatDims) {
+		o.Quantization = None
+	}
+	return o
+}
+
 // builder makes one segment.
 type builder struct {
 	n      int
@@ -66,17 +83,14 @@ func newBuilder(n int, rows Rows, opts Options) (*builder, error) {
 	if n < 0 || n > MaxRows {
 		return nil, fmt.Errorf("a segment holds at most %d rows, not %d", MaxRows, n)
 	}
-	opts = opts.withDefaults()
+	opts = opts.forBuilding()
 	if opts.Workers <= 0 {
 		opts.Workers = cores.Count()
 	}
 	opts.Workers = min(opts.Workers, 1+n/rowsPerWorker)
-	if opts.Quantization == Auto && (!opts.Metric.euclidean() || opts.ReducedDims <= autoFloatDims) {
-		opts.Quantization = None
-	}
 	b := &builder{n: n, rows: rows, opts: opts, space: newSpace(opts), random: rand.New(rand.NewPCG(uint64(n), 0))}
 	for id := range opts.Workers {
-		b.workers = append(b.workers, &worker{id: id, row: make([]float32, b.space.width), linker: linker{builder: b}})
+		b.workers = append(b.workers, &worker{id: id, row: make([]float32, b.space.width), linker: linker{builder: b}, searcher: Searcher{worker: id}})
 	}
 	return b, rows.check(n, b.space.width)
 }
@@ -148,14 +162,18 @@ func (b *builder) parallel(ctx context.Context, n int, do func(w *worker, i int)
 	return group.Wait()
 }
 
+// codesToBuild returns the empty fine and coarse codes of a builder.
+func codesToBuild(s *space, q Quantization) (fine, coarse codes) {
+	if q == None || q == Int8 {
+		return newCodes(s, q), codes{}
+	}
+	return newCodes(s, Int8), newCodes(s, cmp.Or(q, Int4))
+}
+
 // encode fills the codes, and returns a hash of each row.
 func (b *builder) encode(ctx context.Context) (hashes []uint64, err error) {
 	all := []*codes{&b.fine}
-	switch q := b.opts.Quantization; q {
-	case None, Int8:
-		b.fine = newCodes(&b.space, q)
-	default:
-		b.fine, b.coarse = newCodes(&b.space, Int8), newCodes(&b.space, cmp.Or(q, Int4))
+	if b.fine, b.coarse = codesToBuild(&b.space, b.opts.Quantization); b.coarse.Bits != 0 {
 		all = append(all, &b.coarse)
 	}
 	noises := make([][]float32, len(all))
@@ -168,7 +186,7 @@ func (b *builder) encode(ctx context.Context) (hashes []uint64, err error) {
 	hashes = make([]uint64, b.n)
 	seed := maphash.MakeSeed()
 	err = b.parallel(ctx, b.n, func(w *worker, i int) error {
-		v, err := b.rows.at(uint32(i), w.row)
+		v, err := b.rows.at(w.id, uint32(i), w.row)
 		if err != nil {
 			return err
 		}
@@ -192,14 +210,20 @@ func (b *builder) encode(ctx context.Context) (hashes []uint64, err error) {
 // findCopies sets leader and nodes, and returns graph.nextCopy.
 func (b *builder) findCopies(hashes []uint64) (nextCopy []uint32, err error) {
 	b.leader = make([]uint32, b.n)
-	latest := make(map[uint64]uint32, b.n)
+	b.nodes = make([]uint32, 0, b.n)
+	// latest is an open-addressed table of the last row with each hash, plus one.
+	latest := make([]uint32, 2*b.n+1)
 	bufs := [2][]float32{make([]float32, b.space.width), make([]float32, b.space.width)}
 	for row := range uint32(b.n) {
-		earlier, same := latest[hashes[row]]
-		latest[hashes[row]] = row
+		slot := hashes[row] % uint64(len(latest))
+		for latest[slot] != 0 && hashes[latest[slot]-1] != hashes[row] {
+			slot = (slot + 1) % uint64(len(latest))
+		}
+		earlier, same := latest[slot]-1, latest[slot] != 0
+		latest[slot] = row + 1
 		if same {
-			v, err1 := b.rows.at(row, bufs[0])
-			w, err2 := b.rows.at(earlier, bufs[1])
+			v, err1 := b.rows.at(0, row, bufs[0])
+			w, err2 := b.rows.at(0, earlier, bufs[1])
 			if err := cmp.Or(err1, err2); err != nil {
 				return nil, err
 			}

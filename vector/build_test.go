@@ -54,7 +54,7 @@ func TestSamplesKnowTheirTrueNeighbours(t *testing.T) {
 	rows := embeddings(seeded(1), 1500, 200) // as floats, three blocks
 	opts := Options{Metric: L2, Dims: 200, Quantization: None, M: 4, EfConstruction: 8}
 	f := newFixture(t, rows, opts)
-	b, err := newBuilder(len(rows), Rows{Read: func(i uint32, _ []float32) ([]float32, error) { return rows[i], nil }}, opts)
+	b, err := newBuilder(len(rows), Rows{Read: func(_ int, i uint32, _ []float32) ([]float32, error) { return rows[i], nil }}, opts)
 	require.NoError(t, err)
 	b.graph = f.graph
 	for row := range rows {
@@ -154,7 +154,7 @@ func TestBuildStopsAtAnyStage(t *testing.T) {
 		for _, want := range []error{broken, context.Canceled} {
 			ctx, cancel := context.WithCancel(t.Context())
 			reads := 0
-			read := func(i uint32, _ []float32) ([]float32, error) {
+			read := func(_ int, i uint32, _ []float32) ([]float32, error) {
 				if reads++; reads == after && want == broken {
 					return nil, broken
 				} else if reads == after {

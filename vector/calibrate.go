@@ -52,15 +52,29 @@ func (b *builder) calibrate(ctx context.Context, s *Segment, samples []sample) e
 func (b *builder) measureScan(ctx context.Context, s *Segment, samples []sample) error {
 	rescored := make([]int, min(len(samples), 5))
 	err := b.parallel(ctx, len(rescored), func(w *worker, i int) error {
-		_, stats, err := w.searcher.Search(s, &Request{Query: samples[i].query, K: anchors[0], Rows: b.rows, Strategy: Scan})
-		rescored[i] = stats.Rescored
-		return err
+		rescored[i] = w.searcher.inDoubt(s, samples[i].query, samples[i].nearest[anchors[0]-1].Distance)
+		return nil
 	})
 	if s.profile.ScanRescored = 1; len(rescored) > 0 {
 		slices.Sort(rescored)
 		s.profile.ScanRescored = float32(rescored[len(rescored)/2]) / float32(anchors[0])
 	}
 	return err
+}
+
+// inDoubt counts the rows that a scan would rescore, given the k-th distance.
+func (w *Searcher) inDoubt(s *Segment, query []float32, kth float64) (count int) {
+	w.begin(s, &Request{Query: query})
+	defer w.end()
+	if !w.prepare() {
+		return s.n
+	}
+	rows, limit := members{n: s.n}, w.limitAt(w.scanCutoff(), kth)
+	for batch := rows.fill(w.batch[:]); len(batch) > 0; batch = rows.fill(w.batch[:]) {
+		w.walker.found = w.scoreAhead(w.walker.found[:0], batch, limit)
+		count += len(w.walker.found)
+	}
+	return count
 }
 
 // hopelessVisits is the length of a walk that costs about as much as a scan.
@@ -88,7 +102,7 @@ func (w *Searcher) try(s *Segment, rows Rows, q *sample, k int, reach float32) (
 		if slices.ContainsFunc(q.nearest[:k], func(h Hit) bool { return h.Ordinal == row }) {
 			missed--
 		} else if q.nearest[k].Distance == kth {
-			v, err := rows.at(row, w.row)
+			v, err := rows.at(w.worker, row, w.row)
 			if err != nil {
 				return 0, Stats{}, err
 			}
@@ -112,7 +126,7 @@ func (b *builder) measure(ctx context.Context) (*Segment, error) {
 	if b.coarse.Bits != 0 {
 		s = on(b.coarse)
 	}
-	samples, err := b.drawSamples(ctx, s)
+	samples, err := b.drawSamples(ctx, on(b.fine))
 	if err != nil {
 		return nil, err
 	}

@@ -41,7 +41,7 @@ func newCodes(s *space, q Quantization) codes {
 		c.dims = s.kept
 		return c
 	}
-	c.Bits = map[Quantization]int{Int8: 8, Int4: 4, BBQ: 1}[q]
+	c.Bits = [...]int{Int8: 8, Int4: 4, BBQ: 1}[q]
 	c.planeSize = roundUp(s.dims*c.Bits/8, 8)
 	c.Stride = roundUp(c.planeSize+kernel.TailSize, cacheLine)
 	return c

@@ -41,7 +41,7 @@ func (b *builder) fitSpace(ctx context.Context) error {
 	lifts := make([]float32, count)
 	var sample []float32
 	for i := range count {
-		v, err := b.rows.at(uint32(i*b.n/count), buf)
+		v, err := b.rows.at(0, uint32(i*b.n/count), buf)
 		if err != nil {
 			return err
 		}
@@ -74,7 +74,7 @@ func (b *builder) fitSpace(ctx context.Context) error {
 func (b *builder) longestRow(ctx context.Context) (float64, error) {
 	longest := make([]float64, b.opts.Workers)
 	err := b.parallel(ctx, b.n, func(w *worker, i int) error {
-		v, err := b.rows.at(uint32(i), w.row)
+		v, err := b.rows.at(w.id, uint32(i), w.row)
 		if err != nil {
 			return err
 		}

@@ -22,6 +22,9 @@ import (
 // left to whoever stores the bytes.
 const formatVersion = 1
 
+// The two large arrays' places in that list.
+const codesArray, bottomArray = 2, 3
+
 var formatMagic = [4]byte{'d', 'v', 'e', 'c'}
 
 // header is stored field by field, without padding.
@@ -65,7 +68,7 @@ func (h *header) layOut(s *Segment) (spans [7][2]int, size int) {
 	return spans, size
 }
 
-// store copies a segment that lies in a builder's memory into its stored form.
+// store moves a segment from a builder's memory into its stored form.
 func (s *Segment) store() (*Segment, error) {
 	o, g := s.opts, &s.graph
 	h := header{
@@ -83,7 +86,11 @@ func (s *Segment) store() (*Segment, error) {
 			view[byte](s.space.mean), view[byte](s.space.basis), s.codes.Data,
 			view[byte](g.bottom), view[byte](g.firstUpper), view[byte](g.upper), view[byte](g.nextCopy),
 		} {
-			copy(dst[spans[i][0]:spans[i][1]], array)
+			if to := dst[spans[i][0]:spans[i][1]]; i == codesArray || i == bottomArray {
+				move(to, array)
+			} else {
+				copy(to, array)
+			}
 		}
 		_, err := binary.Encode(dst, binary.LittleEndian, &h)
 		return err
@@ -143,9 +150,9 @@ func (s *Segment) open(data []byte) error {
 	if h.BasisRows > 0 {
 		s.space.basis = view[float32](array(1))
 	}
-	s.codes.Data, s.codes.noise = array(2), h.Noise
+	s.codes.Data, s.codes.noise = array(codesArray), h.Noise
 	s.graph = graph{
-		m: int(h.M), entry: h.Entry, bottom: view[uint32](array(3)),
+		m: int(h.M), entry: h.Entry, bottom: view[uint32](array(bottomArray)),
 		firstUpper: view[uint32](array(4)), upper: view[uint32](array(5)), nextCopy: view[uint32](array(6)),
 	}
 	return s.graph.check(h.Rows, h.UpperLists)

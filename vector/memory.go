@@ -54,6 +54,16 @@ func (m *Memory) Free() {
 	}
 }
 
+// move copies src, which starts a block from Alloc, and gives its pages back as it
+// goes, so that the data is never held twice.
+func move(dst, src []byte) {
+	for ; len(src) >= hugePage; dst, src = dst[hugePage:], src[hugePage:] {
+		copy(dst, src[:hugePage])
+		_ = unix.Madvise(src[:hugePage], unix.MADV_DONTNEED) // or else Free gives them back
+	}
+	copy(dst, src)
+}
+
 type plain interface {
 	byte | int8 | uint32 | uint64 | float32
 }

@@ -9,9 +9,10 @@ type Rows struct {
 	Flat []float32
 	// Read is used when Flat is nil. It returns the vector, in buf (which has
 	// the right length) or elsewhere; the result need only last until the next
-	// call with that buf. Build calls it from several goroutines. Search asks
-	// only for allowed ordinals.
-	Read func(ordinal uint32, buf []float32) ([]float32, error)
+	// call with that buf. Build calls it from several goroutines, each with its
+	// own worker number below Options.Workers, and mostly for ordinals in order.
+	// Search is worker 0, and asks only for allowed ordinals.
+	Read func(worker int, ordinal uint32, buf []float32) ([]float32, error)
 }
 
 func (r *Rows) check(n, width int) error {
@@ -26,13 +27,15 @@ func (r *Rows) from(first, width int) Rows {
 	if r.Flat != nil {
 		return Rows{Flat: r.Flat[first*width:]}
 	}
-	return Rows{Read: func(ordinal uint32, buf []float32) ([]float32, error) { return r.Read(uint32(first)+ordinal, buf) }}
+	return Rows{Read: func(worker int, ordinal uint32, buf []float32) ([]float32, error) {
+		return r.Read(worker, uint32(first)+ordinal, buf)
+	}}
 }
 
 // at returns one vector, which is as long as buf.
-func (r *Rows) at(ordinal uint32, buf []float32) ([]float32, error) {
+func (r *Rows) at(worker int, ordinal uint32, buf []float32) ([]float32, error) {
 	if r.Flat == nil {
-		v, err := r.Read(ordinal, buf)
+		v, err := r.Read(worker, ordinal, buf)
 		if err == nil && len(v) != len(buf) {
 			err = fmt.Errorf("row %d has length %d, not %d", ordinal, len(v), len(buf))
 		}

@@ -34,7 +34,7 @@ func (w *Searcher) rescore(keys []kernel.Key, cut cutoff, nodes bool) error {
 		for !allowed.has(row) {
 			row = s.graph.copyAfter(row)
 		}
-		v, err := req.Rows.at(row, w.row)
+		v, err := req.Rows.at(w.worker, row, w.row)
 		if err != nil {
 			return err
 		}

@@ -32,7 +32,7 @@ func (b *builder) drawSamples(ctx context.Context, s *Segment) ([]sample, error)
 	b.random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 	samples := make([]sample, min(max(len(rows)/128, minSamples), maxSamples))
 	for i := range samples {
-		v, err := b.rows.at(rows[i], make([]float32, b.space.width))
+		v, err := b.rows.at(0, rows[i], make([]float32, b.space.width))
 		if err != nil {
 			return nil, err
 		}

@@ -22,7 +22,7 @@ const (
 // stays exact when reduced dimensions make the scores too low.
 func (w *Searcher) scan() error {
 	s, k := w.segment, w.req.K
-	cut := cutoff{s.codes.errors(w.norm, w.probe.noise, s.codes.noise.Max), scanDeviations}
+	cut := w.scanCutoff()
 	rows := members{set: w.req.Allowed, n: s.n}
 	pending, limit := w.walker.found[:0], w.limit(cut)
 	room, nextPoll := 2*k+narrowAfter, w.stats.Visited+pollEvery
@@ -54,6 +54,11 @@ func (w *Searcher) scan() error {
 		}
 		limit, room = w.limit(cut), 2*(k+len(pending))+narrowAfter
 	}
+}
+
+func (w *Searcher) scanCutoff() cutoff {
+	c := &w.segment.codes
+	return cutoff{c.errors(w.norm, w.probe.noise, c.noise.Max), scanDeviations}
 }
 
 // scoreAhead scores rows while it fetches the next. The processor does not do so

@@ -32,6 +32,7 @@ const maxQueryNorm = 1e15
 // Searcher is the scratch space of one goroutine, for any segments. The zero
 // value is ready, and once it has grown, a search allocates nothing.
 type Searcher struct {
+	worker  int // for Rows.Read
 	segment *Segment
 	req     Request
 	stats   Stats

@@ -198,7 +198,7 @@ func TestSearchOptions(t *testing.T) {
 		for _, strategy := range []Strategy{Graph, Scan} {
 			req := Request{Query: queries[0], K: 10, Strategy: strategy, Allowed: setOf(n, func(i int) bool { return i%2 == 0 })}
 			want, _ := f.search(req)
-			req.Rows.Read = func(i uint32, buf []float32) ([]float32, error) {
+			req.Rows.Read = func(_ int, i uint32, buf []float32) ([]float32, error) {
 				require.Zero(t, i%2)
 				return append(buf[:0], rows[i]...), nil
 			}
@@ -209,7 +209,7 @@ func TestSearchOptions(t *testing.T) {
 	t.Run("errors end the search", func(t *testing.T) {
 		stop := errors.New("stop")
 		for _, req := range []Request{
-			{Query: queries[0], K: 10, Rows: Rows{Read: func(uint32, []float32) ([]float32, error) { return nil, stop }}},
+			{Query: queries[0], K: 10, Rows: Rows{Read: func(int, uint32, []float32) ([]float32, error) { return nil, stop }}},
 			{Query: queries[0], K: n, Rows: f.flat, Interrupt: func() error { return stop }},
 		} {
 			_, _, err := f.searcher.Search(f.Segment, &req)

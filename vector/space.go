@@ -33,15 +33,21 @@ type space struct {
 	rotation *kernel.Rotation
 }
 
-// newSpace returns the shape of a space; fit or a stored segment fills it in.
+// newSpace returns a space that fit or a stored segment has yet to fill in.
 // The options' quantization is Auto only if it will not turn out to be None.
 func newSpace(opts Options) space {
-	s := space{metric: opts.Metric, width: opts.Metric.Width(opts.Dims), kept: opts.Metric.Width(opts.ReducedDims), scale: 1}
-	s.dims = roundUp(s.kept, kernel.Group)
+	s := shapeOf(opts)
 	if opts.Quantization != None {
+		s.rotation = new(kernel.NewRotation(s.dims))
+	}
+	return s
+}
+
+// shapeOf returns a space that has only its sizes.
+func shapeOf(opts Options) space {
+	s := space{metric: opts.Metric, width: opts.Metric.Width(opts.Dims), kept: opts.Metric.Width(opts.ReducedDims), scale: 1}
+	if s.dims = roundUp(s.kept, kernel.Group); opts.Quantization != None {
 		s.dims = max(s.dims, kernel.MinRotated)
-		rotation := kernel.NewRotation(s.dims)
-		s.rotation = &rotation
 	}
 	return s
 }
