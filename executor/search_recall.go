@@ -18,7 +18,7 @@ const (
 
 func init() {
 	for _, args := range []string{"k int4 = 10, queries int4 = 200", "k int4, queries vector[]", "queries vector[]"} {
-		f := function.Declare(recallFunction + "(index regclass, " + args + ") (num_candidates int4, recall float8, p50_ms float8, p99_ms float8) volatile")
+		f := function.Declare(recallFunction + "(index regclass, " + args + ", widths int4[] = {}) (num_candidates int4, recall float8, p50_ms float8, p99_ms float8) volatile")
 		f.OpenRows = func(*function.Context, []types.Value, []*types.Type) (function.Rows, error) {
 			return nil, sqlerr.Unsupported("%s outside a query", recallFunction)
 		}
@@ -33,11 +33,12 @@ func (p *Program) withStore(f *function.Func) *function.Func {
 	}
 	bound := *f
 	bound.OpenRows = func(_ *function.Context, args []types.Value, argTypes []*types.Type) (function.Rows, error) {
-		points, err := p.measureRecall(args, argTypes[len(args)-1].Elem != nil)
+		last := len(args) - 1
+		points, err := p.measureRecall(args[:last], argTypes[last-1].Elem != nil, types.Array(args[last].Str))
 		return func(out []*types.Column, limit int) (int, error) {
 			n := min(limit, len(points))
 			for _, point := range points[:n] {
-				out[0].Append(types.Value{Int: int64(point.NumCandidates)})
+				out[0].Append(types.Value{Int: int64(point.NumCandidates), Null: point.NumCandidates == 0})
 				for i, figure := range []float64{point.Recall, milliseconds(point.P50), milliseconds(point.P99)} {
 					out[1+i].Append(types.Value{Float: figure})
 				}
@@ -49,7 +50,7 @@ func (p *Program) withStore(f *function.Func) *function.Func {
 	return &bound
 }
 
-func (p *Program) measureRecall(args []types.Value, givenVectors bool) ([]search.RecallPoint, error) {
+func (p *Program) measureRecall(args []types.Value, givenVectors bool, widths types.Array) ([]search.RecallPoint, error) {
 	view, k, queries := p.env.View, int64(defaultRecallK), args[len(args)-1]
 	if len(args) == 3 {
 		k = args[1].Int
@@ -73,16 +74,31 @@ func (p *Program) measureRecall(args []types.Value, givenVectors bool) ([]search
 		return nil, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "index %q is newer than this transaction's snapshot", index.Name)
 	}
 	rows := txn.TableRows{View: view, Table: catalog.Get[*catalog.Table](view.Catalog(), index.Table)}
-	var asked []search.RecallQuery
+	options, err := search.VectorOptionsOf(index, rows.Table)
+	if err != nil {
+		return nil, err
+	}
+	test := search.RecallTest{K: int(k), TargetRecall: options.TargetRecall}
+	for width := range widths.All() {
+		if width.Null {
+			width.Int = 0
+		} else if width.Int < k {
+			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "a width must be at least k, which is %d, got %d", k, width.Int)
+		}
+		test.Widths = append(test.Widths, int(width.Int))
+	}
+	if test.Widths == nil {
+		test.Widths = state.RecallWidths(test.K)
+	}
 	if givenVectors {
-		asked, err = recallQueries(index, state, types.Array(queries.Str))
+		test.Queries, err = recallQueries(index, state, types.Array(queries.Str))
 	} else {
-		asked, err = state.SampleQueries(p.ctx(), rows, int(queries.Int))
+		test.Queries, err = state.SampleQueries(p.ctx(), rows, int(queries.Int))
 	}
 	if err != nil {
 		return nil, err
 	}
-	return new(search.Searcher).Recall(p.ctx(), state, rows, asked, int(k))
+	return new(search.Searcher).Recall(p.ctx(), state, rows, test)
 }
 
 func recallQueries(index *catalog.Index, state *search.State, vectors types.Array) (queries []search.RecallQuery, err error) {

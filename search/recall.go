@@ -11,7 +11,7 @@ import (
 
 // RecallPoint is how well and how fast the graph searches at one width.
 type RecallPoint struct {
-	NumCandidates int
+	NumCandidates int // 0 for a search that is left to choose its own
 	Recall        float64
 	P50, P99      time.Duration
 }
@@ -42,17 +42,32 @@ func (s *State) SampleQueries(ctx context.Context, table Table, n int) ([]Recall
 	return queries, err
 }
 
-// recallDoublings is how many times Recall doubles the width, starting from k.
-const recallDoublings = 6
+// RecallWidths doubles k six times, or until a search would see every row.
+func (s *State) RecallWidths(k int) []int {
+	widths := []int{k}
+	for width := k; width < k<<6 && width < s.Len(); width *= 2 {
+		widths = append(widths, 2*width)
+	}
+	return widths
+}
 
-// Recall measures graph searches of growing width against exact ones. A hit is
+// RecallTest is what to measure. A width of 0 leaves the search to meet TargetRecall.
+type RecallTest struct {
+	Queries      []RecallQuery
+	K            int
+	Widths       []int
+	TargetRecall float64
+}
+
+// Recall measures graph searches of each width against exact ones. A hit is
 // right if it is as near as the k-th nearest row, so ties count either way.
-func (w *Searcher) Recall(ctx context.Context, s *State, table Table, queries []RecallQuery, k int) (points []RecallPoint, err error) {
+func (w *Searcher) Recall(ctx context.Context, s *State, table Table, test RecallTest) (points []RecallPoint, err error) {
+	queries, k := test.Queries, test.K
 	run := func(query RecallQuery, strategy vector.Strategy, width int) ([]Hit, error) {
-		q := Nearest{Query: query.Vector, K: k, Strategy: strategy, NumCandidates: width}
+		q := Nearest{Query: query.Vector, K: k, Strategy: strategy, NumCandidates: width, TargetRecall: test.TargetRecall}
 		if query.Row != 0 {
 			q.K++
-			q.NumCandidates++
+			q.NumCandidates += min(width, 1)
 		}
 		hits, err := w.Nearest(ctx, s, table, &q, nil)
 		hits = slices.DeleteFunc(hits, func(hit Hit) bool { return hit.Row == query.Row })
@@ -68,12 +83,18 @@ func (w *Searcher) Recall(ctx context.Context, s *State, table Table, queries []
 			bars[i] = exact[len(exact)-1].Score
 		}
 	}
+	if wanted == 0 {
+		return nil, nil
+	}
 	times := make([]time.Duration, len(queries))
-	for width := k; wanted > 0 && width <= k<<recallDoublings && (width == k || width/2 < s.Len()); width *= 2 {
-		right := 0
+	for _, width := range test.Widths {
+		right, strategy := 0, vector.Graph
+		if width == 0 {
+			strategy = vector.Cheapest
+		}
 		for i, query := range queries {
 			start := time.Now()
-			hits, err := run(query, vector.Graph, width)
+			hits, err := run(query, strategy, width)
 			if times[i] = time.Since(start); err != nil {
 				return nil, err
 			}

@@ -24,6 +24,7 @@ type commands struct {
 	Restore restoreCommand `cmd:"" help:"Make a data folder from an archive."`
 	Check   checkCommand   `cmd:"" help:"Look for damage in a data folder."`
 	Eval    evalCommand    `cmd:"" help:"Measure how well searches rank, against judgements."`
+	Recall  recallCommand  `cmd:"" help:"Measure a vector index's recall against its latency."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

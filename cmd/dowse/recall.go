@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"dowse/recall"
+	"dowse/storage"
+)
+
+type recallCommand struct {
+	Index      string  `arg:"" help:"An hnsw index."`
+	K          int     `short:"k" default:"10" help:"How many neighbours a search asks for."`
+	Queries    int     `default:"200" help:"How many of the table's rows to use as queries."`
+	QueryFile  string  `xor:"queries" type:"existingfile" placeholder:"FILE" help:"Real queries instead, one on each line: vectors, or texts for the column's model."`
+	QuerySQL   string  `xor:"queries" name:"query-sql" placeholder:"SELECT" help:"Real queries instead, from the first column of a SELECT."`
+	Target     float64 `placeholder:"RECALL" help:"The recall to recommend a setting for (the index's target_recall)."`
+	Candidates []int   `placeholder:"N" help:"The values of num_candidates to try (from k to 64 times k)."`
+	SVG        string  `name:"svg" placeholder:"FILE" help:"Also write the plot to this file."`
+	Database   target  `embed:""`
+}
+
+func (c *recallCommand) Run(ctx context.Context, t terminal) error {
+	if dir := c.Database.Data; dir != "" && !storage.Exists(dir) {
+		return fmt.Errorf("%q is not a data folder", dir)
+	}
+	options := recall.Options{Index: c.Index, K: c.K, Target: c.Target, Widths: c.Candidates, Sample: c.Queries, QuerySQL: c.QuerySQL}
+	if c.QueryFile != "" {
+		saved, err := os.ReadFile(c.QueryFile)
+		if err != nil {
+			return err
+		}
+		if options.QueryLines, _, err = transform.String(unicode.BOMOverride(transform.Nop), string(saved)); err != nil {
+			return err
+		}
+		options.QueryLines += "\n" // or an empty file would stand for none
+	}
+	var report *recall.Report
+	err := c.Database.with(ctx, func(conn *pgx.Conn) error {
+		return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) (err error) {
+			report, err = recall.Measure(ctx, tx, options)
+			return err
+		})
+	})
+	if err != nil {
+		return err
+	}
+	if _, err := fmt.Fprint(t.out, recallText(report)); err != nil || c.SVG == "" {
+		return err
+	}
+	return os.WriteFile(c.SVG, []byte(report.Chart().SVG()), 0o644)
+}
+
+func recallText(r *recall.Report) string {
+	advice := r.Advise()
+	lines := []string{r.Title(), "", fmt.Sprintf("%14s %11s %9s %9s", "num_candidates", fmt.Sprint("recall@", r.K), "p50 ms", "p99 ms")}
+	add := func(setting any, p recall.Point) {
+		line := fmt.Sprintf("%14v %11.4f %9.3f %9.3f", setting, p.Recall, p.P50, p.P99)
+		if advice.Point != nil && *advice.Point == p {
+			line += "  <- recommended"
+		}
+		lines = append(lines, line)
+	}
+	for _, p := range r.Curve {
+		add(p.NumCandidates, p)
+	}
+	add("default", r.Default)
+	lines = append(lines, "", r.Chart().Text(), strings.ReplaceAll(advice.Text, ". ", ".\n"))
+	if advice.SQL != "" {
+		lines = append(lines, "", advice.SQL)
+	}
+	for _, note := range advice.Notes {
+		lines = append(lines, "", "Note: "+note)
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
