@@ -33,13 +33,20 @@ func (h *harness) atMost(what string, got, goal float64, unit string) {
 
 func (h *harness) report(what, got, goal string, met bool) {
 	verdict := "met"
+	if !h.count(met) {
+		verdict = "MISSED"
+	}
+	fmt.Printf("  %-58s %9s   goal %-9s %s\n", what, got, goal, verdict)
+}
+
+// count adds a goal to the totals, and returns met.
+func (h *harness) count(met bool) bool {
 	if met {
 		h.met++
 	} else {
 		h.missed++
-		verdict = "MISSED"
 	}
-	fmt.Printf("  %-58s %9s   goal %-9s %s\n", what, got, goal, verdict)
+	return met
 }
 
 // interleave runs the sides in turn, --rounds times over, and returns each
@@ -57,10 +64,14 @@ func (h *harness) interleave(sides ...func() (time.Duration, error)) ([]time.Dur
 	}
 	medians := make([]time.Duration, len(sides))
 	for i, s := range samples {
-		slices.Sort(s)
-		medians[i] = s[len(s)/2]
+		medians[i] = median(s)
 	}
 	return medians, nil
+}
+
+func median(samples []time.Duration) time.Duration {
+	slices.Sort(samples)
+	return samples[len(samples)/2]
 }
 
 // threadTime returns the CPU time that work spends on the calling goroutine,

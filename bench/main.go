@@ -27,6 +27,7 @@ var suites = map[string]func(*harness) error{
 	"sql":       sqlSuite,
 	"text":      textSuite,
 	"vector":    vectorSuite,
+	"width":     widthSuite,
 }
 
 type flags struct {

@@ -128,7 +128,7 @@ func (s *server) start(process *exec.Cmd) error {
 		s.process = process
 		deadline := time.Now().Add(time.Minute)
 		for err = s.exec("SELECT 1"); err != nil && time.Now().Before(deadline); err = s.exec("SELECT 1") {
-			time.Sleep(50 * time.Millisecond)
+			time.Sleep(2 * time.Millisecond)
 		}
 	}
 	if err != nil {
@@ -154,27 +154,33 @@ func (s *server) exec(statements ...string) error {
 	return errors.Join(err, conn.Close(context.Background()))
 }
 
-// restart shuts dowse down and starts it on the same data, with any more flags. It
-// returns when the new process began.
-func (s *server) restart(flags ...string) (time.Time, error) {
+// halt shuts the server down, if it is running, and keeps its data.
+func (s *server) halt() error {
+	if s.process == nil || s.process.ProcessState != nil {
+		return nil
+	}
+	return errors.Join(s.process.Process.Signal(os.Interrupt), s.process.Wait())
+}
+
+// resume starts a halted server again, with any more flags.
+func (s *server) resume(flags ...string) error {
 	old := s.process
-	s.process = nil
-	if err := errors.Join(old.Process.Signal(os.Interrupt), old.Wait()); err != nil {
+	again := exec.Command(old.Path, append(old.Args[1:], flags...)...)
+	again.Env, again.Dir, again.SysProcAttr = old.Env, old.Dir, old.SysProcAttr
+	return s.start(again)
+}
+
+// restart is halt and resume. It returns when the new process began.
+func (s *server) restart(flags ...string) (time.Time, error) {
+	if err := s.halt(); err != nil {
 		return time.Time{}, err
 	}
-	serve := exec.Command(old.Path, append(old.Args[1:], flags...)...)
-	serve.Env = old.Env
 	began := time.Now()
-	return began, s.start(serve)
+	return began, s.resume(flags...)
 }
 
 // stop ends the server and deletes its data.
-func (s *server) stop() (err error) {
-	if s.process != nil {
-		err = errors.Join(s.process.Process.Signal(os.Interrupt), s.process.Wait())
-	}
-	return errors.Join(err, os.RemoveAll(s.dir))
-}
+func (s *server) stop() error { return errors.Join(s.halt(), os.RemoveAll(s.dir)) }
 
 // withServers runs work with dowse and Postgres both up.
 func (h *harness) withServers(work func(dowse, postgres *server) error) error {
