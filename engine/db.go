@@ -21,6 +21,7 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
+	"dowse/embedding"
 	"dowse/memory"
 	"dowse/sql/catalog"
 	"dowse/sql/settings"
@@ -52,6 +53,8 @@ type Options struct {
 	MaxSessions int
 	// Settings are the defaults of what SET changes.
 	Settings map[string]string
+	// Models are those that embed can call, by their names in SQL.
+	Models map[string]embedding.Config
 }
 
 // minMemory is the least budget that leaves room for a statement.
@@ -62,6 +65,7 @@ type DB struct {
 	store       *txn.DB
 	maxSessions int
 	settings    map[string]string
+	models      embedding.Models
 
 	statements, failures atomic.Int64
 
@@ -86,6 +90,9 @@ func Open(o Options) (*DB, error) {
 	db := &DB{maxSessions: cmp.Or(o.MaxSessions, 1000), settings: o.Settings, sessions: map[uint32]*Session{}}
 	_, err := settings.New(nil, o.Settings)
 	if err != nil {
+		return nil, err
+	}
+	if db.models, err = embedding.Open(o.Models); err != nil {
 		return nil, err
 	}
 	if db.store, err = txn.Open(txn.Options{Dir: o.Dir, FS: o.FS, FlushRows: o.FlushRows, Budget: memory.NewBudget(o.Memory)}); err != nil {
@@ -134,6 +141,7 @@ func (db *DB) Close() error {
 		return nil
 	}
 	db.closed = true
+	db.models.Close()
 	return db.store.Close()
 }
 

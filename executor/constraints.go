@@ -17,29 +17,52 @@ import (
 type rowMaker struct {
 	*Program
 	table *catalog.Table
-	// assigned are the columns that given computes, followed by the generated
-	// ones that depend on them.
-	assigned  []catalog.ColumnNumber
-	given     flatList
-	generated flatList
-	checks    []catalog.Check
-	failures  []*expr.Predicate // by check
-	row       []*types.Column
+	// assigned are the columns that given computes, and all that follow from them.
+	assigned []catalog.ColumnNumber
+	given    columnList
+	// A generated column may be the text of a self-embedding one, or be made from its vector.
+	generated, ofVectors columnList
+	embedders            []*columnEmbedder
+	checks               []catalog.Check
+	failures             []*expr.Predicate // by check
+	row                  []*types.Column
+}
+
+// columnList computes some of a table's columns.
+type columnList struct {
+	numbers []catalog.ColumnNumber
+	values  flatList
+}
+
+func (l columnList) fill(row, input []*types.Column, rows []int32) error {
+	columns, err := l.values.eval(input, rows)
+	for i, column := range columns {
+		row[l.numbers[i]-1] = column
+	}
+	return err
 }
 
 func (b *builder) rowMaker(table *catalog.Table, set []bound.Assignment, input []expr.Output, inserts bool) *rowMaker {
-	m := &rowMaker{
-		Program: b.Program, table: table, row: make([]*types.Column, len(table.Columns)),
-		assigned: mapSlice(set, func(a bound.Assignment) catalog.ColumnNumber { return a.Column }),
-		given:    b.flatList(mapSlice(set, func(a bound.Assignment) *expr.Expr { return a.Expr }), input),
+	m := &rowMaker{Program: b.Program, table: table, row: make([]*types.Column, len(table.Columns))}
+	list := func(set []bound.Assignment, input []expr.Output) columnList {
+		numbers := mapSlice(set, func(a bound.Assignment) catalog.ColumnNumber { return a.Column })
+		m.assigned = append(m.assigned, numbers...)
+		return columnList{numbers, b.flatList(mapSlice(set, func(a bound.Assignment) *expr.Expr { return a.Expr }), input)}
 	}
-	var generated []*expr.Expr
-	for _, column := range table.Columns {
-		if column.Generated != nil && (inserts || slices.ContainsFunc(catalog.ColumnsRead(column.Generated), m.assigns)) {
-			m.assigned, generated = append(m.assigned, column.Number), append(generated, column.Generated)
+	generated := func(ofVectors bool) columnList {
+		var set []bound.Assignment
+		for _, column := range table.Columns {
+			reads := catalog.ColumnsRead(column.Generated)
+			if column.Generated != nil && (inserts || slices.ContainsFunc(reads, m.assigns)) && slices.ContainsFunc(reads, table.IsEmbedded) == ofVectors {
+				set = append(set, bound.Assignment{Column: column.Number, Expr: column.Generated})
+			}
 		}
+		return list(set, table.Outputs())
 	}
-	m.generated = b.flatList(generated, table.Outputs())
+	m.given = list(set, input)
+	m.generated = generated(false)
+	m.embedders = b.columnEmbedders(m, set)
+	m.ofVectors = generated(true)
 	// Postgres tests the constraints in the order of their names.
 	m.checks = slices.SortedFunc(slices.Values(table.Checks), func(a, b catalog.Check) int { return cmp.Compare(a.Name, b.Name) })
 	for _, check := range m.checks {
@@ -52,7 +75,7 @@ func (m *rowMaker) assigns(column catalog.ColumnNumber) bool {
 	return slices.Contains(m.assigned, column)
 }
 
-// reads returns the columns that its checks and generated columns read.
+// reads returns the columns that its checks, generated columns and embedders read.
 func (m *rowMaker) reads() (columns []catalog.ColumnNumber) {
 	for _, check := range m.checks {
 		columns = append(columns, catalog.ColumnsRead(check.Condition)...)
@@ -60,25 +83,31 @@ func (m *rowMaker) reads() (columns []catalog.ColumnNumber) {
 	for _, number := range m.assigned {
 		columns = append(columns, catalog.ColumnsRead(m.table.Column(number).Generated)...)
 	}
+	for _, e := range m.embedders {
+		columns = append(columns, e.source)
+	}
 	return columns
 }
 
 // assign sets the assigned columns of m.row, whose others the caller has set.
 // It returns a violation and its row for the caller to describe, or another error.
 func (m *rowMaker) assign(input []*types.Column, rows []int32) (violation *sqlerr.Error, at int32, err error) {
-	given, err := m.given.eval(input, rows)
-	if err != nil {
+	for _, e := range m.embedders {
+		e.oldSource = m.row[e.source-1]
+	}
+	if err := m.given.fill(m.row, input, rows); err != nil {
 		return nil, 0, err
 	}
-	for i, column := range given {
-		m.row[m.assigned[i]-1] = column
-	}
-	generated, err := m.generated.eval(m.row, rows)
-	if err != nil {
+	if err := m.generated.fill(m.row, m.row, rows); err != nil {
 		return nil, 0, err
 	}
-	for i, column := range generated {
-		m.row[m.assigned[len(given)+i]-1] = column
+	for _, e := range m.embedders {
+		if err := e.fill(m.row, rows); err != nil {
+			return nil, 0, err
+		}
+	}
+	if err := m.ofVectors.fill(m.row, m.row, rows); err != nil {
+		return nil, 0, err
 	}
 	return m.firstViolation(rows)
 }

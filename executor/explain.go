@@ -114,6 +114,7 @@ func Explain(plan *planner.QueryPlan, options *bound.Explain, env *Env) ([]strin
 			return nil, err
 		}
 	}
+	program.frame.Embeddings.Offline = true
 	e := explainer{
 		Explain: options, estimator: planner.NewEstimator(plan.Root, env.View),
 		printer: plan.Printer(&env.Context.Env, b.subqueryName),

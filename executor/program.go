@@ -108,6 +108,7 @@ func (p *Program) release() {
 	for _, account := range p.accounts {
 		account.Clear()
 	}
+	p.frame.Embeddings.Close()
 	p.env, p.frame.Params = Env{}, nil
 }
 

@@ -25,6 +25,9 @@ type fusedRanker struct {
 	*searchSite
 	args    searchArgs
 	rankers []ranker
+	// calls has, for each leg whose query comes from a model, that call. Such a leg
+	// starts after the others have ranked, while its model works.
+	calls []*earlyCall
 
 	window int
 	legs   []fusion.Leg
@@ -42,6 +45,7 @@ func (b *builder) fusedRanker(site *searchSite, call *bound.SearchCall) *fusedRa
 		rankers:   mapSlice(call.Legs, func(leg *bound.SearchCall) ranker { return b.ranker(site, leg, nil) }),
 		rankArray: types.NewArrayBuilder(types.Int8), scoreArray: types.NewArrayBuilder(types.Float8),
 	}
+	f.calls = mapSlice(call.Legs, func(leg *bound.SearchCall) *earlyCall { return b.earlyCall(leg.Arg("query")) })
 	b.onClose(func() {
 		if clear(f.legs); cap(f.hits) > types.BatchSize {
 			f.fuser, f.fused, f.hits = fusion.Fuser{}, nil, nil
@@ -62,13 +66,20 @@ func (f *fusedRanker) start() error {
 	if f.readWeights(); a.err != nil {
 		return a.err
 	}
-	for _, leg := range f.rankers {
-		if err := leg.start(); err != nil {
+	for i, leg := range f.rankers {
+		start := leg.start
+		if f.waits(i) {
+			start = f.calls[i].expect
+		}
+		if err := start(); err != nil {
 			return err
 		}
 	}
+	f.frame.Embeddings.Send(f.env.Context)
 	return nil
 }
+
+func (f *fusedRanker) waits(leg int) bool { return f.calls[leg] != nil && !f.frame.Embeddings.Offline }
 
 func (f *fusedRanker) readWeights() {
 	given := f.args.value("weights")
@@ -94,18 +105,32 @@ func (f *fusedRanker) rank(w *search.Searcher, _ int) ([]search.Hit, error) {
 	if f.ranked {
 		return f.hits, nil
 	}
-	for i, leg := range f.rankers {
-		hits, err := leg.rank(w, f.window)
-		if err != nil {
-			return nil, err
+	for _, waited := range [...]bool{false, true} {
+		for i := range f.rankers {
+			if f.waits(i) != waited {
+				continue
+			}
+			if err := f.rankLeg(w, i); err != nil {
+				return nil, err
+			}
 		}
-		f.legs[i].Hits = hits[:min(len(hits), f.window)]
 	}
 	f.fused, f.hits, f.ranked = f.fuser.Fuse(f.legs), f.hits[:0], true
 	for _, row := range f.fused {
 		f.hits = append(f.hits, row.Hit)
 	}
 	return f.hits, f.account.Grow(64 * int64(len(f.hits)))
+}
+
+func (f *fusedRanker) rankLeg(w *search.Searcher, i int) error {
+	if f.waits(i) {
+		if err := f.rankers[i].start(); err != nil {
+			return err
+		}
+	}
+	hits, err := f.rankers[i].rank(w, f.window)
+	f.legs[i].Hits = hits[:min(len(hits), f.window)]
+	return err
 }
 
 // checkPage tells the user when a page ends past the window.

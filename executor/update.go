@@ -52,9 +52,10 @@ type updater struct {
 	*rowMaker
 	writer *tableWriter
 	old    *oldRows
-	// unchanged are the other columns that checks or RETURNING read.
-	unchanged, wanted []catalog.ColumnNumber
-	changes           types.Batch
+	// needed are the other columns that checks or RETURNING read, and those whose
+	// old values say whether a vector can stay.
+	needed, wanted []catalog.ColumnNumber
+	changes        types.Batch
 }
 
 func (b *builder) updater(writer *tableWriter, set []bound.Assignment, input []expr.Output, written []bound.ScanColumn) *updater {
@@ -62,14 +63,19 @@ func (b *builder) updater(writer *tableWriter, set []bound.Assignment, input []e
 	u := &updater{rowMaker: b.rowMaker(table, set, input, false), writer: writer, old: b.oldRows(table)}
 	read := append(u.reads(), mapSlice(written, func(c bound.ScanColumn) catalog.ColumnNumber { return c.Number })...)
 	slices.Sort(read)
-	u.unchanged = slices.DeleteFunc(slices.Compact(read), func(c catalog.ColumnNumber) bool { return c == bound.RowID || u.assigns(c) })
+	u.needed = slices.DeleteFunc(slices.Compact(read), func(c catalog.ColumnNumber) bool { return c == bound.RowID || u.assigns(c) })
+	for _, e := range u.embedders {
+		if !e.assigned {
+			u.needed = append(u.needed, e.source, e.target)
+		}
+	}
 	u.changes.Columns = make([]*types.Column, len(table.Columns))
 	return u
 }
 
 // apply updates the rows, and leaves their new values in u.row.
 func (u *updater) apply(input []*types.Column, ids *types.Column, rows []int32) error {
-	u.wanted = u.writer.links.appendColumns(append(u.wanted[:0], u.unchanged...), u.assigns)
+	u.wanted = u.writer.links.appendColumns(append(u.wanted[:0], u.needed...), u.assigns)
 	if err := u.old.read(u.wanted, ids, rows); err != nil {
 		return err
 	}

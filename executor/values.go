@@ -9,17 +9,23 @@ import (
 type values struct {
 	rows [][]*expr.Expr
 	// evaluators has an entry for each cell that is not a constant, in order.
-	evaluators         []expr.Evaluator
+	evaluators []expr.Evaluator
+	// calls has the cells that call a model, by batch, to send them together.
+	calls              map[int][]*earlyCall
 	nextRow, nextValue int
 	out                *types.Batch
 }
 
 func (b *builder) values(n *bound.Values) operator {
-	v := &values{rows: n.Rows, out: types.NewBatch(typesOf(n.Outputs))}
-	for _, row := range n.Rows {
+	v := &values{rows: n.Rows, calls: map[int][]*earlyCall{}, out: types.NewBatch(typesOf(n.Outputs))}
+	for i, row := range n.Rows {
 		for _, cell := range row {
-			if cell.Kind != expr.Const {
-				v.evaluators = append(v.evaluators, b.evaluator(cell, nil))
+			if cell.Kind == expr.Const {
+				continue
+			}
+			v.evaluators = append(v.evaluators, b.evaluator(cell, nil))
+			if call := b.earlyCall(cell); call != nil {
+				v.calls[i/types.BatchSize] = append(v.calls[i/types.BatchSize], call)
 			}
 		}
 	}
@@ -35,6 +41,11 @@ func (v *values) next() (*types.Batch, error) {
 	n := min(len(v.rows)-v.nextRow, types.BatchSize)
 	if n == 0 {
 		return nil, nil
+	}
+	for _, call := range v.calls[v.nextRow/types.BatchSize] {
+		if err := call.expect(); err != nil {
+			return nil, err
+		}
 	}
 	v.out.Reset()
 	for _, row := range v.rows[v.nextRow:][:n] {

@@ -9,13 +9,22 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"dowse/embedding"
+	"dowse/embedding/embeddingtest"
 	"dowse/engine"
 	"dowse/wire"
 )
 
-// InMemory is the Target that starts a dowse of its own, on loopback.
-func InMemory(ctx context.Context) (*pgconn.Config, func() error, error) {
-	db, err := engine.Open(engine.Options{Memory: 2 << 30})
+// InMemory is the Target that starts a dowse of its own, on loopback. It has a
+// model of three dimensions, called small.
+func InMemory(ctx context.Context) (_ *pgconn.Config, _ func() error, err error) {
+	service := embeddingtest.New()
+	defer func() {
+		if err != nil {
+			service.Close()
+		}
+	}()
+	db, err := engine.Open(engine.Options{Memory: 2 << 30, Models: map[string]embedding.Config{"small": service.Config()}})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -31,6 +40,7 @@ func InMemory(ctx context.Context) (*pgconn.Config, func() error, error) {
 	served := make(chan error)
 	go func() { served <- (&wire.Server{DB: db}).Serve(ctx, listener) }()
 	drop := func() error {
+		defer service.Close()
 		stop()
 		return errors.Join(<-served, db.Close())
 	}

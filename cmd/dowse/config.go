@@ -6,6 +6,8 @@ import (
 
 	"github.com/BurntSushi/toml"
 	"github.com/docker/go-units"
+
+	"dowse/embedding"
 )
 
 // config is the server's options, which both flags and the file can give.
@@ -19,6 +21,8 @@ type config struct {
 	TLSKey         string `toml:"tls_key" name:"tls-key" placeholder:"FILE" help:"The certificate's PEM key."`
 	// Settings are the defaults of what SET changes.
 	Settings map[string]any `toml:"settings" kong:"-"`
+	// Models are those that embed can call.
+	Models map[string]embedding.Config `toml:"models" kong:"-"`
 }
 
 // complete fills in what the flags left out from the file, if any, and then
@@ -40,7 +44,7 @@ func (c *config) complete(path string) error {
 	c.HTTP = cmp.Or(c.HTTP, file.HTTP)
 	c.MaxConnections = cmp.Or(c.MaxConnections, file.MaxConnections)
 	c.TLSCert, c.TLSKey = cmp.Or(c.TLSCert, file.TLSCert), cmp.Or(c.TLSKey, file.TLSKey)
-	c.Settings = file.Settings
+	c.Settings, c.Models = file.Settings, file.Models
 	if (c.TLSCert == "") != (c.TLSKey == "") {
 		return fmt.Errorf("--tls-cert and --tls-key go together")
 	}

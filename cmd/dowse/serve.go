@@ -41,7 +41,7 @@ func (s *serveCommand) Run(ctx context.Context, t terminal) (err error) {
 	if err := c.complete(s.Config); err != nil {
 		return err
 	}
-	db, err := engine.Open(engine.Options{Dir: c.Data, Memory: int64(c.Memory), MaxSessions: c.MaxConnections, Settings: c.settings()})
+	db, err := engine.Open(engine.Options{Dir: c.Data, Memory: int64(c.Memory), MaxSessions: c.MaxConnections, Settings: c.settings(), Models: c.Models})
 	if err != nil {
 		return err
 	}

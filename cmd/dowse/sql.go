@@ -17,6 +17,7 @@ type sqlCommand struct {
 	File    string `short:"f" xor:"source" placeholder:"FILE" help:"Run this script. With neither -f nor -c, standard input is the script."`
 	Command string `short:"c" xor:"source" placeholder:"SQL" help:"Run this SQL. COPY FROM STDIN reads standard input."`
 	Memory  size   `placeholder:"SIZE" help:"The memory budget, such as 2GB."`
+	Config  string `placeholder:"FILE" help:"Take the models and the settings from this configuration file."`
 }
 
 // Run runs statements one at a time, as psql does, and stops at the first error.
@@ -38,7 +39,11 @@ func (c *sqlCommand) Run(ctx context.Context, t terminal) (err error) {
 		out.copyData = func() io.Reader { return t.in }
 	}
 
-	db, err := engine.Open(engine.Options{Dir: c.Data, Memory: int64(c.Memory)})
+	var options config
+	if err := options.complete(c.Config); err != nil {
+		return err
+	}
+	db, err := engine.Open(engine.Options{Dir: c.Data, Memory: int64(c.Memory), Settings: options.settings(), Models: options.Models})
 	if err != nil {
 		return err
 	}

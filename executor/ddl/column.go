@@ -93,6 +93,9 @@ func (r *runner) setDefault(table *catalog.Table, column *catalog.Column, a *bou
 			value = nil
 		}
 	}
+	if value != nil && column.Embedding != nil {
+		return errColumn(sqlerr.InvalidColumnDefinition, table, column.Name, "is a self-embedding column")
+	}
 	return r.editColumn(table, column, func(c *catalog.Column) { c.Default = value })
 }
 

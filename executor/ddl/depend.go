@@ -10,7 +10,7 @@ import (
 )
 
 // part is something that can be dropped: an object, or a table's column, a
-// column's default, or a check or a foreign key.
+// column's default or embedding, or a check or a foreign key.
 type part struct {
 	object     types.OID
 	column     catalog.ColumnNumber
@@ -107,6 +107,7 @@ func columnDependents(c *catalog.Catalog, table *catalog.Table, number catalog.C
 	}
 	for _, column := range table.Columns {
 		add(reads(column.Generated, number), part{object: table.OID, column: column.Number}, false)
+		add(column.Embedding != nil && column.Embedding.From == number, part{object: table.OID, column: column.Number, isDefault: true}, false)
 	}
 	for _, check := range table.Checks {
 		add(reads(check.Condition, number), part{object: table.OID, constraint: check.Name}, true)
@@ -148,6 +149,9 @@ func (r *runner) describe(p part) string {
 		return whole
 	}
 	column := "column " + catalog.ColumnsOf(object)[p.column-1].Name + " of " + whole
+	if p.isDefault && catalog.ColumnsOf(object)[p.column-1].Embedding != nil {
+		return "embedding of " + column
+	}
 	if p.isDefault {
 		return "default value for " + column
 	}

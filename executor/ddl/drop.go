@@ -163,7 +163,7 @@ func (r *runner) remove(p part) error {
 			t.Checks = slices.DeleteFunc(t.Checks, func(c catalog.Check) bool { return c.Name == p.constraint })
 			t.ForeignKeys = slices.DeleteFunc(t.ForeignKeys, func(k catalog.ForeignKey) bool { return k.Name == p.constraint })
 		case p.isDefault:
-			t.Column(p.column).Default = nil
+			t.Column(p.column).Default, t.Column(p.column).Embedding = nil, nil
 		default:
 			*t.Column(p.column) = droppedColumn(t.Column(p.column))
 		}

@@ -28,6 +28,9 @@ func (r *runner) setTypes(table *catalog.Table, a *bound.SetTypes) error {
 	if err := each(a.Changes, func(change bound.TypeChange) error { return withColumn(table, change.Column, change, t.changeColumn) }); err != nil {
 		return err
 	}
+	if err := checkEmbeddings(t.next); err != nil {
+		return err
+	}
 	checks, err := t.rebindChecks()
 	if err != nil {
 		return err
@@ -49,7 +52,7 @@ func (t *retyping) changeColumn(table *catalog.Table, column *catalog.Column, ch
 	if err != nil {
 		return err
 	}
-	if err := t.checkUnused(column); err != nil {
+	if err := t.checkUnused(column, keepsBytes(value, column)); err != nil {
 		return err
 	}
 	t.changed = append(t.changed, column.Number)
@@ -72,14 +75,17 @@ func (t *retyping) changeColumn(table *catalog.Table, column *catalog.Column, ch
 	return err
 }
 
-// checkUnused refuses a column whose type a view or a generated column relies on.
-func (t *retyping) checkUnused(column *catalog.Column) error {
+// checkUnused refuses a column whose type a view or a generated column relies on,
+// and new values in one that is embedded.
+func (t *retyping) checkUnused(column *catalog.Column, keepsValues bool) error {
 	return each(columnDependents(t.catalog(), t.old, column.Number), func(d dependent) error {
 		user := "a generated column"
 		if catalog.Get[*catalog.View](t.catalog(), d.object) != nil {
 			user = "a view or rule"
-		} else if d.column == 0 {
+		} else if d.column == 0 || d.isDefault && keepsValues {
 			return nil
+		} else if d.isDefault {
+			user = "a self-embedding column"
 		}
 		return sqlerr.New(sqlerr.FeatureNotSupported, "cannot alter type of a column used by %s", user).
 			WithDetail(`%s depends on column "%s"`, t.describe(d.part), column.Name)

@@ -66,6 +66,8 @@ func (r *runner) act(table *catalog.Table, action bound.Action) error {
 		return withColumn(table, a.Column, a, r.setGenerated)
 	case *bound.DropGenerated:
 		return withColumn(table, a.Column, a, r.dropGenerated)
+	case *bound.SetEmbedding:
+		return withColumn(table, a.Column, a, r.setEmbedding)
 	case *bound.SetNotNull:
 		return withColumn(table, a.Column, a.NotNull, r.setNotNull)
 	case *bound.AddSequence:

@@ -74,7 +74,9 @@ type binder struct {
 	lastTable    bound.TableID
 	// volatileCalls counts the calls of volatile functions bound so far.
 	volatileCalls int
-	views         viewState
+	// callsModel is set once a call of embed or try_embed has been bound.
+	callsModel bool
+	views      viewState
 	// reparsed means that the tree in hand is of a stored expression.
 	reparsed   bool
 	respelling *respelling
@@ -148,6 +150,9 @@ func (b *binder) anyQuery(node *pg.Node) (command string, rows *rowSet) {
 func (b *binder) finish(command string, rows *rowSet) *bound.Query {
 	q := b.query
 	q.Command, q.Root, q.Params = command, rows.node, b.settleParams()
+	if b.callsModel {
+		b.settleEmbeds(q.Root)
+	}
 	if rows.silent {
 		return q
 	}

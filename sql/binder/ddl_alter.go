@@ -114,6 +114,8 @@ func (t *tableAlterer) command(n *pg.AlterTableCmd) {
 		} else {
 			t.do(attributePass, &bound.SetDefault{Column: n.Name, Value: t.columnValue(n.Name, defaultClause, n.Def)})
 		}
+	case pg.AlterTableType_AT_SetOptions, pg.AlterTableType_AT_ResetOptions:
+		t.columnOptions(n)
 	case pg.AlterTableType_AT_SetNotNull:
 		t.do(attributePass, &bound.SetNotNull{Column: n.Name, NotNull: true})
 	case pg.AlterTableType_AT_DropNotNull:

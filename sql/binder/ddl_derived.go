@@ -32,6 +32,12 @@ func leftmostSelect(n *pg.SelectStmt) *pg.SelectStmt {
 func (d *definer) createTableAs(n *pg.CreateTableAsStmt) {
 	d.refuse(n.Objtype != pg.ObjectType_OBJECT_TABLE, nowhere, "a materialized view")
 	query := d.topQuery(n.Query)
+	if d.callsModel {
+		flow := flowOf(query.Root)
+		for _, column := range query.Root.Columns() {
+			flow.markStored(column.Ref())
+		}
+	}
 	create := d.newTable(n.Into, n.IfNotExists)
 	names := identifiers(n.Into.ColNames)
 	if len(names) > len(query.Results) {
@@ -143,7 +149,7 @@ func (l likeness) commentFrom(comment string) string {
 	return ""
 }
 
-// copyValue copies a column's identity, default or generation expression.
+// copyValue copies a column's identity, default, embedding or generation expression.
 func (l likeness) copyValue(source catalog.Object, c catalog.Column) {
 	switch {
 	case c.Identity != catalog.NoIdentity && l.has(likeIdentity):
@@ -154,6 +160,8 @@ func (l likeness) copyValue(source catalog.Object, c catalog.Column) {
 		}})
 	case c.Identity == catalog.NoIdentity && c.Default != nil && l.has(likeDefaults):
 		l.do(valuePass, &bound.SetDefault{Column: c.Name, Value: ready(c.Default)})
+	case c.Embedding != nil && l.has(likeGenerated):
+		l.do(lastPass, &bound.SetEmbedding{Column: c.Name, Model: c.Embedding.Model, From: l.source[c.Embedding.From-1].Name})
 	case c.Generated != nil && l.has(likeGenerated):
 		l.do(valuePass, &bound.SetGenerated{Column: c.Name, Value: ready(l.renumber(c.Generated))})
 	}

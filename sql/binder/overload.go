@@ -226,5 +226,6 @@ func (b *binder) apply(c candidate, args []*expr.Expr) *expr.Expr {
 	if fn.Volatility == function.Volatile {
 		b.volatileCalls++
 	}
+	b.callsModel = b.callsModel || fn.CallsModel
 	return call(fn, b.concrete(fn.Returns, d), converted...)
 }

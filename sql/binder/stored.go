@@ -31,7 +31,9 @@ func (b *binder) columnExpr(table *catalog.Table, column *catalog.Column, c clau
 		what = "default expression"
 	}
 	return b.overTable(table, table.Name, func() *expr.Expr {
-		return b.fit(b.assignable(column.Name, column.Type, what, b.exprIn(c, node)), column.Modifier, false)
+		value := b.assignable(column.Name, column.Type, what, b.exprIn(c, node))
+		vectorFlow{}.markStored(value)
+		return b.fit(value, column.Modifier, false)
 	})
 }
 

@@ -131,7 +131,7 @@ func (b *binder) assignable(column string, t *types.Type, what string, e *expr.E
 // assignment gives a column a value of its type, or its default for nil.
 func (b *binder) assignment(column *catalog.Column, value *expr.Expr) bound.Assignment {
 	if value == nil {
-		return bound.Assignment{Column: column.Number, Expr: b.defaultOf(column)}
+		return bound.Assignment{Column: column.Number, Expr: b.defaultOf(column), Default: true}
 	}
 	return bound.Assignment{Column: column.Number, Expr: b.fit(value, column.Modifier, false)}
 }

@@ -46,6 +46,13 @@ type DropGenerated struct {
 	IfExists bool
 }
 
+// SetEmbedding makes a column self-embedding or, with Reset, an ordinary one. An
+// empty Model or From stays as it is.
+type SetEmbedding struct {
+	Column, Model, From string
+	Reset               bool
+}
+
 // SetNotNull sets or drops NOT NULL.
 type SetNotNull struct {
 	Column  string
@@ -133,6 +140,7 @@ func (*DropColumn) action()         {}
 func (*SetDefault) action()         {}
 func (*SetGenerated) action()       {}
 func (*DropGenerated) action()      {}
+func (*SetEmbedding) action()       {}
 func (*SetNotNull) action()         {}
 func (*AddSequence) action()        {}
 func (*SetIdentity) action()        {}

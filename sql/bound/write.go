@@ -12,6 +12,8 @@ import (
 type Assignment struct {
 	Column catalog.ColumnNumber
 	Expr   *expr.Expr
+	// Default says that the statement gave no value.
+	Default bool
 }
 
 // Insert adds a row to Table for each row of Input, and returns the rows

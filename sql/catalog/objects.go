@@ -108,6 +108,8 @@ type Column struct {
 	Default   *expr.Expr
 	Generated *expr.Expr
 	Identity  Identity
+	// Embedding is set for a self-embedding column, which has no Default.
+	Embedding *Embedding `json:",omitempty"`
 	// Missing is the value in rows that were stored before the column was added.
 	Missing types.Value
 }

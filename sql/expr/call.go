@@ -21,7 +21,7 @@ type call struct {
 
 func newCall(frame *Frame, fn *function.Func, args []Evaluator, result *types.Type) *call {
 	c := &call{frame: frame, fn: fn, args: args, out: types.Column{Type: result}}
-	c.call.Args, c.call.Out = make([]*types.Column, len(args)), &c.out
+	c.call.Args, c.call.Out, c.call.Embeddings = make([]*types.Column, len(args)), &c.out, &frame.Embeddings
 	return c
 }
 
@@ -64,7 +64,11 @@ func (c *call) apply(rows []int32) error {
 	}
 	// Each result may be huge, so a few are weighed before more are made.
 	c.account.Clear()
-	for step := 1; len(rows) > 0; step *= 4 {
+	step := 1
+	if c.fn.CallsModel {
+		step = len(rows)
+	}
+	for ; len(rows) > 0; step *= 4 {
 		part := rows[:min(step, len(rows))]
 		if err := c.fn.Kernel(&c.call, part); err != nil {
 			return err

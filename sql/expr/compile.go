@@ -24,6 +24,8 @@ type Frame struct {
 	Params  []types.Value
 	// Outer holds the enclosing queries' current rows, by ColumnID.
 	Outer []types.Value
+	// Embeddings are the calls of models since the owner last closed them.
+	Embeddings function.Embeddings
 }
 
 // Compiler turns expressions into evaluators that read its Frame.

@@ -14,6 +14,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"dowse/embedding"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
@@ -72,6 +73,8 @@ type Func struct {
 	// Stateful marks a volatile function that changes or reads the connection's
 	// state, so that the number and the order of its calls can be told.
 	Stateful bool
+	// CallsModel marks embed and try_embed, which are best given many rows at once.
+	CallsModel bool
 	// TakesNulls is false for a strict function: a row with a NULL argument
 	// never reaches it, and gives NULL (or no rows, or is not aggregated).
 	TakesNulls bool
@@ -108,6 +111,8 @@ type Call struct {
 	// State is the kernel's to keep between batches and executions, such as the
 	// last pattern that it compiled.
 	State any
+	// Embeddings are the execution's.
+	Embeddings *Embeddings
 
 	arena  []byte        // see keep
 	buffer []byte        // see scratch
@@ -151,4 +156,8 @@ type Session interface {
 	CurrentValue(sequence types.OID) (int64, error)
 	LastValue() (int64, error)
 	SetValue(sequence types.OID, value int64, called bool) error
+
+	// Models lists the embedding models, and Model returns one for a function to call.
+	Models() embedding.Models
+	Model(name string, caller *Func) (*embedding.Model, error)
 }

@@ -70,6 +70,7 @@ const (
 	InvalidSchemaName                     Code = "3F000"
 	SerializationFailure                  Code = "40001"
 	DeadlockDetected                      Code = "40P01"
+	ExternalRoutineException              Code = "38000"
 	SyntaxError                           Code = "42601"
 	InsufficientPrivilege                 Code = "42501"
 	CannotCoerce                          Code = "42846"

@@ -6,6 +6,7 @@ import (
 
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
+	"dowse/sql/parser"
 	"dowse/sql/types"
 )
 
@@ -35,7 +36,7 @@ func init() {
 		attnum int2, attndims int4, attcacheoff int4 = -1, atttypmod int4, attbyval bool, attalign char, attstorage char,
 		attcompression char =, attnotnull bool, atthasdef bool, atthasmissing bool = f, attidentity char, attgenerated char,
 		attisdropped bool, attislocal bool = t, attinhcount int4 = 0, attcollation oid, attacl text[] = null,
-		attoptions text[] = null, attfdwoptions text[] = null, attmissingval text[] = null`), addAttributes, "attrelid")
+		attoptions text[], attfdwoptions text[] = null, attmissingval text[] = null`), addAttributes, "attrelid")
 
 	fromEach(table(defaultClass, "pg_attrdef", `oid oid, adrelid oid, adnum int2, adbin text`), func(r *rows, t *catalog.Table) {
 		for i := range t.Columns {
@@ -133,7 +134,18 @@ func addAttributes(r *rows, object catalog.Object) {
 		}
 		r.add(object.Head().OID, name, either(c.Dropped, 0, t.OID), t.Size, c.Number, either(t.Elem != nil, 1, 0), c.Modifier,
 			isByValue(t), alignmentOf(t), storageOf(t), c.NotNull, defaultOf(c) != nil, identityLetters[c.Identity],
-			either(c.Generated != nil, 's', 0), c.Dropped, collationOf(t))
+			either(c.Generated != nil, 's', 0), c.Dropped, collationOf(t), columnOptions(columns, c))
+	}
+}
+
+// columnOptions quotes the values, since pg_dump copies them into SQL as they are.
+func columnOptions(columns []catalog.Column, c *catalog.Column) []string {
+	if c.Embedding == nil {
+		return nil
+	}
+	return []string{
+		catalog.EmbedModelOption + "=" + parser.QuoteName(c.Embedding.Model),
+		catalog.EmbedFromOption + "=" + parser.QuoteName(columns[c.Embedding.From-1].Name),
 	}
 }
 
