@@ -23,6 +23,7 @@ import (
 
 var suites = map[string]func(*harness) error{
 	"filter":    filterSuite,
+	"hybrid":    hybridSuite,
 	"relevance": relevanceSuite,
 	"sql":       sqlSuite,
 	"text":      textSuite,
