@@ -39,8 +39,8 @@ func rowCount(e expr.Evaluator, ifNull int64, clause string, code sqlerr.Code) (
 	return v.Int, nil
 }
 
-// paced is an operator that does work which cannot be taken back, such as
-// locking rows, and so must not run ahead of a LIMIT.
+// paced is an operator whose work is costly, or cannot be taken back as locking
+// rows cannot, and so should not run ahead of a LIMIT.
 type paced interface {
 	// pace promises that no more than the given number of rows will be wanted.
 	pace(rows int64)
@@ -122,10 +122,8 @@ func (l *limit) addTies(batch *types.Batch, rows []int32, n int) (int, error) {
 		l.last = mapSlice(keys, func(key *types.Column) types.Value { return key.Get(rows[n-1]) })
 	}
 	for ; n < len(rows); n++ {
-		for i, key := range keys {
-			if types.CompareNullsLast(key.Type, key.Get(rows[n]), l.last[i]) != 0 {
-				return n, nil
-			}
+		if !holdsValues(keys, rows[n], l.last) {
+			return n, nil
 		}
 	}
 	l.ended = false

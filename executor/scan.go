@@ -66,6 +66,9 @@ func (b *builder) indexScan(n *planner.IndexScan) operator {
 
 func (s *indexScan) open() error {
 	s.scanning, s.listed, s.batchSize = false, nil, firstIndexBatch
+	if s.node.Leads {
+		s.pace(int64(s.node.Expected()) + 1)
+	}
 	// A comparison with NULL holds for no row.
 	var err error
 	possible := true
@@ -79,7 +82,7 @@ func (s *indexScan) open() error {
 		}
 		return v
 	}
-	s.selected = txn.Range{Equal: s.selected.Equal[:0], Reverse: s.node.Reverse}
+	s.selected = txn.Range{Equal: s.selected.Equal[:0], NotNull: s.node.NotNull, Reverse: s.node.Reverse}
 	for _, e := range s.equal {
 		s.selected.Equal = append(s.selected.Equal, operand(e))
 	}
@@ -96,6 +99,8 @@ func (s *indexScan) open() error {
 	}
 	return err
 }
+
+func (s *indexScan) pace(rows int64) { s.batchSize = int(min(rows, types.BatchSize)) }
 
 func rangeBound(end planner.RangeEnd, v types.Value) txn.Bound {
 	switch {

@@ -47,7 +47,7 @@ func (b *builder) window(n *bound.Window) operator {
 	for _, call := range n.Calls {
 		extras = append(extras, expr.NewConst(call.Type, types.Null))
 	}
-	stored := slices.Concat(typesOf(input), exprTypes(keyExprs(keys)), exprTypes(extras))
+	stored := slices.Concat(typesOf(input), exprTypes(bound.KeyExprs(keys)), exprTypes(extras))
 	w := &windowed{
 		Program: b.Program, node: n, input: b.build(n.Input), sorter: b.newSorter(stored, keys, input),
 		extras: b.exprList(extras, input), width: len(input),

@@ -43,10 +43,7 @@ func listedValues(e, key *expr.Expr, fixed func(*expr.Expr) bool) *expr.Expr {
 		return nil
 	}
 	// A value is computed whether or not its alternative is reached, so it must not fail.
-	plain := func(value *expr.Expr) bool {
-		kind := value.Uncast().Kind
-		return (kind == expr.Const || kind == expr.Param || kind == expr.Column) && fixed(value)
-	}
+	plain := func(value *expr.Expr) bool { return cannotFail(value) && fixed(value) }
 	valueIn := func(alternative *expr.Expr) *expr.Expr {
 		for _, condition := range alternative.Conjuncts() {
 			a, b, ok := equality(condition)
@@ -69,4 +66,9 @@ func listedValues(e, key *expr.Expr, fixed func(*expr.Expr) bool) *expr.Expr {
 		values, array = append(values, value), value.Type.Array
 	}
 	return &expr.Expr{Kind: expr.Call, Type: array, Func: function.MakeArray, Args: values}
+}
+
+func cannotFail(value *expr.Expr) bool {
+	kind := value.Uncast().Kind
+	return kind == expr.Const || kind == expr.Param || kind == expr.Column
 }

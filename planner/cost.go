@@ -9,5 +9,6 @@ const (
 	hashBuildCost = 40
 	hashProbeCost = 15
 	joinPairCost  = 10
-	sortRowCost   = 15 // when only the first rows are wanted
+	sortRowCost   = 15  // for each row that a sort sees
+	sortedRowCost = 250 // and for each that it keeps
 )

@@ -36,19 +36,24 @@ func (p *planner) deferWideColumns(node bound.Node) bound.Node {
 		}
 		chain, source = append(chain, source), inputs[0]
 	}
-	scan, ok := source.(*bound.Scan)
-	if !ok || len(chain) == 0 {
+	scan := scanOf(source)
+	index, indexed := source.(*IndexScan)
+	if _, fetched := source.(*Fetch); scan == nil || fetched || len(chain) == 0 || indexed && !slices.ContainsFunc(chain, skips) {
 		return bound.MapBelow(node, p.deferWideColumns)
 	}
 	early, late := *scan, *scan
-	wide := func(c bound.ScanColumn) bool { return c.Type.Size < 0 && !used[c.ID] }
+	// An index scan fetches by row already, so no column is cheaper early.
+	wide := func(c bound.ScanColumn) bool { return (c.Type.Size < 0 || indexed) && !used[c.ID] }
 	early.Reads = slices.DeleteFunc(slices.Clone(scan.Reads), wide)
 	late.Reads = slices.DeleteFunc(slices.Clone(scan.Reads), func(c bound.ScanColumn) bool { return !wide(c) })
 	if len(late.Reads) == 0 || p.Rows(scan) < types.BatchSize/16 || p.Rows(node) > deferredShare*p.Rows(scan) {
 		return bound.MapBelow(node, p.deferWideColumns)
 	}
-	row := bound.ScanColumn{ID: p.query.NewColumn("row id"), Type: types.Int8, Number: bound.RowID}
-	early.Reads, source = append(early.Reads, row), &early
+	row := p.newRowID()
+	if early.Reads, source = append(early.Reads, row), &early; indexed {
+		narrower := *index
+		narrower.Scan, source = &early, &narrower
+	}
 	for _, link := range slices.Backward(chain) {
 		source = link.Map(bound.Mapper{MapInput: func(bound.Node) bound.Node { return source }})
 	}
@@ -61,4 +66,10 @@ func narrows(n bound.Node) bool {
 		return true
 	}
 	return false
+}
+
+// skips reports whether a node has an OFFSET that may be large.
+func skips(n bound.Node) bool {
+	limit, ok := n.(*bound.Limit)
+	return ok && limit.Offset != nil && (!isConst(limit.Offset) || limit.Offset.Value.Int > unknownRows)
 }

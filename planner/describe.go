@@ -102,9 +102,10 @@ func Describe(node bound.Node, printer expr.Printer) (title string, details []st
 	case *bound.Sort:
 		title = "Sort"
 		add("Sort Key", describeKeys(n.Keys, printer))
+		add("Presorted Key", describeKeys(n.Keys[:n.Presorted], printer))
 	case *TopN:
+		_, details = Describe(&n.Sort, printer)
 		title = "Top-N Sort"
-		add("Sort Key", describeKeys(n.Keys, printer))
 	case *bound.Limit:
 		title = "Limit"
 	case *bound.SetOp:

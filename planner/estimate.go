@@ -118,6 +118,9 @@ func (e *Estimator) estimate(node bound.Node) float64 {
 			return e.Rows(n.Left) + e.Rows(n.Right)
 		}
 	case *bound.Expand:
+		if systemScan(n) != nil {
+			return systemRows
+		}
 		return e.Rows(n.Input) * unknownRows
 	case *bound.Recursive:
 		return e.Rows(n.Seed) * unknownRows

@@ -2,30 +2,38 @@ package planner
 
 import (
 	"slices"
+	"unicode/utf8"
 
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/function"
 	"dowse/sql/types"
+	"dowse/sql/types/pattern"
 )
 
 // chooseIndexes reads a table through a B-tree or gin index where that is cheaper than
-// a scan: for its conditions, or for the first rows of an order.
-func (p *planner) chooseIndexes(node bound.Node) bound.Node {
+// a scan: for its conditions, or for an order.
+func (p *planner) chooseIndexes(root bound.Node) bound.Node {
+	return p.indexEach(p.indexForResult(root))
+}
+
+func (p *planner) indexEach(node bound.Node) bound.Node {
 	var indexed bound.Node
 	switch n := node.(type) {
 	case *bound.Filter:
 		indexed = p.indexForFilter(n)
 	case *bound.Limit:
-		indexed = p.indexForFirstRows(n, pageSize(n.Count, n.Offset))
+		indexed = replaceSort(n, func(sort *bound.Sort) bound.Node {
+			return p.indexForOrder(sort.Input, sort.Keys, pageSize(n.Count, n.Offset))
+		})
 	case *bound.Aggregate:
-		indexed = p.indexForExtreme(n)
+		indexed = p.indexForExtremes(n)
 	}
 	if indexed != nil {
 		node = indexed
 	}
-	return bound.MapBelow(node, p.chooseIndexes)
+	return bound.MapBelow(node, p.indexEach)
 }
 
 // indexPath is a way to find the rows that meet some conditions.
@@ -34,6 +42,8 @@ type indexPath struct {
 	rest []*expr.Expr // the conditions that the index does not check
 	// listedKey is the key that In gives values for, if they come from an OR in rest.
 	listedKey *expr.Expr
+	// prefixed is the LIKE in rest that Low and High come from.
+	prefixed *expr.Expr
 	// unique is set if it finds at most one row.
 	unique bool
 	cost   float64
@@ -46,10 +56,61 @@ func (p *planner) indexForFilter(n *bound.Filter) bound.Node {
 	if !ok {
 		return nil
 	}
-	if path := p.bestIndexPath(scan, n.Condition.Conjuncts()); path != nil && (path.unique || path.cost < p.Rows(scan)*scanRowCost) {
+	conditions := n.Condition.Conjuncts()
+	path := p.bestIndexPath(scan, conditions)
+	if path != nil && path.unique {
 		return path.node()
 	}
-	return nil
+	var best bound.Node
+	least := p.Rows(scan) * scanRowCost
+	if path != nil && path.cost < least {
+		best, least = path.node(), path.cost
+	}
+	for _, condition := range conditions {
+		if paths, cost := p.alternativePaths(scan, condition); paths != nil && cost < least {
+			best, least = filtered(p.fetchUnion(scan, paths), conditions), cost
+		}
+	}
+	return best
+}
+
+// alternativePaths returns a path for each side of an OR, or nil if one has none.
+func (p *planner) alternativePaths(scan *bound.Scan, condition *expr.Expr) (paths []*indexPath, cost float64) {
+	const mostAlternatives = 32
+	if condition.Kind != expr.Or || len(condition.Args) > mostAlternatives || condition.HasQuery() {
+		return nil, 0
+	}
+	for _, alternative := range condition.Args {
+		// A path's values are computed whether or not their alternative is reached.
+		safe, _ := partition(alternative.Conjuncts(), func(c *expr.Expr) bool {
+			return !slices.ContainsFunc(c.Args, func(arg *expr.Expr) bool { return !cannotFail(arg) && !Reads(arg, scan.Columns()) }) &&
+				c.Kind != expr.Or
+		})
+		path := p.bestIndexPath(scan, safe)
+		if path == nil {
+			return nil, 0
+		}
+		paths, cost = append(paths, path), cost+path.cost+path.rows*hashBuildCost
+	}
+	return paths, cost
+}
+
+// fetchUnion reads each row that any of the paths finds, once.
+func (p *planner) fetchUnion(scan *bound.Scan, paths []*indexPath) bound.Node {
+	var ids bound.Node
+	for i, path := range paths {
+		path.Scan = &bound.Scan{Table: scan.Table, Alias: scan.Alias, Reads: []bound.ScanColumn{p.newRowID()}}
+		if i == 0 {
+			ids = path.IndexScan
+		} else {
+			ids = &bound.SetOp{Kind: bound.Union, All: i+1 < len(paths), Left: ids, Right: path.IndexScan, Outputs: []expr.Output{p.newRowID().Output()}}
+		}
+	}
+	return withColumns(&Fetch{Input: ids, Row: ids.Columns()[0].ID, Scan: scan}, scan.Columns())
+}
+
+func (p *planner) newRowID() bound.ScanColumn {
+	return bound.ScanColumn{ID: p.query.NewColumn("row id"), Type: types.Int8, Number: bound.RowID}
 }
 
 // bestIndexPath returns the cheapest path that uses a condition, or nil.
@@ -63,7 +124,7 @@ func (p *planner) bestIndexPath(scan *bound.Scan, conditions []*expr.Expr) *inde
 		if path != nil && path.unique {
 			return path
 		}
-		if path != nil && (len(path.rest) < len(conditions) || path.In != nil) && (best == nil || path.cost < best.cost) {
+		if path != nil && (len(path.rest) < len(conditions) || path.In != nil || path.prefixed != nil) && (best == nil || path.cost < best.cost) {
 			best = path
 		}
 	}
@@ -129,7 +190,7 @@ func (p *planner) matchIndex(scan *bound.Scan, index *catalog.Index, conditions 
 	if path.unique = index.Unique && len(path.Equal) == len(index.Keys) && !slices.Contains(path.Equal, nil); path.unique {
 		path.rows = 1
 	} else {
-		used := slices.DeleteFunc(slices.Clone(conditions), func(c *expr.Expr) bool { return slices.Contains(path.rest, c) })
+		used := slices.DeleteFunc(slices.Clone(conditions), func(c *expr.Expr) bool { return c != path.prefixed && slices.Contains(path.rest, c) })
 		if path.rows = p.Rows(scan) * p.selectivity(used); path.listedKey != nil {
 			path.rows *= min(1, seeks*p.equalSelectivity(path.listedKey, path.In))
 		}
@@ -180,8 +241,32 @@ func (path *indexPath) takeKey(key *expr.Expr, own columnSet) bool {
 	}
 	if !listed {
 		path.Low, path.High = compared(function.Greater, function.GreaterOrEqual), compared(function.Less, function.LessOrEqual)
+		if path.Low.Value == nil && path.High.Value == nil {
+			path.boundByRest(key)
+		}
 	}
 	return false
+}
+
+// boundByRest narrows the range of a key by conditions that must still be tested.
+func (path *indexPath) boundByRest(key *expr.Expr) {
+	for _, c := range path.rest {
+		path.NotNull = path.NotNull || c.Kind == expr.Not && c.Args[0].Kind == expr.IsNull && sortsAs(c.Args[0].Args[0], key)
+		if c.Kind != expr.Call || c.Func == nil || c.Func.Name != "~~" || c.Args[0].Type != types.Text || !sortsAs(c.Args[0], key) || !isConst(c.Args[1]) {
+			continue
+		}
+		like, err := pattern.CompileLike(c.Args[1].Value.Str, false)
+		if err != nil || like.Prefix() == "" {
+			continue
+		}
+		// Texts sort by code point. The next one after the last may not exist.
+		prefix := []rune(like.Prefix())
+		path.prefixed, path.Low = c, RangeEnd{Value: expr.NewConst(types.Text, types.Value{Str: string(prefix)}), Inclusive: true}
+		path.High = RangeEnd{}
+		if prefix[len(prefix)-1]++; utf8.ValidRune(prefix[len(prefix)-1]) {
+			path.High.Value = expr.NewConst(types.Text, types.Value{Str: string(prefix)})
+		}
+	}
 }
 
 // mirrored is the comparison that holds with the sides swapped.
@@ -196,80 +281,4 @@ var mirrored = [...]function.Comparison{
 func sortsAs(e, key *expr.Expr) bool {
 	return expr.Equal(e.Uncast(), key.Uncast()) && (key.Type.Layout != types.StringLayout ||
 		function.Compare(function.Equal, e.Type) == function.Compare(function.Equal, key.Type))
-}
-
-// indexForFirstRows replaces the sort under a limit, perhaps with a lock between.
-func (p *planner) indexForFirstRows(above bound.Node, wanted float64) bound.Node {
-	return above.Map(bound.Mapper{MapInput: func(input bound.Node) bound.Node {
-		switch n := input.(type) {
-		case *bound.Lock:
-			return p.indexForFirstRows(n, wanted)
-		case *bound.Sort:
-			if indexed := p.indexForOrder(n.Input, n.Keys, wanted); indexed != nil {
-				return indexed
-			}
-		}
-		return input
-	}})
-}
-
-// indexForOrder returns a plan for a filtered scan whose rows come in the keys'
-// order, if reading the first wanted of them that way beats sorting.
-func (p *planner) indexForOrder(input bound.Node, keys []bound.SortKey, wanted float64) bound.Node {
-	source, conditions := unfiltered(input)
-	scan, ok := source.(*bound.Scan)
-	if !ok {
-		return nil
-	}
-	var best *indexPath
-	for _, index := range p.catalog.Indexes(scan.Table.OID) {
-		path := p.matchIndex(scan, index, conditions)
-		if path == nil || !path.follow(keys) {
-			continue
-		}
-		path.cost = min(path.cost, indexSeekCost+wanted/p.selectivity(path.rest)*indexRowCost)
-		if best == nil || path.cost < best.cost {
-			best = path
-		}
-	}
-	if best == nil || best.cost > p.readCost(input)+p.Rows(input)*sortRowCost {
-		return nil
-	}
-	return best.node()
-}
-
-// follow sets the scan's direction to give the keys' order, if one does.
-func (path *indexPath) follow(keys []bound.SortKey) bool {
-	free := path.Index.Keys[len(path.Equal):]
-	if path.In != nil || len(keys) > len(free) {
-		return false
-	}
-	path.Reverse = keys[0].Descending != free[0].Descending
-	for i, key := range keys {
-		neverNull := free[i].Column() != 0 && path.Table.Column(free[i].Column()).NotNull
-		if !sortsAs(key.Expr, onScan(path.Scan, free[i].Expr)) || (key.Descending != free[i].Descending) != path.Reverse ||
-			(key.NullsFirst != free[i].NullsFirst) != path.Reverse && !neverNull {
-			return false
-		}
-	}
-	return true
-}
-
-// indexForExtreme finds a lone min or max in the first row of an index.
-func (p *planner) indexForExtreme(n *bound.Aggregate) bound.Node {
-	if len(n.GroupBy) > 0 || len(n.Calls) != 1 || n.Calls[0].Filter != nil {
-		return nil
-	}
-	call := n.Calls[0]
-	if call.Func.Name != "min" && call.Func.Name != "max" {
-		return nil
-	}
-	source, conditions := unfiltered(n.Input)
-	highest := call.Func.Name == "max"
-	input := p.indexForOrder(filtered(source, append(conditions, expr.Negate(expr.TestNull(call.Args[0])))),
-		[]bound.SortKey{{Expr: call.Args[0], Descending: highest, NullsFirst: highest}}, 1)
-	if input == nil {
-		return nil
-	}
-	return &bound.Aggregate{Input: &bound.Limit{Input: input, Count: expr.NewConst(types.Int8, types.Value{Int: 1})}, Calls: n.Calls}
 }

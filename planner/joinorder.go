@@ -14,11 +14,13 @@ import (
 type ordered interface{ promisesOrder() }
 
 // carriesOrder reports whether n's rows have an order that joins must keep: a
-// search's, or a subquery's ORDER BY.
+// search's, a subquery's ORDER BY, or an index's that stands in for a sort.
 func carriesOrder(node bound.Node) bool {
 	switch n := node.(type) {
 	case ordered, *bound.Sort:
 		return true
+	case *IndexScan:
+		return n.Leads
 	case *bound.Join:
 		return carriesOrder(n.Left) || n.Kind == bound.InnerJoin && carriesOrder(n.Right)
 	case *bound.Filter, *LateFilter, *MatchTest, *bound.Project, *bound.Limit, *Fetch:

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"math"
 	"slices"
 
 	"dowse/sql/bound"
@@ -78,13 +79,25 @@ func (p *planner) weighJoin(kind bound.JoinKind, leftRows float64, right *relati
 		pairs = leftRows * right.rows
 	}
 	step.cost = p.readCost(right.node) + build*hashBuildCost + probe*hashProbeCost + pairs*joinPairCost
-	if scan, conditions := drivingScan(right.node); scan != nil && kind != bound.FullJoin && !FindDependencies(right.node).Volatile {
-		path := p.bestIndexPath(scan, slices.Concat(conditions, on))
-		if path != nil && leftRows*path.cost < step.cost {
-			step.lookUp, step.swapped, step.cost = true, false, leftRows*path.cost
-		}
+	if cost := leftRows * p.lookupCost(right.node, on); cost < step.cost && kind != bound.FullJoin && !FindDependencies(right.node).Volatile {
+		step.lookUp, step.swapped, step.cost = true, false, cost
 	}
 	return step
+}
+
+// lookupCost estimates the cost of finding one left row's partners by an index. It is infinite if none serves.
+func (p *planner) lookupCost(n bound.Node, on []*expr.Expr) float64 {
+	if cost, isSystem := systemCost(n, on); isSystem {
+		// One that its own conditions narrow gains nothing from the join's.
+		if alone, _ := systemCost(n, nil); cost < alone {
+			return cost
+		}
+	} else if scan, conditions := drivingScan(n); scan != nil {
+		if path := p.bestIndexPath(scan, slices.Concat(conditions, on)); path != nil {
+			return path.cost
+		}
+	}
+	return math.Inf(1)
 }
 
 // drivingScan returns the scan that conditions on n would be pushed down to, and
@@ -108,6 +121,9 @@ func drivingScan(node bound.Node) (*bound.Scan, []*expr.Expr) {
 
 // readCost estimates the cost of producing a relation's rows once.
 func (p *planner) readCost(n bound.Node) float64 {
+	if cost, isSystem := systemCost(n, nil); isSystem {
+		return cost
+	}
 	scan, conditions := drivingScan(n)
 	if scan == nil {
 		return p.Rows(n) * scanRowCost

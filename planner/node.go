@@ -21,12 +21,20 @@ type IndexScan struct {
 	// The next key is one of the array In, or else between Low and High.
 	In        *expr.Expr
 	Low, High RangeEnd
-	Reverse   bool
+	// NotNull leaves out that key's NULLs, as Low and High do.
+	NotNull bool
+	Reverse bool
+	// Leads says that the joins above must keep its order, and that it should
+	// start with no more rows than it is expected to give.
+	Leads bool
 	// GIN replaces all of those for a gin index.
 	GIN *GINLookup
 
 	rows float64 // as estimated
 }
+
+// Expected returns how many rows the scan is thought to give.
+func (n *IndexScan) Expected() float64 { return n.rows }
 
 // RangeEnd is one end of a range of values. With no Value it is open.
 type RangeEnd struct {

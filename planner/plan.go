@@ -27,6 +27,7 @@ var passes = []struct {
 	{"plan searches", (*planner).planSearches},
 	{"push filters and decorrelate", (*planner).pushFilters},
 	{"hash existence tests", (*planner).hashExistenceTests},
+	{"push pages", (*planner).pushPages},
 	{"order joins", (*planner).orderJoins},
 	{"choose indexes", (*planner).chooseIndexes},
 	{"narrow system scans", (*planner).narrowSystemScans},

@@ -89,14 +89,20 @@ func pushIntoSetOp(n *bound.SetOp, conditions []*expr.Expr) bound.Node {
 	// A subquery must not be in the plan twice: its columns would be too.
 	below, above := partition(conditions, func(c *expr.Expr) bool { return !isVolatile(c) && !c.HasQuery() })
 	return settle(n.Map(bound.Mapper{MapInput: func(side bound.Node) bound.Node {
-		definitions := substitution{}
-		if len(below) > 0 {
-			for i, column := range side.Columns() {
-				definitions[n.Outputs[i].ID] = column.Ref()
-			}
+		if len(below) == 0 {
+			return push(side, nil)
 		}
-		return push(side, bound.Mapper{MapExpr: definitions.expr}.Exprs(below))
+		return push(side, bound.Mapper{MapExpr: sideOf(n, side).expr}.Exprs(below))
 	}}), above)
+}
+
+// sideOf defines a set operation's columns as those of one of its sides.
+func sideOf(n *bound.SetOp, side bound.Node) substitution {
+	definitions := substitution{}
+	for i, column := range side.Columns() {
+		definitions[n.Outputs[i].ID] = column.Ref()
+	}
+	return definitions
 }
 
 // settle applies conditions that can go no lower than n.

@@ -92,7 +92,7 @@ func (n *Expand) Map(m Mapper) Node {
 func (n *Filter) Map(m Mapper) Node   { return &Filter{m.Input(n.Input), m.Expr(n.Condition)} }
 func (n *Project) Map(m Mapper) Node  { return &Project{m.Input(n.Input), m.computed(n.Exprs)} }
 func (n *Distinct) Map(m Mapper) Node { return &Distinct{m.Input(n.Input), m.Exprs(n.On)} }
-func (n *Sort) Map(m Mapper) Node     { return &Sort{m.Input(n.Input), m.SortKeys(n.Keys)} }
+func (n *Sort) Map(m Mapper) Node     { return &Sort{m.Input(n.Input), m.SortKeys(n.Keys), n.Presorted} }
 
 func (n *Join) Map(m Mapper) Node {
 	return &Join{n.Kind, m.Input(n.Left), m.Input(n.Right), m.Expr(n.On)}

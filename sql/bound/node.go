@@ -215,6 +215,17 @@ type Distinct struct {
 type Sort struct {
 	Input Node
 	Keys  []SortKey
+	// Presorted is how many of the first keys the input is in the order of already.
+	Presorted int
+}
+
+// KeyExprs returns the expressions that keys sort by.
+func KeyExprs(keys []SortKey) []*expr.Expr {
+	exprs := make([]*expr.Expr, len(keys))
+	for i, key := range keys {
+		exprs[i] = key.Expr
+	}
+	return exprs
 }
 
 // Limit skips Offset rows and keeps Count. Both are bigints and may be nil.

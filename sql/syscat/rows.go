@@ -1,7 +1,10 @@
 package syscat
 
 import (
+	"cmp"
 	"reflect"
+	"slices"
+	"strings"
 	"time"
 
 	"dowse/sql/catalog"
@@ -13,20 +16,20 @@ import (
 type rows struct {
 	*env
 	relation *Relation
-	columns  []*types.Column
-	count    int
-	// only is set if just the rows with this OID in a key column are needed.
-	only *types.OID
+	// values holds the rows one after another, without the constant columns.
+	values []types.Value
+	count  int
+	// If narrowed, just the rows with one of these in a key column are needed.
+	narrowed bool
+	oids     []types.OID
+	names    []string
 }
 
-// open derives the relation's rows: all, or with an argument those about one OID.
-func (rel *Relation) open(ctx *function.Context, args []types.Value, _ []*types.Type) (function.Rows, error) {
+// open derives the relation's rows: all, or with an argument those that it is about.
+func (rel *Relation) open(ctx *function.Context, args []types.Value, argTypes []*types.Type) (function.Rows, error) {
 	r := &rows{env: newEnv(ctx), relation: rel}
-	for _, column := range rel.Columns {
-		r.columns = append(r.columns, types.NewColumn(column.Type))
-	}
 	if len(args) > 0 {
-		r.only = new(types.OID(args[0].Int))
+		r.narrow(args[0], argTypes[0])
 	}
 	if rel.whole != nil {
 		rel.whole(r)
@@ -36,53 +39,100 @@ func (rel *Relation) open(ctx *function.Context, args []types.Value, _ []*types.
 			rel.perObject(r, object)
 		}
 	}
-	next := 0
-	return func(out []*types.Column, limit int) (int, error) {
-		n := min(limit, r.count-next)
-		for i, column := range r.columns {
-			for row := range n {
-				out[i].Append(column.Get(int32(next + row)))
-			}
-		}
-		next += n
-		return n, nil
-	}, r.err
+	return r.take, r.err
 }
 
-// objects returns the objects whose rows are needed.
+func (r *rows) narrow(argument types.Value, t *types.Type) {
+	keys := []types.Value{argument}
+	if r.narrowed = true; t.Elem != nil {
+		keys, t = types.Array(argument.Str).Values(), t.Elem
+	}
+	for _, key := range keys {
+		if t.Layout == types.StringLayout {
+			r.names = append(r.names, key.Str)
+		} else {
+			r.oids = append(r.oids, types.OID(key.Int))
+		}
+	}
+}
+
+// take is a function.Rows.
+func (r *rows) take(out []*types.Column, limit int) (int, error) {
+	n := min(limit, r.count)
+	for range n {
+		for i, constant := range r.relation.constants {
+			if constant == nil {
+				constant, r.values = &r.values[0], r.values[1:]
+			}
+			out[i].Append(*constant)
+		}
+	}
+	r.count -= n
+	return n, nil
+}
+
+// objects returns the objects whose rows are needed, each once.
 func (r *rows) objects() (list []catalog.Object) {
 	consider := func(object catalog.Object) {
-		if object != nil && r.inDatabase(object) {
+		if object != nil && r.relation.concerns(object) && r.inDatabase(object) {
 			list = append(list, object)
 		}
 	}
-	if r.only == nil {
-		list = append(list, objects...)
+	// An enum's array type has the enum's name after an underscore.
+	if !r.narrowed || slices.ContainsFunc(r.names, func(name string) bool { return strings.HasPrefix(name, "_") }) {
+		for _, object := range objects {
+			consider(object)
+		}
 		for object := range r.catalog.Objects() {
 			consider(object)
 		}
 		return list
 	}
-	consider(Object(r.catalog, *r.only))
-	for _, object := range r.catalog.Dependents(*r.only) {
-		if object.Head().OID != *r.only {
+	for _, oid := range slices.Concat(r.oids, r.named()) {
+		consider(Object(r.catalog, oid))
+		for _, object := range r.catalog.Dependents(oid) {
 			consider(object)
 		}
 	}
-	return list
+	slices.SortFunc(list, func(a, b catalog.Object) int { return cmp.Compare(a.Head().OID, b.Head().OID) })
+	return slices.Compact(list)
 }
 
-// needs reports whether a row with an OID in its key column may be needed.
-func (r *rows) needs(oid types.OID) bool { return r.only == nil || *r.only == oid }
+// named returns the OIDs of the schemas, relations and types that have one of the names.
+func (r *rows) named() (oids []types.OID) {
+	note := func(object catalog.Object) {
+		if object != nil {
+			oids = append(oids, object.Head().OID)
+		}
+	}
+	for _, name := range r.names {
+		note(Schema(r.catalog, r.scope.Database.OID, name))
+		for _, schema := range []*catalog.Schema{SystemSchema, InformationSchema} {
+			if system := Lookup(schema.Name, name); system != nil {
+				note(system)
+			}
+		}
+		for schema := range r.catalog.Children(catalog.Schemas, r.scope.Database.OID) {
+			note(r.catalog.Named(catalog.Relations, schema.Head().OID, name))
+			note(r.catalog.Named(catalog.Types, schema.Head().OID, name))
+		}
+	}
+	return oids
+}
+
+// needs reports whether the row of something built in may be needed.
+func (r *rows) needs(oid types.OID, name string) bool {
+	return !r.narrowed || slices.Contains(r.oids, oid) || slices.Contains(r.names, name)
+}
 
 // add adds a row from the values of the columns that are not constant.
 func (r *rows) add(values ...any) {
-	for i, column := range r.columns {
-		if constant := r.relation.constants[i]; constant != nil {
-			column.Append(*constant)
-		} else {
-			column.Append(valueOf(column.Type, values[0]))
-			values = values[1:]
+	if cap(r.values)-len(r.values) < len(values) {
+		r.values = slices.Grow(r.values, max(len(values), len(r.values)))
+	}
+	for i, constant := range r.relation.constants {
+		if constant == nil {
+			r.values, values = append(r.values, valueOf(r.relation.Columns[i].Type, values[0])), values[1:]
 		}
 	}
 	if len(values) > 0 {

@@ -39,9 +39,10 @@ type Relation struct {
 	// Its rows are those of whole, then those of perObject for each object.
 	whole     func(r *rows)
 	perObject func(r *rows, object catalog.Object)
-	// keys are the columns for which narrowed returns the rows with one OID, among others.
-	keys     []string
-	narrowed *function.Func
+	// concerns reports whether perObject may have rows for an object.
+	concerns func(object catalog.Object) bool
+	// keys are the columns of OIDs by which it can be narrowed.
+	keys []string
 }
 
 var (
@@ -116,9 +117,11 @@ func fromEach[T catalog.Object](rel *Relation, add func(r *rows, object T), keys
 			add(r, object)
 		}
 	}
-	narrowed := *rel.Func
-	narrowed.Args = []*types.Type{types.Oid}
-	rel.keys, rel.narrowed = keys, &narrowed
+	rel.concerns = func(object catalog.Object) bool {
+		_, ok := object.(T)
+		return ok
+	}
+	rel.keys = keys
 	return rel
 }
 
@@ -149,11 +152,22 @@ func Schema(c *catalog.Catalog, database types.OID, name string) catalog.Object 
 	return c.Named(catalog.Schemas, database, name)
 }
 
-// Narrowed returns a function of one OID whose result includes all the rows of fn
-// that have it in a column, and few others. It returns nil if there is none.
-func Narrowed(fn *function.Func, column int) *function.Func {
-	if rel := byFunc[fn]; rel != nil && slices.Contains(rel.keys, rel.Columns[column].Name) {
-		return rel.narrowed
+// IsRelation reports whether a function returns all the rows of a system relation.
+func IsRelation(fn *function.Func) bool { return byFunc[fn] != nil }
+
+// nameKeys are the columns that, in any relation, hold the name of a row's object
+// or of one that the object refers to.
+var nameKeys = []string{"relname", "tablename", "table_name", "indexname", "viewname", "sequencename", "sequence_name", "typname", "nspname"}
+
+// Narrowed returns a function of an OID or a name, or of an array of them, whose
+// result includes all the rows of fn that have it in a column, and few others. It
+// returns nil if there is none.
+func Narrowed(fn *function.Func, column int, argument *types.Type) *function.Func {
+	rel := byFunc[fn]
+	if name := rel.Columns[column].Name; rel.perObject == nil || !slices.Contains(rel.keys, name) && !slices.Contains(nameKeys, name) {
+		return nil
 	}
-	return nil
+	narrowed := *fn
+	narrowed.Args = []*types.Type{argument}
+	return &narrowed
 }

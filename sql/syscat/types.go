@@ -24,7 +24,7 @@ func init() {
 		typnotnull bool = f, typbasetype oid = 0, typtypmod int4 = -1, typndims int4 = 0, typcollation oid,
 		typdefaultbin text = null, typdefault text = null, typacl text[] = null`).from(func(r *rows) {
 		for _, t := range types.All() {
-			if r.needs(t.OID) {
+			if r.needs(t.OID, t.Name) {
 				addType(r, t, r.systemOwner())
 			}
 		}

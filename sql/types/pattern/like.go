@@ -49,6 +49,12 @@ func CompileLike(pattern string, ignoreCase bool) (*Like, error) {
 	return like, nil
 }
 
+// Prefix returns what every match starts with, letter case aside.
+func (l *Like) Prefix() string {
+	prefix, _, _ := strings.Cut(l.pieces[0], anyCharacter)
+	return prefix
+}
+
 // Matches reports whether the whole of s fits the pattern. A piece has a fixed
 // number of characters, so its earliest match is always the best.
 func (l *Like) Matches(s string) bool {
