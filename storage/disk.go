@@ -8,6 +8,9 @@ import (
 	"dowse/sql/sqlerr"
 )
 
+// roomyBytes is so much free space that it will not be gone in a moment.
+const roomyBytes = 16 << 30
+
 // diskSize returns the size of the volume that holds dir, if it has one.
 func diskSize(fs FS, dir string) int64 {
 	usage, err := fs.GetDiskUsage(dir)
@@ -27,21 +30,21 @@ func (s *Store) CheckRoomToDelete(bytes int64) error { return s.checkRoom(bytes,
 
 func (s *Store) checkRoom(bytes int64, memtables uint64) error {
 	// Asking costs a twentieth of a small commit, so a roomy disk is trusted briefly.
-	const roomy, small, trusted = 16 << 30, 64 << 10, 100 * time.Millisecond
+	const small, trusted = 64 << 10, 100 * time.Millisecond
 	if seen := s.seenRoomy.Load(); bytes < small && seen != nil && time.Since(*seen) < trusted {
 		return nil
 	}
-	usage, err := s.options.FS.GetDiskUsage(s.dir)
-	if err == nil && usage.AvailBytes > roomy {
+	available, err := s.reserve.available()
+	if err == nil && available > roomyBytes {
 		s.seenRoomy.Store(new(time.Now()))
 	}
 	// The write is in the log and in a table at once.
 	needed := memtables*s.options.MemTableSize + 2*uint64(bytes)
-	if err != nil || usage.AvailBytes >= needed {
+	if err != nil || available >= needed {
 		return nil
 	}
 	return sqlerr.New(sqlerr.DiskFull, "the disk that holds the data folder is nearly full").
-		WithDetail("It has %d MB free, and this write needs %d MB to be.", usage.AvailBytes>>20, needed>>20+1).
+		WithDetail("It has %d MB free, and this write needs %d MB to be.", available>>20, needed>>20+1).
 		WithHint("Free some space, or delete rows or drop tables.")
 }
 

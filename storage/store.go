@@ -54,6 +54,7 @@ type Store struct {
 	options *pebble.Options
 	lock    *pebble.Lock
 	dir     string
+	reserve reserve
 	spills  atomic.Uint64 // numbers the files in the spill folder
 	// seenRoomy is when the disk was last found to have much free space.
 	seenRoomy atomic.Pointer[time.Time]
@@ -86,6 +87,8 @@ func openFolder(o Options) (*Store, error) {
 	defer cache.Unref()
 	s := &Store{options: pebbleOptions(fs, cache, diskSize(fs, o.Dir)), lock: lock, dir: o.Dir}
 	s.options.Lock = lock
+	s.reserve = reserve{fs: fs, dir: o.Dir, size: 4 * s.options.MemTableSize}
+	_, _ = s.reserve.available() // recovery needs room too
 	if s.db, err = pebble.Open(o.Dir, s.options); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open data folder %q: %w", o.Dir, err), lock.Close())
 	}
@@ -105,7 +108,7 @@ func Exists(dir string) bool {
 }
 
 // ownName matches the names that a new store would take for leftovers and delete.
-var ownName = regexp.MustCompile(`^(\d+\.(log|sst|blob)|spill)$`)
+var ownName = regexp.MustCompile(`^(\d+\.(log|sst|blob)|spill|reserve)$`)
 
 // checkFolder refuses to start a new store where that would destroy files, or
 // shut other users out of a folder that they share, such as the temporary one.

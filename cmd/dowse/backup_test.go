@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -15,11 +14,6 @@ func TestBackupRestoreAndCheck(t *testing.T) {
 		output, err := program(t.Context(), "", args...).CombinedOutput()
 		return string(output), err
 	}
-	mustRun := func(args ...string) string {
-		output, err := run(args...)
-		require.NoError(t, err, output)
-		return output
-	}
 	_, err := s.client("secret").Exec(t.Context(), `
 		CREATE TABLE notes (id serial PRIMARY KEY, body text, v vector(2));
 		CREATE INDEX ON notes USING bm25 (body);
@@ -29,19 +23,38 @@ func TestBackupRestoreAndCheck(t *testing.T) {
 
 	folder := t.TempDir()
 	archive, restored := filepath.Join(folder, "backup.gz"), filepath.Join(folder, "restored")
-	output, err := run("backup", archive, "--url", fmt.Sprintf("postgres://dowse:wrong@%s/dowse", s.address))
+	output, err := run("backup", archive, "--url", s.url("wrong"))
 	require.Error(t, err)
 	require.Contains(t, output, "password authentication failed")
 	left, err := os.ReadDir(folder)
 	require.NoError(t, err)
 	require.Empty(t, left)
 
-	mustRun("backup", archive, "--url", fmt.Sprintf("postgres://dowse:secret@%s/dowse", s.address))
+	mustRun(t, "backup", archive, "--url", s.url("secret"))
 	output, err = run("check", "--data", restored)
 	require.Error(t, err)
 	require.Contains(t, output, "is not a data folder")
-	mustRun("restore", archive, "--data", restored)
-	require.Contains(t, mustRun("check", "--data", restored), "No damage found")
-	require.Contains(t, mustRun("sql", "--data", restored, "-c",
+	mustRun(t, "restore", archive, "--data", restored)
+	require.Contains(t, mustRun(t, "check", "--data", restored), "No damage found")
+	require.Contains(t, mustRun(t, "sql", "--data", restored, "-c",
 		"SELECT body FROM notes, RRF(MATCH(body, 'parcel'), KNN(v, '[1,0]', 1))"), "late parcel")
+}
+
+func TestBackupUnderWritesIsOneMoment(t *testing.T) {
+	t.Parallel()
+	s := startServer(t, "secret")
+	l := newLedger(s)
+	wait := l.write(s, 1)
+	l.awaitCommits(100)
+	before := l.snapshot()
+	archive, restored := filepath.Join(t.TempDir(), "backup.gz"), filepath.Join(t.TempDir(), "restored")
+	mustRun(t, "backup", archive, "--url", s.url("secret"))
+	s.kill()
+	wait()
+
+	l.acknowledged, s.dir = before, restored
+	mustRun(t, "restore", archive, "--data", restored)
+	s.check()
+	s.start()
+	l.verify(s)
 }

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -72,8 +71,19 @@ func (s *server) kill() {
 	_ = s.process.Wait()
 }
 
+func (s *server) url(password string) string {
+	return fmt.Sprintf("postgres://dowse:%s@%s/dowse", password, s.address)
+}
+
+// mustRun runs a subcommand, and returns all that it printed.
+func mustRun(t *testing.T, args ...string) string {
+	output, err := program(t.Context(), "", args...).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	return string(output)
+}
+
 func (s *server) client(password string) *pgx.Conn {
-	conn, err := pgx.Connect(s.t.Context(), fmt.Sprintf("postgres://dowse:%s@%s/dowse", password, s.address))
+	conn, err := pgx.Connect(s.t.Context(), s.url(password))
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() { _ = conn.Close(context.Background()) })
 	return conn
@@ -146,69 +156,27 @@ func TestExampleThroughPgx(t *testing.T) {
 	})
 }
 
-func TestKillUnderTransactions(t *testing.T) {
-	t.Parallel()
-	const writers, rowsEach = 3, 10
-	ctx, s := t.Context(), startServer(t, "secret")
-	_, err := s.client("secret").Exec(ctx, `CREATE TABLE d (id int PRIMARY KEY, batch int, body text, v vector(3));
-		CREATE INDEX ON d USING bm25 (body); CREATE INDEX ON d USING hnsw (v vector_l2_ops)`)
+func freeAddress(t *testing.T) string {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
+	require.NoError(t, free.Close())
+	return free.Addr().String()
+}
 
-	var acknowledged []int32
-	for round := range 4 {
-		var running sync.WaitGroup
-		committed := make(chan int32)
-		for w := range writers {
-			conn := s.client("secret")
-			running.Go(func() {
-				for batch := int32(round*1_000_000 + w); ; batch += writers {
-					err := pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) (err error) {
-						for id := batch * rowsEach; id < (batch+1)*rowsEach && err == nil; id++ {
-							_, err = tx.Exec(ctx, "INSERT INTO d VALUES ($1, $2, 'refund request', $3)", id, batch, fmt.Sprintf("[1,%d,0]", id%977))
-						}
-						return err
-					})
-					if err != nil {
-						return
-					}
-					committed <- batch
-				}
-			})
-		}
-		go func() { running.Wait(); close(committed) }()
-		count, enough := 0, 40+35*round
-		for batch := range committed {
-			acknowledged = append(acknowledged, batch)
-			if count++; count == enough {
-				s.kill()
-			}
-		}
-		require.GreaterOrEqual(t, count, enough, "the writers failed before the kill")
-
-		s.start()
-		conn := s.client("secret")
-		list := func(sql string) []int32 {
-			rows, _ := conn.Query(ctx, sql)
-			numbers, err := pgx.CollectRows(rows, pgx.RowTo[int32])
-			require.NoError(t, err, sql)
-			return numbers
-		}
-		require.Subset(t, list("SELECT DISTINCT batch FROM d"), acknowledged)
-		require.Empty(t, list(fmt.Sprint("SELECT batch FROM d GROUP BY batch HAVING count(*) <> ", rowsEach)))
-		scanned := list("SELECT id FROM d ORDER BY id + 0")
-		require.Equal(t, scanned, list("SELECT id FROM d WHERE id >= 0 ORDER BY id"))
-		require.Equal(t, scanned, list("SELECT id FROM d, MATCH(body, 'refund') ORDER BY id"))
-		require.Equal(t, scanned, list("SELECT id FROM d, KNN(v, '[1,0,0]', 10000) ORDER BY id"))
-	}
+func get(t *testing.T, address, path string) string {
+	response, err := (&http.Client{Timeout: time.Minute}).Get("http://" + address + path)
+	require.NoError(t, err)
+	body, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	require.NoError(t, response.Body.Close())
+	return string(body)
 }
 
 func TestFirstStartAndCleanStop(t *testing.T) {
 	t.Parallel()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, free.Close())
+	status := freeAddress(t)
 	config := filepath.Join(t.TempDir(), "dowse.toml")
-	require.NoError(t, os.WriteFile(config, fmt.Appendf(nil, "memory = '256MB'\nhttp = '%s'\n[settings]\nTimeZone = 'Asia/Seoul'\n", free.Addr()), 0o600))
+	require.NoError(t, os.WriteFile(config, fmt.Appendf(nil, "memory = '256MB'\nhttp = '%s'\n[settings]\nTimeZone = 'Asia/Seoul'\n", status), 0o600))
 	s := startServer(t, "", "--config", config)
 
 	saved, err := os.ReadFile(filepath.Join(s.dir, passwordFile))
@@ -224,12 +192,7 @@ func TestFirstStartAndCleanStop(t *testing.T) {
 	require.Equal(t, "Asia/Seoul", conn.PgConn().ParameterStatus("TimeZone"))
 
 	for path, want := range map[string]string{"/health": "ok", "/metrics": "dowse_memory_limit_bytes 2.68435456e+08"} {
-		response, err := (&http.Client{Timeout: time.Minute}).Get("http://" + free.Addr().String() + path)
-		require.NoError(t, err)
-		body, err := io.ReadAll(response.Body)
-		require.NoError(t, err)
-		require.NoError(t, response.Body.Close())
-		require.Contains(t, string(body), want)
+		require.Contains(t, get(t, status, path), want)
 	}
 
 	out, err := program(t.Context(), "", "sql", "--data", s.dir, "-c", "SELECT 1").CombinedOutput()
