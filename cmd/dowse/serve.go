@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -37,6 +38,7 @@ type serveCommand struct {
 }
 
 func (s *serveCommand) Run(ctx context.Context, t terminal) (err error) {
+	limitArenas()
 	c := &s.Options
 	if err := c.complete(s.Config); err != nil {
 		return err
@@ -81,6 +83,20 @@ func limitHeap(budget int64) {
 	const unbudgeted = 512 << 20
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(budget + unbudgeted)
+	}
+}
+
+// limitArenas starts the program afresh with a limit on glibc's malloc arenas, which
+// it reads only at the start. Pebble's cache comes from malloc, and each thread's
+// arena would come to keep as much as the whole cache. MALLOC_ARENA_MAX overrides it.
+func limitArenas() {
+	const variable, coresPerArena = "MALLOC_ARENA_MAX", 8
+	if _, set := os.LookupEnv(variable); set || runtime.GOOS != "linux" {
+		return
+	}
+	if program, err := os.Executable(); err == nil {
+		setting := fmt.Sprintf("%s=%d", variable, max(1, cores.Count()/coresPerArena))
+		_ = syscall.Exec(program, os.Args, append(os.Environ(), setting)) // failing costs only memory
 	}
 }
 
