@@ -1,7 +1,6 @@
 package vector
 
 import (
-	"encoding/binary"
 	"math"
 
 	"dowse/vector/kernel"
@@ -100,12 +99,12 @@ func (c *codes) encode(i uint32, point []float32, lift float32, q *quantized) fl
 		return 0
 	}
 	q.set(point, c.Bits, c.planeSize)
-	for at := 0; at < c.planeSize; at += 8 {
-		var word uint64
-		for from, shift := at, 0; shift < 8; from, shift = from+c.planeSize, shift+c.Bits {
-			word |= binary.LittleEndian.Uint64(q.levels[from:]) << (shift & 7)
+	copy(code, q.levels[:c.planeSize])
+	words := view[uint64](code[:c.planeSize])
+	for from, shift := c.planeSize, c.Bits; shift < 8; from, shift = from+c.planeSize, shift+c.Bits {
+		for i, levels := range view[uint64](q.levels[from:])[:len(words)] {
+			words[i] |= levels << (shift & 7)
 		}
-		binary.LittleEndian.PutUint64(code[at:], word)
 	}
 	kernel.SetTail(code, q.norm+lift, q.scale)
 	return q.noise

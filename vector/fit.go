@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	fitSample     = 4096 // rows that the mean and the principal directions come from
+	fitSample     = 4096 // rows that the principal directions come from
+	meanSample    = 512  // rows that are enough for the mean alone
 	pcaIterations = 5
 )
 
@@ -36,7 +37,10 @@ func (b *builder) fitSpace(ctx context.Context) error {
 		return nil
 	}
 
-	count, usePCA := min(b.n, fitSample), s.reduced() && b.opts.Reduction == PCA
+	count, usePCA := min(b.n, meanSample), s.reduced() && b.opts.Reduction == PCA
+	if usePCA || s.metric == InnerProduct {
+		count = min(b.n, fitSample)
+	}
 	sum, buf, scaled := make([]float64, s.width), make([]float32, s.width), make([]float32, s.width)
 	lifts := make([]float32, count)
 	var sample []float32

@@ -21,6 +21,7 @@ const newLinkSlack = 1.1
 type linker struct {
 	*builder
 	walker      walker
+	pace        pace
 	node, other probe
 	candidates  []kernel.Key
 	scored      []kernel.Key
@@ -85,8 +86,15 @@ func (l *linker) approach(node uint32, level int) {
 
 // gather finishes a walk at one level and leaves its best in candidates.
 func (l *linker) gather(node uint32, level int) {
-	l.walker.start(walkRule{width: l.opts.EfConstruction, bound: infinity, budget: math.MaxInt}, level)
+	rule := walkRule{width: l.opts.EfConstruction, bound: infinity, budget: math.MaxInt}
+	if level == 0 {
+		l.pace.shorten(&rule, l.graph.m)
+	}
+	l.walker.start(rule, level)
 	l.walker.run(level)
+	if level == 0 && rule.patience == 0 {
+		l.pace.learn(l.walker.longestCalm)
+	}
 	if level > 0 && l.lost(l.walker.best.At(0), level) {
 		l.searchWidely(node, level)
 	}

@@ -2,6 +2,7 @@ package vector
 
 import (
 	"math"
+	"slices"
 
 	"dowse/vector/kernel"
 )
@@ -36,6 +37,9 @@ type walkRule struct {
 	bound   float32 // the score that a node must beat to matter, or infinity
 	allowed bitset
 	budget  int // nodes to score before giving up
+	// If patience is set, the walk also ends after that many expansions in a row
+	// that leave the best guarded nodes as they were.
+	patience, guarded int
 }
 
 // walker is the state of a best-first search of a graph.
@@ -58,6 +62,8 @@ type walker struct {
 	worst         kernel.Key // of best, once that is full
 	horizon       kernel.Key // greater keys wait in found for room in the frontier
 	visited       int
+	calm          int // expansions since the guarded nodes changed
+	longestCalm   int // that a change of theirs has ended
 }
 
 // begin points the walker at a graph of n rows and forgets all nodes.
@@ -111,7 +117,7 @@ func (w *walker) descend(level int) {
 
 // start makes the nodes in found, which must be marked, the first to expand.
 func (w *walker) start(rule walkRule, level int) {
-	w.walkRule = rule
+	w.walkRule, w.calm, w.longestCalm = rule, 0, 0
 	w.frontier.Reset()
 	w.best.Reset()
 	w.radius, w.limit, w.worst, w.horizon = infinity, infinity, math.MaxUint64, math.MaxUint64
@@ -131,6 +137,7 @@ func (w *walker) run(level int) bool {
 	for {
 		for pushed-popped < lookAhead && w.visited < w.budget && w.canExpand() {
 			list, slot := w.graph.list(kernel.RowOf(w.frontier.Pop()), level), pushed%uint(len(sizes))
+			w.calm++
 			if n := kernel.Unvisited(list, w.marks, w.epoch, w.fresh[slot][:], &w.codes.Codes); n > 0 {
 				sizes[slot] = n
 				w.visited += n
@@ -141,7 +148,7 @@ func (w *walker) run(level int) bool {
 			if w.canExpand() {
 				return false
 			}
-			if w.horizon >= kernel.MakeKey(w.radius, math.MaxUint32) {
+			if w.settled() || w.horizon >= kernel.MakeKey(w.radius, math.MaxUint32) {
 				return true
 			}
 			w.refill(level)
@@ -158,8 +165,10 @@ func (w *walker) run(level int) bool {
 }
 
 func (w *walker) canExpand() bool {
-	return w.frontier.Len() > 0 && kernel.ScoreOf(w.frontier.At(0)) <= w.radius
+	return w.frontier.Len() > 0 && kernel.ScoreOf(w.frontier.At(0)) <= w.radius && !w.settled()
 }
+
+func (w *walker) settled() bool { return w.patience > 0 && w.calm >= w.patience }
 
 func (w *walker) enqueue(keys []kernel.Key, level int) {
 	if level > 0 {
@@ -204,6 +213,9 @@ func (w *walker) rank(keys []kernel.Key) {
 	}
 	if len(better) == 0 {
 		return
+	}
+	if w.guarded > 0 && (w.best.Len() < w.guarded || slices.Min(better) < w.best.At(w.guarded-1)) {
+		w.calm, w.longestCalm = 0, max(w.longestCalm, w.calm)
 	}
 	w.best.Insert(better, nil, 0)
 	w.best.Truncate(w.width)
