@@ -33,12 +33,12 @@ func Parse(sql string) ([]Statement, error) {
 	if err := checkEncoding(sql); err != nil {
 		return nil, err
 	}
-	if err := checkDepth(sql); err != nil {
-		return nil, err
-	}
-	result, err := pg.Parse(sql)
-	if err != nil {
-		return nil, translate(err)
+	result := parseWithoutLists(sql)
+	if result == nil {
+		var err error
+		if result, err = parseTree(sql); err != nil {
+			return nil, err
+		}
 	}
 	statements := make([]Statement, len(result.Stmts))
 	for i, raw := range result.Stmts {
@@ -49,6 +49,17 @@ func Parse(sql string) ([]Statement, error) {
 		statements[i] = Statement{Text: strings.TrimSpace(text), Source: sql, Tree: raw.Stmt}
 	}
 	return statements, nil
+}
+
+func parseTree(sql string) (*pg.ParseResult, error) {
+	if err := checkDepth(sql); err != nil {
+		return nil, err
+	}
+	result, err := pg.Parse(sql)
+	if err != nil {
+		return nil, translate(err)
+	}
+	return result, nil
 }
 
 // Prepared returns the statement that s, a PREPARE, prepares. Its Text is s's.
