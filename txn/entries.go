@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"dowse/internal/keysort"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/sqlerr"
@@ -157,8 +158,17 @@ func sortEdits(edits []edit) {
 		}
 		return len(a.Value) - len(b.Value)
 	}
-	if !slices.IsSortedFunc(edits, compare) {
-		slices.SortFunc(edits, compare)
+	if slices.IsSortedFunc(edits, compare) {
+		return
+	}
+	order := make([]keysort.Entry, len(edits))
+	for i, e := range edits {
+		order[i] = keysort.NewEntry(e.Key, int32(i))
+	}
+	keysort.Sort(order, func(a, b int32) int { return compare(edits[a], edits[b]) })
+	unsorted := slices.Clone(edits)
+	for i, entry := range order {
+		edits[i] = unsorted[entry.Index]
 	}
 }
 

@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"slices"
 
+	"dowse/internal/keysort"
 	"dowse/memory"
 	"dowse/sql/types"
 )
@@ -22,8 +22,8 @@ type Sorter struct {
 	directions []Direction
 	account    *memory.Account
 	store      *Store
-	entries    []sortEntry
-	// tails holds what is past the first prefixSize bytes of each row's key.
+	entries    []keysort.Entry
+	// tails holds what is past the first keysort.PrefixSize bytes of each row's key.
 	tails []byte
 	ends  []int // of each row's tail
 
@@ -32,13 +32,6 @@ type Sorter struct {
 	key   []byte
 	kept  []int32
 	order []int32
-}
-
-const prefixSize = 16
-
-type sortEntry struct {
-	high, low uint64
-	row       int32
 }
 
 // NewSorter returns a sorter of rows with the given types, which has the
@@ -72,7 +65,7 @@ func (s *Sorter) Add(ctx context.Context, columns, keys []*types.Column, rows []
 			s.addKey(s.key)
 		}
 	}
-	if err := s.account.Grow(growthFactor * int64(len(s.tails)-tails+36*len(s.kept))); err != nil {
+	if err := s.account.Grow(growthFactor * int64(len(s.tails)-tails+48*len(s.kept))); err != nil {
 		return err
 	}
 	if err := s.store.Append(columns, s.kept); err != nil {
@@ -86,12 +79,9 @@ func (s *Sorter) Add(ctx context.Context, columns, keys []*types.Column, rows []
 
 // addKey pads a short key with zeros, which is harmless: no key is a prefix of another.
 func (s *Sorter) addKey(key []byte) {
-	var prefix [prefixSize]byte
-	s.tails = append(s.tails, key[copy(prefix[:], key):]...)
+	s.tails = append(s.tails, key[min(len(key), keysort.PrefixSize):]...)
 	s.ends = append(s.ends, len(s.tails))
-	s.entries = append(s.entries, sortEntry{
-		binary.BigEndian.Uint64(prefix[:]), binary.BigEndian.Uint64(prefix[8:]), int32(len(s.entries)),
-	})
+	s.entries = append(s.entries, keysort.NewEntry(key, int32(len(s.entries))))
 }
 
 func (s *Sorter) tail(row int32) []byte {
@@ -111,8 +101,8 @@ func (s *Sorter) trim(ctx context.Context) error {
 	s.account.Clear()
 	s.entries, s.tails, s.ends = nil, nil, nil
 	for _, entry := range old.entries[:len(order)] {
-		s.worst = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(s.worst[:0], entry.high), entry.low)
-		s.worst = append(s.worst, old.tail(entry.row)...)
+		s.worst = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(s.worst[:0], entry.High), entry.Low)
+		s.worst = append(s.worst, old.tail(entry.Index)...)
 		s.addKey(s.worst)
 	}
 	s.store = &Store{account: s.account}
@@ -125,20 +115,15 @@ func (s *Sorter) trim(ctx context.Context) error {
 // Sorted returns the rows held and the order to read them in.
 func (s *Sorter) Sorted(ctx context.Context) ([]*types.Column, []int32, error) {
 	done, comparisons := false, 0
-	slices.SortFunc(s.entries, func(a, b sortEntry) int {
-		// Once cancelled, every pair is equal, and the sort ends at once.
+	keysort.Sort(s.entries, func(a, b int32) int {
+		// Once cancelled, every pair is equal, and the sort soon ends.
 		if comparisons++; comparisons&0xFFFF == 0 {
 			done = ctx.Err() != nil
 		}
-		switch {
-		case done:
+		if done {
 			return 0
-		case a.high != b.high:
-			return cmp.Compare(a.high, b.high)
-		case a.low != b.low:
-			return cmp.Compare(a.low, b.low)
 		}
-		return cmp.Or(bytes.Compare(s.tail(a.row), s.tail(b.row)), cmp.Compare(a.row, b.row))
+		return cmp.Or(bytes.Compare(s.tail(a), s.tail(b)), cmp.Compare(a, b))
 	})
 	if done {
 		return nil, nil, context.Cause(ctx)
@@ -148,7 +133,7 @@ func (s *Sorter) Sorted(ctx context.Context) ([]*types.Column, []int32, error) {
 		if len(s.order) == s.limit {
 			break
 		}
-		s.order = append(s.order, entry.row)
+		s.order = append(s.order, entry.Index)
 	}
 	return s.store.Columns, s.order, nil
 }
