@@ -1,7 +1,9 @@
 package recall
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"dowse/internal/plot"
@@ -52,9 +54,15 @@ func (r *Report) Advise() Advice {
 func (p Point) String() string { return fmt.Sprintf("recall %.4f in %.3f ms", p.Recall, p.P50) }
 
 func (r *Report) widthSQL(width int) string {
+	index := r.Index
 	// A row of the table stands in for the application's vector, so that this runs as it is.
-	sql := fmt.Sprintf("-- In KNN, with your own query vector:\nSELECT * FROM %[1]s, KNN(%[2]s, (SELECT %[2]s FROM %[1]s LIMIT 1), %[3]d, num_candidates => %[4]d);",
-		r.Index.Table, r.Index.Key, r.K, width)
+	sql := fmt.Sprintf("-- In KNN, with your own query vector:\nSELECT * FROM %[1]s,\n"+
+		"  KNN(%[2]s, (SELECT %[2]s FROM %[1]s WHERE %[3]s LIMIT 1), %[4]d, num_candidates => %[5]d, metric => '%[6]s')",
+		index.Table, index.Key, cmp.Or(index.Predicate, index.Key+" IS NOT NULL"), r.K, width, index.Metric)
+	if index.Predicate != "" {
+		sql += "\nWHERE " + index.Predicate
+	}
+	sql += ";"
 	if width <= maxEfSearch {
 		sql += fmt.Sprintf("\n-- For this connection's ORDER BY distance LIMIT %d:\nSET hnsw.ef_search = %d;", r.K, width)
 	}
@@ -67,6 +75,9 @@ func (r *Report) notes() (notes []string) {
 	}
 	if misses := (1 - r.Target) * float64(r.Queries*r.K); r.Target < 1 && misses < 10 {
 		notes = append(notes, fmt.Sprintf("%d queries are few for a target of %v: a handful of misses decides the outcome.", r.Queries, r.Target))
+	}
+	if slices.ContainsFunc(r.Curve, func(p Point) bool { return p.P99 > 1+20*p.P50 }) {
+		notes = append(notes, "Some searches took far longer than most. If the server was busy with other work, p99 shows that work.")
 	}
 	if r.Index.Buffered*10 > r.Index.Rows {
 		notes = append(notes, fmt.Sprintf("%d of the rows are not in a graph yet, and are scanned. VACUUM %s adds them.", r.Index.Buffered, r.Index.Table))

@@ -16,12 +16,12 @@ func TestAdvice(t *testing.T) {
 	}{
 		"the default suffices":        {0.98, Point{0, 0.99, 4.5, 9}, &Point{0, 0.99, 4.5, 9}, "^$"},
 		"only the default suffices":   {1, Point{0, 1, 50, 60}, &Point{0, 1, 50, 60}, "^$"},
-		"the default is slow":         {0.9, Point{0, 0.99, 4, 9}, &curve[0], `(?s)num_candidates => 10\).*ef_search = 10;$`},
-		"a lucky width is passed by":  {0.98, Point{0, 0.97, 1, 2}, &curve[3], `num_candidates => 80\)`},
-		"too wide for hnsw.ef_search": {0.995, Point{0, 0.97, 1, 2}, &curve[4], `num_candidates => 2000\);$`},
+		"the default is slow":         {0.9, Point{0, 0.99, 4, 9}, &curve[0], `(?s)num_candidates => 10,.*ef_search = 10;$`},
+		"a lucky width is passed by":  {0.98, Point{0, 0.97, 1, 2}, &curve[3], `num_candidates => 80,`},
+		"too wide for hnsw.ef_search": {0.995, Point{0, 0.97, 1, 2}, &curve[4], `num_candidates => 2000, metric => 'l2'\);$`},
 		"nothing suffices":            {0.9995, Point{0, 0.97, 1, 2}, nil, `^ALTER INDEX i SET \(target_recall = 1\);$`},
 	} {
-		advice := (&Report{Index: Index{Name: "i"}, K: 10, Target: c.target, Default: c.byDefault, Curve: curve}).Advise()
+		advice := (&Report{Index: Index{Name: "i", Metric: "l2"}, K: 10, Target: c.target, Default: c.byDefault, Curve: curve}).Advise()
 		require.Equal(t, c.want, advice.Point, name)
 		require.Regexp(t, c.sql, advice.SQL, name)
 	}

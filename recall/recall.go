@@ -8,14 +8,10 @@ package recall
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
-
-	"dowse/vector"
 )
 
 // Options says what to measure.
@@ -33,15 +29,6 @@ type Options struct {
 	// QueryLines has a vector on each line, or on each a text for the column's model.
 	QueryLines string `json:"queryLines"`
 	Sample     int    `json:"sample"`
-}
-
-// Index describes the measured index. Its names are as SQL spells them.
-type Index struct {
-	Name, Table, Key string
-	Model            string // that embeds the column, if any
-	TargetRecall     float64
-	// Rows counts the indexed rows, and Buffered those not yet in a graph.
-	Rows, Buffered int
 }
 
 // Point is how well and how fast one setting searches.
@@ -113,40 +100,4 @@ func defaultWidths(k, rows int) (widths []int) {
 		}
 	}
 	return slices.Compact(widths)
-}
-
-// ModelOfAttribute is SQL for the embedding model of a, a row of pg_attribute. It
-// is empty if the column has none that the server knows.
-const ModelOfAttribute = `coalesce((SELECT trim(option_value, '"') FROM pg_options_to_table(a.attoptions) WHERE option_name = 'embed_model'), '')`
-
-func describe(ctx context.Context, tx pgx.Tx, name string) (index Index, err error) {
-	err = tx.QueryRow(ctx, `
-		SELECT c.oid::regclass::text, i.indrelid::regclass::text, pg_get_indexdef(c.oid, 1, true),
-			`+ModelOfAttribute+`,
-			coalesce((SELECT option_value::float8 FROM pg_options_to_table(c.reloptions) WHERE option_name = 'target_recall'), $2),
-			(SELECT coalesce(sum(live), 0)::int8 FROM dowse_segments WHERE indexrelid = c.oid),
-			(SELECT coalesce(sum(live), 0)::int8 FROM dowse_segments WHERE indexrelid = c.oid AND kind = 'buffer')
-		FROM pg_class c JOIN pg_index i ON i.indexrelid = c.oid JOIN pg_am m ON m.oid = c.relam
-			LEFT JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = i.indkey[0]
-		WHERE c.oid = to_regclass($1) AND m.amname = 'hnsw'`, name, vector.DefaultTargetRecall).
-		Scan(&index.Name, &index.Table, &index.Key, &index.Model, &index.TargetRecall, &index.Rows, &index.Buffered)
-	if !errors.Is(err, pgx.ErrNoRows) {
-		return index, err
-	}
-	names, err := Indexes(ctx, tx)
-	if err != nil {
-		return index, err
-	}
-	return index, fmt.Errorf("there is no hnsw index %q; this database has %s", name, cmp.Or(strings.Join(names, ", "), "none"))
-}
-
-// Indexes names the hnsw indexes that the user could measure.
-func Indexes(ctx context.Context, tx pgx.Tx) ([]string, error) {
-	rows, _ := tx.Query(ctx, `
-		SELECT c.oid::regclass::text
-		FROM pg_class c JOIN pg_index i ON i.indexrelid = c.oid JOIN pg_am m ON m.oid = c.relam JOIN pg_opclass o ON o.oid = i.indclass[0]
-		WHERE m.amname = 'hnsw' AND o.opcname NOT LIKE 'sparsevec%' AND c.relpersistence <> 't'
-			AND has_schema_privilege(c.relnamespace, 'USAGE') AND has_any_column_privilege(i.indrelid, 'SELECT')
-		ORDER BY 1`)
-	return pgx.CollectRows(rows, pgx.RowTo[string])
 }

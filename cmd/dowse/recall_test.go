@@ -27,7 +27,8 @@ func TestRecall(t *testing.T) {
 	require.Contains(t, out, "not a data folder")
 	out, err = run("sql", "-c", `CREATE TABLE "My items" (id int, v vector(24));
 		INSERT INTO "My items" SELECT i, ARRAY(SELECT sin(i * i * j + j * j) FROM generate_series(1, 24) j) FROM generate_series(1, 1500) i;
-		CREATE INDEX near ON "My items" USING hnsw (v vector_l2_ops) WITH (m = 3, ef_construction = 8, target_recall = 0.1);
+		CREATE INDEX near ON "My items" USING hnsw (v vector_l2_ops) WITH (m = 3, ef_construction = 8, target_recall = 0.1) WHERE id > 0;
+		CREATE INDEX other ON "My items" USING hnsw (v vector_ip_ops) WHERE id < 9;
 		CREATE TABLE empty (v vector(2)); CREATE INDEX nothing ON empty USING hnsw (v vector_l2_ops)`)
 	require.NoError(t, err, out)
 
@@ -58,7 +59,7 @@ func TestRecall(t *testing.T) {
 	}
 
 	for want, args := range map[string][]string{
-		`no hnsw index "far"; this database has near, nothing`: {"far"},
+		`no hnsw index "far"; this database has near, nothing, other`: {"far"},
 		"nothing to measure":               {"nothing"},
 		"k must be between":                {"near", "-k", "0"},
 		"must be at least k":               {"near", "--candidates", "5"},
