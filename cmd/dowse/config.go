@@ -15,7 +15,7 @@ type config struct {
 	Data           string `toml:"data" placeholder:"DIR" help:"The data folder (./dowse-data)."`
 	Listen         string `toml:"listen" placeholder:"HOST:PORT" help:"Where to accept clients (127.0.0.1:5433). Beyond loopback they must use TLS."`
 	Memory         size   `toml:"memory" placeholder:"SIZE" help:"The memory budget, such as 2GB (half of the machine's or container's)."`
-	HTTP           string `toml:"http" name:"http" placeholder:"HOST:PORT" help:"Where to serve /health and /metrics (nowhere)."`
+	HTTP           string `toml:"http" name:"http" placeholder:"HOST:PORT" help:"Where to serve the console, /health and /metrics (nowhere). Beyond loopback it is HTTPS."`
 	MaxConnections int    `toml:"max_connections" placeholder:"N" help:"The most clients at once (1000)."`
 	TLSCert        string `toml:"tls_cert" name:"tls-cert" placeholder:"FILE" help:"A PEM certificate (one is generated when listening beyond loopback)."`
 	TLSKey         string `toml:"tls_key" name:"tls-key" placeholder:"FILE" help:"The certificate's PEM key."`

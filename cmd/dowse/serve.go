@@ -64,15 +64,17 @@ func (s *serveCommand) Run(ctx context.Context, t terminal) (err error) {
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
+	console := ""
 	if c.HTTP != "" {
-		status, err := net.Listen("tcp", c.HTTP)
+		site, err := c.listenHTTP()
 		if err != nil {
 			return err
 		}
-		group.Go(func() error { return serveStatus(ctx, status, db) })
+		group.Go(func() error { return site.serve(ctx, db) })
+		console = "The console is at " + site.url + "\n\n"
 	}
 	group.Go(func() error { return server.Serve(ctx, listener) })
-	_, _ = fmt.Fprintf(t.out, "dowse is listening on %s. Connect with:\n\n  %s\n\n", listener.Addr(), psqlCommand(db, c.Data, listener.Addr()))
+	_, _ = fmt.Fprintf(t.out, "dowse is listening on %s. Connect with:\n\n  %s\n\n%s", listener.Addr(), psqlCommand(db, c.Data, listener.Addr()), console)
 	return group.Wait()
 }
 
@@ -149,12 +151,18 @@ func syncFolder(path string) error {
 	return errors.Join(dir.Sync(), dir.Close())
 }
 
-// psqlCommand connects to the server without showing the password.
-func psqlCommand(db *engine.DB, dir string, address net.Addr) string {
+// reachable returns where a client on this machine finds a listener.
+func reachable(address net.Addr) *net.TCPAddr {
 	tcp := *address.(*net.TCPAddr)
 	if tcp.IP.IsUnspecified() {
 		tcp.IP = net.IPv4(127, 0, 0, 1)
 	}
+	return &tcp
+}
+
+// psqlCommand connects to the server without showing the password.
+func psqlCommand(db *engine.DB, dir string, address net.Addr) string {
+	tcp := reachable(address)
 	command := fmt.Sprintf("psql -h %s -p %d -U %s %s", tcp.IP, tcp.Port, engine.Superuser, engine.DefaultDatabase)
 	path, _ := filepath.Abs(filepath.Join(dir, passwordFile))
 	if saved, err := os.ReadFile(path); err == nil && db.PasswordIs(engine.Superuser, strings.TrimSpace(string(saved))) {

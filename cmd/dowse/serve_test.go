@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -43,6 +44,7 @@ type server struct {
 	flags            []string
 	process          *exec.Cmd
 	address, connect string // as it printed them
+	console          string
 }
 
 func startServer(t *testing.T, password string, flags ...string) *server {
@@ -64,6 +66,9 @@ func (s *server) start() {
 	for lines.Scan() && lines.Text() == "" {
 	}
 	s.connect = strings.TrimSpace(lines.Text())
+	for s.console = ""; s.console == "" && slices.Contains(s.flags, "--http") && lines.Scan(); {
+		s.console = strings.TrimPrefix(lines.Text(), "The console is at ")
+	}
 }
 
 func (s *server) kill() {

@@ -1,11 +1,7 @@
 package main
 
 import (
-	"context"
-	"errors"
-	"net"
 	"net/http"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -13,8 +9,8 @@ import (
 	"dowse/engine"
 )
 
-// serveStatus answers /health and /metrics until ctx ends.
-func serveStatus(ctx context.Context, listener net.Listener, db *engine.DB) error {
+// statusMux answers /health and /metrics.
+func statusMux(db *engine.DB) *http.ServeMux {
 	gauge := func(name, help string, read func(engine.Stats) int64) prometheus.Collector {
 		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "dowse", Name: name, Help: help},
 			func() float64 { return float64(read(db.Stats())) })
@@ -40,10 +36,5 @@ func serveStatus(ctx context.Context, listener net.Listener, db *engine.DB) erro
 		}
 		_, _ = w.Write([]byte("ok\n"))
 	})
-	server := &http.Server{Handler: mux, ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
+	return mux
 }

@@ -100,6 +100,7 @@ test('a query and a row give three rankings, which psql repeats', async () => {
   assert.deepEqual(await texts('#fused .hit:first-child .origin'), ['BM25 #1', 'Vector #1']);
   await page.locator('#vector .hit').first().hover();
   assert.deepEqual(await texts('.pointed .key'), ['id 3', 'id 3', 'id 3']);
+  await look('rankings');
   for (const column of ['bm25', 'vector', 'fused']) {
     assert.deepEqual((await copiedRows(column)).map(([id]) => `id ${id}`), await keys(column));
     await page.locator(`#${column} .score`).first().click();
