@@ -42,8 +42,7 @@ func hybridSuite(h *harness) error {
 
 func (h *harness) compareHybrid(set *hybridSet, cases []hybridCase, dowse *server) error {
 	fmt.Printf("%d paragraphs of GCIDE, with averaged word vectors of %d dimensions\n", len(set.rows), wordDims)
-	err := set.load(dowse, []string{fmt.Sprintf("CREATE TABLE docs (id int PRIMARY KEY, tenant int, body text, v vector(%d))", wordDims)},
-		"CREATE INDEX ON docs USING bm25 (body) WITH (analyzer = 'english')", "CREATE INDEX ON docs USING hnsw (v vector_cosine_ops)", "VACUUM docs")
+	err := set.loadDowse(dowse)
 	if err != nil {
 		return err
 	}
@@ -68,7 +67,10 @@ func (h *harness) compareHybrid(set *hybridSet, cases []hybridCase, dowse *serve
 	if err != nil {
 		return err
 	}
-	return errors.Join(h.compareWithPostgresFusion(set, cases, ours, postgres), postgres.stop())
+	if err = set.loadPostgres(postgres); err == nil {
+		err = h.compareWithPostgresFusion(cases, ours, postgres)
+	}
+	return errors.Join(err, postgres.stop())
 }
 
 func (c hybridCase) fusion(ours *vectorTable) hybridSearch {
@@ -122,17 +124,9 @@ func (c hybridCase) postgresNearest(exact bool) string {
 	return fmt.Sprintf("SELECT id, %s AS distance FROM docs WHERE %s ORDER BY distance LIMIT %d", distance, c.where, hybridDepth)
 }
 
-// compareWithPostgresFusion gives Postgres a stored tsvector, its vectors in line and
-// an index on the tenant. Under a filter it gets the faster of its two vector legs.
-func (h *harness) compareWithPostgresFusion(set *hybridSet, cases []hybridCase, ours *vectorTable, postgres *server) error {
+// compareWithPostgresFusion gives Postgres, under a filter, the faster of its two vector legs.
+func (h *harness) compareWithPostgresFusion(cases []hybridCase, ours *vectorTable, postgres *server) error {
 	fmt.Println("\nagainst the same fusion as SQL on Postgres, with GIN and pgvector")
-	err := set.load(postgres, []string{
-		fmt.Sprintf("CREATE TABLE docs (id int PRIMARY KEY, tenant int, terms tsvector GENERATED ALWAYS AS (to_tsvector('english', body)) STORED, v vector(%d), body text)", wordDims),
-		"ALTER TABLE docs ALTER v SET STORAGE MAIN, ALTER terms SET STORAGE MAIN",
-	}, "CREATE INDEX ON docs USING gin (terms)", "CREATE INDEX ON docs (tenant)", "CREATE INDEX ON docs USING hnsw (v vector_cosine_ops)", "VACUUM ANALYZE docs")
-	if err != nil {
-		return err
-	}
 	theirs, err := connectVectorTable(pgvectorName, postgres.url, nil)
 	if err != nil {
 		return err

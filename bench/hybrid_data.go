@@ -59,6 +59,19 @@ func loadHybridSet(h *harness) (*hybridSet, error) {
 	return set, nil
 }
 
+func (s *hybridSet) loadDowse(dowse *server) error {
+	return s.load(dowse, []string{fmt.Sprintf("CREATE TABLE docs (id int PRIMARY KEY, tenant int, body text, v vector(%d))", wordDims)},
+		"CREATE INDEX ON docs USING bm25 (body) WITH (analyzer = 'english')", "CREATE INDEX ON docs USING hnsw (v vector_cosine_ops)", "VACUUM docs")
+}
+
+// loadPostgres stores the tsvector, keeps it and the vector in line, and indexes the tenant.
+func (s *hybridSet) loadPostgres(postgres *server) error {
+	return s.load(postgres, []string{
+		fmt.Sprintf("CREATE TABLE docs (id int PRIMARY KEY, tenant int, terms tsvector GENERATED ALWAYS AS (to_tsvector('english', body)) STORED, v vector(%d), body text)", wordDims),
+		"ALTER TABLE docs ALTER v SET STORAGE MAIN, ALTER terms SET STORAGE MAIN",
+	}, "CREATE INDEX ON docs USING gin (terms)", "CREATE INDEX ON docs (tenant)", "CREATE INDEX ON docs USING hnsw (v vector_cosine_ops)", "VACUUM ANALYZE docs")
+}
+
 // load runs create, copies the rows into docs, and runs the other statements.
 func (s *hybridSet) load(into *server, create []string, after ...string) error {
 	if err := into.exec(create...); err != nil {
