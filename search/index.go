@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"dowse/internal/cores"
+	"dowse/internal/progress"
 	"dowse/lexical/analysis"
 	"dowse/memory"
 	"dowse/sql/catalog"
@@ -254,6 +255,7 @@ const rowsPerWorker = 128
 // order. The entries' memory is reused unless keep is set.
 func (ix *Index) eachEntry(ctx context.Context, table Table, ids []int64, keep bool, visit func(*entry) error) error {
 	var entries []entry
+	tracker := progress.Of(ctx)
 	return ix.source.read(ctx, table, ids, func(ids []int64, keys []*types.Column, rows []int32) error {
 		scratch := memory.Account{Budget: ix.Budget}
 		defer scratch.Clear()
@@ -285,6 +287,7 @@ func (ix *Index) eachEntry(ctx context.Context, table Table, ids []int64, keep b
 				}
 			}
 		}
+		tracker.Add(len(rows))
 		return ctx.Err()
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"dowse/memory"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
@@ -31,7 +32,13 @@ type Reader struct {
 	arena       row.Arena
 	key, buffer []byte
 	found       []int32
+	// largeBytes counts the large values of one Fetch, and large pays for them past freeLargeBytes.
+	largeBytes int
+	large      memory.Account
 }
+
+// freeLargeBytes is more than a batch of long vectors takes.
+const freeLargeBytes = 32 << 20
 
 // output is one column of a reader's batches.
 type output struct {
@@ -100,6 +107,8 @@ func (r *Reader) loadChunk(v *version, state *tableState, number int64) error {
 // i of the batch is for ids[i], and its Rows leaves out those that do not exist.
 func (r *Reader) Fetch(view *View, ids []int64) (*types.Batch, error) {
 	r.begin(ids)
+	r.large.Budget = view.db.budget
+	defer r.large.Clear()
 	state, source := view.version.table(r.table.Storage), view.source()
 	written := view.writes.table(r.table.Storage) != noWrites
 	for i, id := range ids {
@@ -124,7 +133,7 @@ func (r *Reader) Fetch(view *View, ids []int64) (*types.Batch, error) {
 
 // begin makes the batch one of own columns, with a slot for each id.
 func (r *Reader) begin(ids []int64) {
-	r.found = r.found[:0]
+	r.found, r.largeBytes = r.found[:0], 0
 	for i := range r.outputs {
 		out := &r.outputs[i]
 		out.own.Resize(len(ids))
@@ -234,6 +243,9 @@ func (r *Reader) readLarge(source storage.Reader, out *output, slot int32, id in
 		err = r.errMissingValue(out, id)
 	}
 	out.own.Set(slot, types.Value{Str: types.Freeze(value)})
+	if r.largeBytes += len(value); err == nil && r.largeBytes > freeLargeBytes && r.large.Budget != nil {
+		return r.large.Grow(int64(len(value)))
+	}
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"dowse/internal/progress"
 	"dowse/search"
 	"dowse/search/valueindex"
 	"dowse/sql/bound"
@@ -22,6 +23,7 @@ var _ search.Table = TableRows{}
 // RowIDs lists all rows in order.
 func (t TableRows) RowIDs(ctx context.Context) ([]int64, error) {
 	ids := make([]int64, 0, t.View.RowCount(t.Table))
+	progress.Of(ctx).Enter(scanningPhase, cap(ids))
 	r := NewReader(t.Table, []catalog.ColumnNumber{bound.RowID})
 	for r.Scan(t.View); ctx.Err() == nil; {
 		batch, err := r.Next()

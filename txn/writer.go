@@ -3,6 +3,7 @@ package txn
 import (
 	"slices"
 
+	"dowse/internal/progress"
 	"dowse/search"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
@@ -227,6 +228,9 @@ func (w *Writer) finish(op *operation, indexers []*indexer, draft storage.Draft)
 	return nil, tx.settle(w.frame.Context.Ctx)
 }
 
+// scanningPhase is the part of building an index in which its rows are read.
+const scanningPhase = "building index: scanning table"
+
 // BuildIndex fills a B-tree index that has just been Put, on an empty storage,
 // from its table's rows. It locks the table against writers.
 func (tx *Tx) BuildIndex(ctx *function.Context, index *catalog.Index) error {
@@ -247,6 +251,8 @@ func (tx *Tx) BuildIndex(ctx *function.Context, index *catalog.Index) error {
 	}
 	x := w.indexers[0]
 	reader := NewReader(table, append(slices.Clone(x.columns), bound.RowID))
+	tracker := progress.Of(ctx.Ctx)
+	tracker.Enter(scanningPhase, int(view.RowCount(table)))
 	for reader.Scan(view); ctx.Ctx.Err() == nil; {
 		batch, err := reader.Next()
 		if batch == nil || err != nil {
@@ -257,6 +263,7 @@ func (tx *Tx) BuildIndex(ctx *function.Context, index *catalog.Index) error {
 			return err
 		}
 		sortEdits(x.edits)
+		tracker.Add(len(batch.Rows))
 		found, err := w.finish(nil, w.indexers, tx.writes.pending())
 		if found != nil {
 			failure := w.errDuplicate(found).WithDetail("Key %s is duplicated.", w.describeKey(found))

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"dowse/internal/cores"
+	"dowse/internal/progress"
 )
 
 // MaxRows is the most rows that one segment holds.
@@ -65,6 +66,7 @@ type builder struct {
 	workers []*worker
 	locks   [4096]sync.Mutex // each guards writes to the lists of some nodes
 	blocks  []*Memory
+	tracker *progress.Tracker
 }
 
 type worker struct {
@@ -101,6 +103,8 @@ func (b *builder) build(ctx context.Context, base *reuse) (*Segment, error) {
 			block.Free()
 		}
 	}()
+	b.tracker = progress.Of(ctx)
+	b.tracker.Enter("building index: encoding vectors", 0)
 	if err := b.fitSpace(ctx); err != nil {
 		return nil, err
 	}
@@ -115,6 +119,7 @@ func (b *builder) build(ctx context.Context, base *reuse) (*Segment, error) {
 	if err := b.linkAll(ctx, base); err != nil {
 		return nil, err
 	}
+	b.tracker.Enter("building index: measuring recall", 0)
 	s, err := b.measure(ctx)
 	if err != nil {
 		return nil, err

@@ -37,6 +37,7 @@ func (b *builder) linkAll(ctx context.Context, base *reuse) error {
 	} else if err := base.copyLinks(ctx, b); err != nil {
 		return err
 	}
+	b.tracker.Enter("building index: linking vectors", len(upper)+len(bottom))
 	if err := b.insertAll(ctx, upper); err != nil {
 		return err
 	}
@@ -55,6 +56,7 @@ func (b *builder) insertAll(ctx context.Context, nodes []uint32) error {
 	}
 	return b.parallel(ctx, len(nodes)-alone, func(w *worker, i int) error {
 		w.linker.insert(nodes[alone+i])
+		b.tracker.Add(1)
 		return nil
 	})
 }
@@ -98,6 +100,7 @@ func (b *builder) insertByRegion(ctx context.Context, nodes []uint32) error {
 	slices.SortFunc(stops, func(x, y stop) int { return slices.Compare(x.region[:], y.region[:]) })
 	return b.parallel(ctx, len(stops), func(w *worker, i int) error {
 		w.linker.insertFrom(stops[i].node, stops[i].region[2])
+		b.tracker.Add(1)
 		return nil
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"dowse/internal/progress"
 	"dowse/search"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
@@ -54,6 +55,7 @@ func (r *runner) buildIndex(index *catalog.Index) error {
 	if err := r.put(index); err != nil {
 		return err
 	}
+	defer progress.Begin(r.ctx, index, "initializing")()
 	if search.IsIndex(index) {
 		return r.tx.BuildSearchIndex(r.ctx, index)
 	}

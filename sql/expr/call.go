@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"slices"
+
 	"dowse/memory"
 	"dowse/sql/function"
 	"dowse/sql/types"
@@ -59,26 +61,18 @@ func (c *call) apply(rows []int32) error {
 			return nil
 		}
 	}
-	if c.account == nil {
+	if c.account != nil {
+		c.account.Clear()
+	} else if !c.variesInCost() {
 		return c.fn.Kernel(&c.call, rows)
 	}
-	// Each result may be huge, so a few are weighed before more are made.
-	c.account.Clear()
-	step := 1
-	if c.fn.CallsModel {
-		step = len(rows)
-	}
-	for ; len(rows) > 0; step *= 4 {
-		part := rows[:min(step, len(rows))]
-		if err := c.fn.Kernel(&c.call, part); err != nil {
-			return err
-		}
-		if err := c.account.Grow(c.out.Bytes(part)); err != nil {
-			return err
-		}
-		rows = rows[len(part):]
-	}
-	return nil
+	return c.call.RunInTurns(c.fn, rows, c.account)
+}
+
+// variesInCost reports whether a row may take much time or memory.
+func (c *call) variesInCost() bool {
+	return c.fn.Comparison == function.NotComparison && c.fn != isNullFunc &&
+		(c.out.Type.Size < 0 || slices.ContainsFunc(c.call.Args, func(arg *types.Column) bool { return arg.Type.Size < 0 }))
 }
 
 // passNulls gives NULL where arg is NULL, and returns the other rows.

@@ -245,6 +245,10 @@ func fillArray(c *Call, args []types.Value) (types.Value, error) {
 	if err != nil || count*len(args[0].Str) > types.MaxValueSize {
 		return types.Null, types.ErrArraySize()
 	}
+	const perElement = 40
+	if err := c.charge(int64(count * (perElement + 2*len(args[0].Str)))); err != nil {
+		return types.Null, err
+	}
 	b := types.NewArrayBuilder(c.Out.Type.Elem)
 	for range count * min(len(dimensions), 1) {
 		b.Append(args[0])
@@ -257,7 +261,7 @@ func joinArray(c *Call, args []types.Value) (types.Value, error) {
 		return types.Null, nil
 	}
 	array := types.Array(args[0].Str)
-	if err := checkSize(int64(array.Len()) * totalSize(args[1:])); err != nil {
+	if err := c.makeRoom(int64(array.Len()) * totalSize(args[1:])); err != nil {
 		return types.Null, err
 	}
 	joined, separator := c.scratch(), ""

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -80,7 +81,7 @@ func format(c *Call, args []types.Value) (types.Value, error) {
 		}
 		field, err := f.field()
 		if err == nil {
-			err = checkSize(int64(len(result) + len(field)))
+			err = cmp.Or(checkSize(int64(len(result)+len(field))), c.charge(2*int64(len(field))))
 		}
 		if err != nil {
 			return types.Null, err
@@ -162,7 +163,7 @@ func (f *formatter) field() (string, error) {
 	case kind == "L":
 		v.Str = quoteLiteral(v.Str)
 	}
-	return pad(v.Str, max(width, -width, int(countCharacters(v.Str))), " ", !left && width > 0)
+	return f.call.pad(v.Str, max(width, -width, int(countCharacters(v.Str))), " ", !left && width > 0)
 }
 
 // prettySize uses the smallest unit that keeps the number under 10240.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"dowse/embedding"
+	"dowse/memory"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
@@ -114,9 +115,10 @@ type Call struct {
 	// Embeddings are the execution's.
 	Embeddings *Embeddings
 
-	arena  []byte        // see keep
-	buffer []byte        // see scratch
-	values []types.Value // one row's arguments
+	arena  []byte         // see keep
+	buffer []byte         // see scratch
+	values []types.Value  // one row's arguments
+	work   memory.Account // see makeRoom
 }
 
 // Aggregate keeps one running state for each group, numbered from 0.
@@ -139,6 +141,8 @@ type Context struct {
 	types.Env
 	Ctx            context.Context
 	StatementStart time.Time
+	// Budget, if set, pays for the work on large values.
+	Budget *memory.Budget
 	// Session is nil where only immutable functions run, as in an index build.
 	Session Session
 	// Random is made at first use. Keeping it between a connection's statements

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"dowse/internal/pace"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 	"dowse/sql/types/document"
@@ -12,7 +13,11 @@ import (
 type jsonb = document.Binary
 
 func init() {
-	contains := test2(func(a, b string) bool { return jsonb(a).Contains(jsonb(b)) })
+	contains := Binary(func(c *Call, a, b string) (int64, error) {
+		work := pace.Counter{Ctx: c.ctx()}
+		contained := jsonb(a).Contains(&work, jsonb(b))
+		return truth(contained), work.Err
+	})
 	defineAs("@> jsonb_contains", "(jsonb, jsonb) bool", contains)
 	defineAs("<@ jsonb_contained", "(jsonb, jsonb) bool", swapped(contains))
 	defineAs("? jsonb_exists", "(jsonb, text) bool", test2(func(s, key string) bool { return jsonb(s).Has(key) }))

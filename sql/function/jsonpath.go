@@ -1,8 +1,6 @@
 package function
 
 import (
-	"context"
-
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 	"dowse/sql/types/document"
@@ -53,14 +51,11 @@ func (c *Call) queryPath(args []types.Value) (items []jsonb, silenced bool, err 
 	if err != nil {
 		return nil, false, err
 	}
-	variables, ctx := noVariables, context.Background()
+	variables := noVariables
 	if len(args) > 2 {
 		variables = jsonb(args[2].Str)
 	}
-	if c.Context != nil && c.Ctx != nil {
-		ctx = c.Ctx
-	}
-	if items, err = path.Query(ctx, jsonb(args[0].Str), variables); isSilent(args) && jsonpath.IsSuppressible(err) {
+	if items, err = path.Query(c.ctx(), jsonb(args[0].Str), variables); isSilent(args) && jsonpath.IsSuppressible(err) {
 		return items, true, nil
 	}
 	return items, false, err

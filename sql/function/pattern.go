@@ -63,7 +63,8 @@ func like(ignoreCase bool, flip int64) Kernel {
 		if err != nil {
 			return 0, err
 		}
-		return truth(compiled.Matches(s)) ^ flip, nil
+		matched, err := compiled.Matches(c.ctx(), s)
+		return truth(matched) ^ flip, err
 	})
 }
 
@@ -84,7 +85,7 @@ func (c *Call) matches(s, source, flags string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return re.Matches(s), nil
+	return re.Matches(c.ctx(), s)
 }
 
 func refuseGlobal(name, flags string) error {
@@ -103,7 +104,7 @@ func (c *Call) find(name, s, source, flags string, limit int) ([][]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	return re.Find(s, limit)
+	return re.Find(c.ctx(), s, limit)
 }
 
 // group returns a match's group, where 0 is all of it.
@@ -250,7 +251,7 @@ func regexpReplace(c *Call, args []types.Value) (types.Value, error) {
 	}
 	matches, err := c.findFrom("", args, start, flags, only)
 	matches = matches[min(max(only-1, 0), len(matches)):]
-	if err := checkSize(int64(len(matches)) * int64(len(args[2].Str)-2*strings.Count(args[2].Str, `\`))); err != nil {
+	if err := c.makeRoom(int64(len(matches)) * int64(len(args[2].Str)-2*strings.Count(args[2].Str, `\`))); err != nil {
 		return types.Null, err
 	}
 	s, result, copied := args[0].Str, c.scratch(), 0

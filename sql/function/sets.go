@@ -14,10 +14,18 @@ type source func() (types.Value, bool, error)
 // defineSet declares a set-returning function. With several output columns,
 // the source gives each row's values in turn.
 func defineSet(declaration string, open func(c *Call, args []types.Value) (source, error)) {
-	Declare(declaration).OpenRows = func(ctx *Context, args []types.Value, argTypes []*types.Type) (Rows, error) {
+	f := Declare(declaration)
+	f.OpenRows = func(ctx *Context, args []types.Value, argTypes []*types.Type) (Rows, error) {
 		c := &Call{Context: ctx}
-		for _, t := range argTypes {
+		defer c.work.Clear()
+		for i, t := range argTypes {
 			c.Args = append(c.Args, types.NewColumn(t))
+			if t.Elem != nil {
+				continue // an array is read in place
+			}
+			if err := c.weigh(f, t, args[i].Str, f.Returns); err != nil {
+				return nil, err
+			}
 		}
 		next, err := open(c, args)
 		return func(out []*types.Column, limit int) (int, error) {

@@ -26,13 +26,16 @@ func init() {
 	Define("lower(text) text", pure1(strings.ToLower))
 	Define("upper(text) text", pure1(strings.ToUpper))
 	Define("initcap(text) text", pure1(capitalizeWords))
-	for name, trim := range map[string]func(s, set string) string{"btrim": strings.Trim, "ltrim": strings.TrimLeft, "rtrim": strings.TrimRight} {
-		Define(name+"(text) text", pure1(func(s string) string { return trim(s, " ") }))
-		Define(name+"(text, text) text", pure2(trim))
+	for name, trim := range map[string]func(string, func(rune) bool) string{"btrim": strings.TrimFunc, "ltrim": strings.TrimLeftFunc, "rtrim": strings.TrimRightFunc} {
+		Define(name+"(text) text", pure1(func(s string) string { return trim(s, func(r rune) bool { return r == ' ' }) }))
+		Define(name+"(text, text) text", pure2(func(s, set string) string {
+			placeOf := placesIn(set)
+			return trim(s, func(r rune) bool { return placeOf(r) >= 0 })
+		}))
 	}
 	for name, before := range map[string]bool{"lpad": true, "rpad": false} {
-		Define(name+"(text, int4, text =  ) text", Ternary(func(_ *Call, s string, length int64, fill string) (string, error) {
-			return pad(s, int(length), fill, before)
+		Define(name+"(text, int4, text =  ) text", Ternary(func(c *Call, s string, length int64, fill string) (string, error) {
+			return c.pad(s, int(length), fill, before)
 		}))
 	}
 	Define("left(text, int4) text", pure2(func(s string, n int64) string { return s[:offsetFromEither(s, n, n < 0)] }))
@@ -42,7 +45,7 @@ func init() {
 		slices.Reverse(runes)
 		return string(runes)
 	}))
-	Define("repeat(text, int4) text", try2(repeat))
+	Define("repeat(text, int4) text", Binary(repeat))
 	Define("replace(text, text, text) text", Ternary(replace))
 	Define("translate(text, text, text) text", Ternary(translate))
 	Define("split_part(text, text, int4) text", Ternary(splitPart))
@@ -137,19 +140,19 @@ func capitalizeWords(s string) string {
 	}, s)
 }
 
-func repeat(s string, times int64) (string, error) {
-	if err := checkSize(int64(len(s)) * times); err != nil {
+func repeat(c *Call, s string, times int64) (string, error) {
+	if err := c.makeRoom(int64(len(s)) * times); err != nil {
 		return "", err
 	}
 	return strings.Repeat(s, int(max(times, 0))), nil
 }
 
-func pad(s string, length int, fill string, before bool) (string, error) {
+func (c *Call) pad(s string, length int, fill string, before bool) (string, error) {
 	missing := length - utf8.RuneCountInString(s)
 	if missing <= 0 || fill == "" {
 		return s[:types.CharOffset(s, max(length, 0))], nil
 	}
-	if err := checkSize(int64(length) * utf8.UTFMax); err != nil {
+	if err := c.makeRoom(int64(length) * utf8.UTFMax); err != nil {
 		return "", err
 	}
 	unit := utf8.RuneCountInString(fill)
@@ -160,26 +163,50 @@ func pad(s string, length int, fill string, before bool) (string, error) {
 	return s + padding, nil
 }
 
-func replace(_ *Call, s, from, to string) (string, error) {
+func replace(c *Call, s, from, to string) (string, error) {
 	if from == "" {
 		return s, nil
 	}
 	if growth := len(to) - len(from); growth > 0 {
-		if err := checkSize(int64(len(s) + growth*strings.Count(s, from))); err != nil {
+		if err := c.makeRoom(int64(len(s) + growth*strings.Count(s, from))); err != nil {
 			return "", err
 		}
 	}
 	return strings.ReplaceAll(s, from, to), nil
 }
 
-func translate(_ *Call, s, from, to string) (string, error) {
-	translated := strings.Map(func(r rune) rune {
-		before, _, found := strings.Cut(from, string(r))
-		if !found {
-			return r
+// longSet is the length from which a list of characters is worth indexing.
+const longSet = 256
+
+// placesIn returns a function that gives the place of a character's first
+// appearance in a list, or -1.
+func placesIn(list string) func(rune) int {
+	if len(list) < longSet {
+		return func(r rune) int {
+			at := strings.IndexRune(list, r)
+			if at <= 0 {
+				return at
+			}
+			return utf8.RuneCountInString(list[:at])
 		}
-		if replacement, size := utf8.DecodeRuneInString(to[types.CharOffset(to, utf8.RuneCountInString(before)):]); size > 0 {
-			return replacement
+	}
+	ordinals, n := map[rune]int{}, 0
+	for _, r := range list {
+		if n++; ordinals[r] == 0 {
+			ordinals[r] = n
+		}
+	}
+	return func(r rune) int { return ordinals[r] - 1 }
+}
+
+func translate(_ *Call, s, from, to string) (string, error) {
+	placeOf, replacements := placesIn(from), []rune(to)
+	translated := strings.Map(func(r rune) rune {
+		switch place := placeOf(r); {
+		case place < 0:
+			return r
+		case place < len(replacements):
+			return replacements[place]
 		}
 		return -1
 	}, s)

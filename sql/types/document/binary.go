@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 
+	"dowse/internal/pace"
 	"dowse/sql/types/numeric"
 )
 
@@ -306,16 +307,16 @@ func (b Binary) appendKey(dst []byte) []byte {
 }
 
 // Contains is the operator @>.
-func (b Binary) Contains(part Binary) bool {
+func (b Binary) Contains(work *pace.Counter, part Binary) bool {
 	if b.Kind() == ArrayKind && part.Kind().IsScalar() {
-		return b.hasElement(part)
+		return b.hasElement(work, part)
 	}
-	return b.contains(part)
+	return b.contains(work, part)
 }
 
-func (b Binary) contains(part Binary) bool {
+func (b Binary) contains(work *pace.Counter, part Binary) bool {
 	switch {
-	case b == "" || b.Kind() != part.Kind():
+	case work.Stop(1) || b == "" || b.Kind() != part.Kind():
 		return false
 	case b.Kind() == NumberKind:
 		return numeric.Compare(b.Number(), part.Number()) == 0
@@ -323,16 +324,16 @@ func (b Binary) contains(part Binary) bool {
 		return b == part
 	}
 	for key, value := range part.Members() {
-		if b.Kind() == ObjectKind && !b.Get(key).contains(value) || b.Kind() == ArrayKind && !b.hasElement(value) {
+		if b.Kind() == ObjectKind && !b.Get(key).contains(work, value) || b.Kind() == ArrayKind && !b.hasElement(work, value) {
 			return false
 		}
 	}
 	return true
 }
 
-func (b Binary) hasElement(part Binary) bool {
+func (b Binary) hasElement(work *pace.Counter, part Binary) bool {
 	for _, element := range b.Members() {
-		if element.contains(part) {
+		if element.contains(work, part) {
 			return true
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"dowse/internal/pace"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types/document"
 	"dowse/sql/types/numeric"
@@ -16,7 +17,7 @@ const maxItems = 1 << 22
 
 // evaluation is the context of one node: what $, @ and last stand for.
 type evaluation struct {
-	ctx            context.Context
+	work           *pace.Counter
 	strict         bool
 	root, current  item
 	variables      item
@@ -30,7 +31,7 @@ func (p *Path) Query(ctx context.Context, root, variables document.Binary) ([]do
 	if variables.Kind() != document.ObjectKind {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `"vars" argument is not an object`)
 	}
-	return evaluation{ctx: ctx, strict: p.strict, ignoreMismatch: !p.strict, root: root, variables: variables}.items(p.root)
+	return evaluation{work: &pace.Counter{Ctx: ctx}, strict: p.strict, ignoreMismatch: !p.strict, root: root, variables: variables}.items(p.root)
 }
 
 // IsSuppressible reports whether an error comes from the data, so that a
@@ -84,10 +85,11 @@ func (e evaluation) items(n *node) ([]item, error) {
 	}
 	var results []item
 	for i := 0; i < len(inputs) && err == nil; i++ {
+		before := len(results)
 		if results, err = e.step(results, n, inputs[i]); len(results) > maxItems {
 			err = errTooMany()
-		} else if err == nil && i%1024 == 1023 {
-			err = context.Cause(e.ctx)
+		} else if err == nil && e.work.Stop(1+len(results)-before) {
+			err = e.work.Err
 		}
 	}
 	return results, err

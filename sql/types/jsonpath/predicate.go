@@ -36,7 +36,7 @@ func (e evaluation) test(n *node) (item, error) {
 	}
 	if n.op != "exists" {
 		if left, right := e.single(n.args[0]), e.single(n.args[1]); isScalar(left) && isScalar(right) {
-			return testPair(n, left, right)
+			return e.testPair(n, left, right)
 		}
 	}
 	var operands [2][]item
@@ -61,8 +61,11 @@ func isScalar(it item) bool { return it != "" && it.Kind().IsScalar() }
 func (e evaluation) testPairs(n *node, lefts, rights []item) (item, error) {
 	overall := document.False
 	for _, left := range lefts {
+		if e.work.Stop(len(rights)) {
+			return unknown, e.work.Err
+		}
 		for _, right := range rights {
-			switch result, err := testPair(n, left, right); {
+			switch result, err := e.testPair(n, left, right); {
 			case err != nil || result == unknown && e.strict || result == document.True && !e.strict:
 				return result, err
 			case result != document.False:
@@ -73,7 +76,7 @@ func (e evaluation) testPairs(n *node, lefts, rights []item) (item, error) {
 	return overall, nil
 }
 
-func testPair(n *node, left, right item) (item, error) {
+func (e *evaluation) testPair(n *node, left, right item) (item, error) {
 	switch kind := left.Kind(); {
 	case n.op == "starts with" || n.op == "like_regex":
 		if kind != document.StringKind || right.Kind() != kind {
@@ -82,7 +85,8 @@ func testPair(n *node, left, right item) (item, error) {
 			return document.Bool(strings.HasPrefix(string(left), string(right))), nil
 		}
 		text, _ := left.Unquoted() // which cannot fail for a Binary
-		return document.Bool(n.regexp.Matches(text)), nil
+		matched, err := n.regexp.Matches(e.work.Ctx, text)
+		return document.Bool(matched), err
 	case kind != right.Kind() && (left == document.Null || right == document.Null):
 		return document.Bool(n.op == "!="), nil
 	case kind != right.Kind() || !kind.IsScalar():

@@ -8,9 +8,11 @@
 package pattern
 
 import (
+	"context"
 	"strings"
 	"unicode/utf8"
 
+	"dowse/internal/pace"
 	"dowse/sql/sqlerr"
 )
 
@@ -57,7 +59,13 @@ func (l *Like) Prefix() string {
 
 // Matches reports whether the whole of s fits the pattern. A piece has a fixed
 // number of characters, so its earliest match is always the best.
-func (l *Like) Matches(s string) bool {
+func (l *Like) Matches(ctx context.Context, s string) (bool, error) {
+	work := pace.Counter{Ctx: ctx}
+	matched := l.matches(&work, s)
+	return matched, work.Err
+}
+
+func (l *Like) matches(work *pace.Counter, s string) bool {
 	if l.ignoreCase {
 		s = strings.ToLower(s)
 	}
@@ -67,7 +75,7 @@ func (l *Like) Matches(s string) bool {
 		return ok && s == ""
 	}
 	for _, piece := range l.pieces[1:last] {
-		if s, ok = afterPiece(s, piece); !ok {
+		if s, ok = afterPiece(work, s, piece); !ok {
 			return false
 		}
 	}
@@ -97,11 +105,11 @@ func cutPiece(s, piece string) (string, bool) {
 }
 
 // afterPiece returns what follows a piece's first match in s.
-func afterPiece(s, piece string) (string, bool) {
+func afterPiece(work *pace.Counter, s, piece string) (string, bool) {
 	literal, _, wild := strings.Cut(piece, anyCharacter)
 	for {
 		at := strings.Index(s, literal)
-		if at < 0 || wild && at == len(s) {
+		if at < 0 || wild && (at == len(s) || work.Stop(len(piece))) {
 			return "", false
 		} else if !wild {
 			return s[at+len(literal):], true

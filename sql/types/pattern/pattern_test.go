@@ -3,6 +3,7 @@ package pattern
 import (
 	"math/rand/v2"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
 )
@@ -25,11 +26,19 @@ func TestLikeAgreesWithItsRegularExpression(t *testing.T) {
 		require.NoError(t, err)
 		for range 20 {
 			s := word("a", "a", "환", "%")
-			if want := re.Matches(s); like.Matches(s) != want {
+			want, _ := re.Matches(t.Context(), s)
+			if got, _ := like.Matches(t.Context(), s); got != want {
 				t.Fatalf("%q LIKE %q should be %v", s, pattern, want)
 			}
 		}
 	}
+}
+
+func bounds(matches [][]int) (offsets []int) {
+	for _, match := range matches {
+		offsets = append(offsets, match[:2]...)
+	}
+	return offsets
 }
 
 func FuzzRegexp(f *testing.F) {
@@ -40,7 +49,14 @@ func FuzzRegexp(f *testing.F) {
 		if err != nil {
 			return
 		}
-		matches, _ := re.Find(s, -1)
+		matches, _ := re.Find(t.Context(), s, -1)
+		if utf8.ValidString(s) && len(s) < 1000 && !re.needsWordMatcher(s) {
+			// The ways that can be interrupted find the same.
+			for _, own := range []bool{true, re.looksBack()} {
+				others, _ := re.findEach(t.Context(), s, len(s)+2, own)
+				require.Equal(t, bounds(matches), bounds(others))
+			}
+		}
 		end := 0
 		for _, match := range matches {
 			require.True(t, end <= match[0] && match[0] <= match[1] && match[1] <= len(s))

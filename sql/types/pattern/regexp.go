@@ -1,18 +1,28 @@
 package pattern
 
 import (
+	"context"
 	"errors"
 	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"dowse/sql/sqlerr"
 )
 
-// maxOffsets bounds the memory that the matches in one text take.
-const maxOffsets = 1 << 24
+const (
+	// maxOffsets bounds the memory that the matches in one text take.
+	maxOffsets      = 1 << 24
+	maxPatternBytes = 1 << 20
+	// Go's matcher cannot be interrupted, so one call of it gets at most maxSteps,
+	// of characters by instructions, or all matches in at most maxScanned bytes.
+	maxSteps, maxScanned = 1 << 25, 4 << 10
+	// maxRepeats is how many copies of an instruction Go lets counts such as {3} make.
+	maxRepeats = 1000
+)
 
 // Regexp is a compiled regular expression.
 type Regexp struct {
@@ -23,13 +33,17 @@ type Regexp struct {
 	// afterCharacter matches any one character and then re. It is only set if re
 	// can match nothing.
 	afterCharacter *regexp.Regexp
-	// program is re for a wordMatcher. It is only set if re has word boundaries.
-	program *syntax.Prog
-	lazy    bool
+	// program is re for a wordMatcher, and size about the most instructions that it can have.
+	program              func() *syntax.Prog
+	size                 int
+	lazy, wordBoundaries bool
 }
 
 // CompileRegexp compiles a pattern with flags such as i and g.
 func CompileRegexp(pattern, flags string) (*Regexp, error) {
+	if len(pattern) > maxPatternBytes {
+		return nil, errInvalid("regular expression is too complex")
+	}
 	t := translator{rest: pattern}
 	for _, flag := range flags {
 		if flag != 'g' && !t.setFlag(flag) {
@@ -40,7 +54,7 @@ func CompileRegexp(pattern, flags string) (*Regexp, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Regexp{Global: strings.Contains(flags, "g"), lazy: t.lazy}
+	r := &Regexp{Global: strings.Contains(flags, "g"), lazy: t.lazy, wordBoundaries: t.wordBoundaries, size: len(source)}
 	if r.re, err = regexp.Compile(source); err == nil && r.re.MatchString("") {
 		r.afterCharacter, err = regexp.Compile(`\A(?s:.)(?:` + source + `)`)
 	}
@@ -54,10 +68,14 @@ func CompileRegexp(pattern, flags string) (*Regexp, error) {
 	if !t.lazy {
 		r.re.Longest()
 	}
-	if t.wordBoundaries {
-		tree, _ := syntax.Parse(source, syntax.Perl) // it has just compiled
-		r.program, err = syntax.Compile(tree.Simplify())
+	if strings.Contains(pattern, "{") {
+		r.size *= maxRepeats
 	}
+	r.program = sync.OnceValue(func() *syntax.Prog {
+		tree, _ := syntax.Parse(source, syntax.Perl) // it has just compiled
+		program, _ := syntax.Compile(tree.Simplify())
+		return program
+	})
 	return r, err
 }
 
@@ -78,29 +96,32 @@ func errInvalid(reason string) error {
 func (r *Regexp) Groups() int { return r.re.NumSubexp() }
 
 // Matches reports whether s contains a match.
-func (r *Regexp) Matches(s string) bool {
+func (r *Regexp) Matches(ctx context.Context, s string) (bool, error) {
 	if r.needsWordMatcher(s) {
-		return r.findWords(s, 1) != nil
+		matches, err := r.findEach(ctx, s, 1, true)
+		return matches != nil, err
 	}
-	return r.re.MatchString(s)
+	return r.re.MatchString(s), nil
 }
 
 // Find returns up to limit matches, all if it is negative. Each is the byte
 // offsets of its start and end and then of its groups', -1 for an unused one.
-func (r *Regexp) Find(s string, limit int) ([][]int, error) {
+func (r *Regexp) Find(ctx context.Context, s string, limit int) (found [][]int, err error) {
 	allowed := maxOffsets / (2 + 2*r.Groups())
 	if limit < 0 || limit > allowed {
 		limit = allowed + 1
 	}
-	find, words := r.re.FindAllStringSubmatchIndex, r.needsWordMatcher(s)
-	if words {
-		find = r.findWords
+	own := r.needsWordMatcher(s)
+	singly := own || limit > 1 && len(s) > maxScanned
+	if !singly {
+		found = r.re.FindAllStringSubmatchIndex(s, limit)
+	} else if found, err = r.findEach(ctx, s, limit, own || r.looksBack()); err != nil {
+		return nil, err
 	}
-	found := find(s, limit)
 	if len(found) > allowed {
 		return nil, sqlerr.New(sqlerr.ProgramLimitExceeded, "too many regular expression matches")
 	}
-	if r.afterCharacter == nil || limit == 1 || words {
+	if r.afterCharacter == nil || limit == 1 || singly {
 		return found, nil
 	}
 	// Go skips an empty match that touches the one before it; Postgres does not.

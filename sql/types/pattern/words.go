@@ -1,11 +1,14 @@
 package pattern
 
 import (
+	"context"
 	"regexp/syntax"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"dowse/internal/pace"
 )
 
 // isForeignWordCharacter reports a character of \w that Go's \b takes for none.
@@ -13,16 +16,27 @@ func isForeignWordCharacter(c rune) bool {
 	return c >= utf8.RuneSelf && (unicode.IsLetter(c) || unicode.IsDigit(c))
 }
 
-// needsWordMatcher reports whether Go's word boundaries would be wrong in s.
+// needsWordMatcher reports whether Go's matcher would get the word boundaries in s
+// wrong, or might take too long to go without interruption.
 func (r *Regexp) needsWordMatcher(s string) bool {
-	return r.program != nil && strings.ContainsFunc(s, isForeignWordCharacter)
+	return r.wordBoundaries && strings.ContainsFunc(s, isForeignWordCharacter) ||
+		len(s)*r.size > maxSteps && len(s)*len(r.program().Inst) > maxSteps
+}
+
+// looksBack reports whether a match depends on the text before it.
+func (r *Regexp) looksBack() bool {
+	return slices.ContainsFunc(r.program().Inst, func(inst syntax.Inst) bool {
+		return inst.Op == syntax.InstEmptyWidth && syntax.EmptyOp(inst.Arg)&^(syntax.EmptyEndLine|syntax.EmptyEndText) != 0
+	})
 }
 
 // wordMatcher runs Go's compiled program with Unicode's word boundaries. It follows
 // all alternatives at once (Pike's method), and so takes linear time.
 type wordMatcher struct {
 	*Regexp
-	text string
+	program *syntax.Prog
+	work    pace.Counter
+	text    string
 	// visited has, for each instruction, the last step in which a thread reached it.
 	visited []int
 	step    int
@@ -34,11 +48,15 @@ type thread struct {
 	offsets []int
 }
 
-// findWords is Find for a text that needs a wordMatcher.
-func (r *Regexp) findWords(s string, limit int) (matches [][]int) {
-	m := wordMatcher{Regexp: r, text: s, visited: make([]int, len(r.program.Inst))}
-	for from := 0; from <= len(s) && len(matches) < limit; {
-		match := m.find(from)
+// findEach is Find by one match at a time, with a wordMatcher if own is set.
+func (r *Regexp) findEach(ctx context.Context, s string, limit int, own bool) (matches [][]int, _ error) {
+	m := wordMatcher{Regexp: r, program: r.program(), work: pace.Counter{Ctx: ctx}, text: s}
+	find := m.findByGo
+	if own {
+		find, m.visited = m.find, make([]int, len(m.program.Inst))
+	}
+	for from := 0; from <= len(s) && len(matches) < limit && !m.work.Stop(len(s)-from); {
+		match := find(from)
 		if match == nil {
 			break
 		}
@@ -47,14 +65,33 @@ func (r *Regexp) findWords(s string, limit int) (matches [][]int) {
 			from += max(size, 1)
 		}
 	}
-	return matches
+	return matches, m.work.Err
+}
+
+func (m *wordMatcher) findByGo(offset int) []int {
+	match := m.re.FindStringSubmatchIndex(m.text[offset:])
+	for i, at := range match {
+		if at >= 0 {
+			match[i] += offset
+		}
+	}
+	return match
 }
 
 // find returns the first match that starts at or after an offset, or nil.
 func (m *wordMatcher) find(offset int) (match []int) {
 	var threads, next []thread
 	unset := slices.Repeat([]int{-1}, 2+2*m.Groups())
-	for m.step++; match == nil || len(threads) > 0; {
+	prefix, _ := m.program.Prefix()
+	for m.step++; (match == nil || len(threads) > 0) && !m.work.Stop(1+len(threads)); {
+		if len(threads) == 0 {
+			skipped := strings.Index(m.text[offset:], prefix)
+			if skipped < 0 {
+				break
+			}
+			offset += skipped
+			m.step++
+		}
 		if match == nil {
 			threads = m.follow(threads, thread{uint32(m.program.Start), withOffset(unset, 0, offset)}, offset)
 		}
