@@ -1,8 +1,11 @@
 package engine
 
+import "dowse/memory"
+
 const (
-	// cacheGeneration is how many texts each half of a cache holds.
-	cacheGeneration = 64
+	// cacheGeneration is how many texts each half of a cache holds, and
+	// generationBytes how long they may be together.
+	cacheGeneration, generationBytes = 64, 64 << 10
 	// maxCachedText leaves out long texts, which hold data and seldom repeat.
 	maxCachedText = 8 << 10
 )
@@ -16,19 +19,24 @@ type cacheKey struct {
 	declared string
 }
 
-// statementCache keeps the statements of the texts that a session used lately.
-// When the recent half is full, it replaces the older one.
-type statementCache struct {
+// statementCache keeps the statements of the texts that a session used lately,
+// until the session has long been idle.
+type statementCache struct{ held memory.Soft[generations] }
+
+// generations has two halves. When the recent one is full, it replaces the older.
+type generations struct {
 	recent, older map[cacheKey][]*statement
+	recentBytes   int
 }
 
 func (c *statementCache) get(key cacheKey) ([]*statement, bool) {
-	if len(key.sql) > maxCachedText {
+	g := c.held.Get()
+	if g == nil || len(key.sql) > maxCachedText {
 		return nil, false
 	}
-	statements, ok := c.recent[key]
+	statements, ok := g.recent[key]
 	if !ok {
-		if statements, ok = c.older[key]; ok {
+		if statements, ok = g.older[key]; ok {
 			c.put(key, statements)
 		}
 	}
@@ -39,8 +47,13 @@ func (c *statementCache) put(key cacheKey, statements []*statement) {
 	if len(key.sql) > maxCachedText {
 		return
 	}
-	if c.recent == nil || len(c.recent) == cacheGeneration {
-		c.recent, c.older = map[cacheKey][]*statement{}, c.recent
+	g := c.held.Get()
+	if g == nil {
+		g = new(generations)
+		c.held.Set(g)
 	}
-	c.recent[key] = statements
+	if g.recent == nil || len(g.recent) == cacheGeneration || g.recentBytes > generationBytes {
+		*g = generations{recent: map[cacheKey][]*statement{}, older: g.recent}
+	}
+	g.recent[key], g.recentBytes = statements, g.recentBytes+len(key.sql)
 }

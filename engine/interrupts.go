@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"dowse/internal/progress"
 	"dowse/sql/sqlerr"
 )
 
@@ -16,9 +17,11 @@ type interrupts struct {
 	onTerminate func(reason *sqlerr.Error)
 	terminated  atomic.Pointer[sqlerr.Error]
 	timer       *time.Timer // the statement's, if it has a timeout
+	progress    progress.Tracker
 
-	mu     sync.Mutex // guards cancel
-	cancel context.CancelCauseFunc
+	mu      sync.Mutex // guards the rest
+	running context.Context
+	cancel  context.CancelCauseFunc
 }
 
 var (
@@ -43,6 +46,14 @@ func (s *Session) Terminate(reason *sqlerr.Error) {
 	s.interrupt(reason)
 }
 
+// Interruption returns why the running statement should have stopped, or nil. Any
+// goroutine may ask.
+func (s *Session) Interruption() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return context.Cause(s.running)
+}
+
 func (s *Session) interrupt(reason error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -55,7 +66,8 @@ func (s *Session) renewContext() {
 	if s.cancel != nil {
 		s.cancel(nil)
 	}
-	s.context.Ctx, s.cancel = context.WithCancelCause(s.parent)
+	s.running, s.cancel = context.WithCancelCause(progress.With(s.parent, &s.progress))
+	s.context.Ctx = s.running
 }
 
 // resume forgets a cancellation that came between commands.

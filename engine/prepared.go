@@ -189,7 +189,7 @@ func (s *Session) Bind(portalName, statementName string, values [][]byte, valueF
 		if i < len(current) {
 			t = current[i]
 		}
-		value, err := s.decode(t, data, valueFormats.Of(i))
+		value, err := s.decode(p, t, data, valueFormats.Of(i))
 		if err != nil {
 			failure := *sqlerr.From(err)
 			failure.Where = fmt.Sprintf("parameter $%d", i+1)
@@ -211,9 +211,14 @@ func (s *Session) Bind(portalName, statementName string, values [][]byte, valueF
 	return err
 }
 
-func (s *Session) decode(t *types.Type, data []byte, format Format) (types.Value, error) {
+func (s *Session) decode(p *portal, t *types.Type, data []byte, format Format) (types.Value, error) {
 	if data == nil {
 		return types.Null, nil
+	}
+	if len(data) > maxCachedText {
+		if err := p.account.Grow(t.ParsingBytes(types.Freeze(data))); err != nil {
+			return types.Null, err
+		}
 	}
 	if format == BinaryFormat {
 		return t.Receive(data)

@@ -95,6 +95,7 @@ func FuzzStoredIndex(f *testing.F) {
 		storeIndex(f, catalog.HNSW, "vector_l2_ops", types.Vector, "[%d,%d]"),
 		storeIndex(f, catalog.HNSW, "sparsevec_ip_ops", types.Sparsevec, "{%d:1,%d:2}/50"),
 	}
+	f.Add(uint8(2), uint8(0), []byte("(\"\x00\x04")) // another metric
 	for i, s := range indexes {
 		f.Add(uint8(i), uint8(0), []byte{})
 		for piece, data := range s.pieces {

@@ -325,7 +325,7 @@ func (s *segment) load(snapshot *storage.Snapshot, stored storedSegment) (err er
 	if err := s.index.kind.load(s, stored.Blobs, fill); err != nil {
 		return err
 	}
-	if s.graph != nil && (s.graph.Len() != len(s.rows) || s.graph.Dims() != s.index.vectorDims()) ||
+	if s.graph != nil && (s.graph.Len() != len(s.rows) || !s.graph.Serves(s.index.vectorDims(), s.index.recipe.Vector.Metric)) ||
 		slices.ContainsFunc(s.fields, func(field *lexical.Segment) bool { return field.Docs() != len(s.rows) }) {
 		return damaged("segment %d does not fit its rows", stored.File)
 	}

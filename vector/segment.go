@@ -34,8 +34,10 @@ func (s *Segment) Bytes() []byte { return s.memory.Bytes() }
 // Len returns the number of rows.
 func (s *Segment) Len() int { return s.n }
 
-// Dims returns the dimensions of the rows' vectors.
-func (s *Segment) Dims() int { return s.opts.Dims }
+// Serves reports whether the segment is of vectors with these dimensions, under this metric.
+func (s *Segment) Serves(dims int, metric Metric) bool {
+	return s.opts.Dims == dims && s.opts.Metric == metric
+}
 
 // Quantization returns the form of the codes, never Auto.
 func (s *Segment) Quantization() Quantization { return s.opts.Quantization }

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"dowse/engine"
+	"dowse/memory"
 	"dowse/sql/sqlerr"
 )
 
@@ -36,8 +37,10 @@ type conn struct {
 	// idleError is set while the read deadline is an idle timeout.
 	idleError *sqlerr.Error
 
-	terminated    atomic.Pointer[sqlerr.Error]
-	busy, writing stopwatch
+	terminated atomic.Pointer[sqlerr.Error]
+	// busy runs during a command, receiving while its message arrives, and waiting
+	// while the client holds up its statement.
+	busy, receiving, waiting stopwatch
 
 	// These are reused, so that the hot messages stay off the heap.
 	bind     pgproto3.Bind
@@ -169,12 +172,15 @@ func (c *conn) handle(kind byte) error {
 }
 
 func (c *conn) handleCommand(kind byte) error {
-	var failure error
-	if c.in.unread > MaxMessageBytes || kind == 'F' {
-		failure = c.session.Fail(c.refusal(kind))
+	account := c.session.NewAccount()
+	defer account.Clear()
+	failure := c.refusal(kind, &account)
+	if failure != nil {
+		failure = c.session.Fail(failure)
 	} else {
+		c.receiving.start()
 		body, err := c.in.body(MaxMessageBytes)
-		if err != nil {
+		if c.receiving.stop(); err != nil {
 			return err
 		}
 		failure = c.command(kind, body)
@@ -191,11 +197,16 @@ func (c *conn) handleCommand(kind byte) error {
 	return nil
 }
 
-func (c *conn) refusal(kind byte) error {
-	if kind == 'F' {
+// refusal says why the current message will be skipped unread, if it will.
+func (c *conn) refusal(kind byte, account *memory.Account) error {
+	switch {
+	case kind == 'F':
 		return sqlerr.Unsupported("the function call message")
+	case c.in.unread > MaxMessageBytes:
+		return tooLong(c.in.unread, MaxMessageBytes)
 	}
-	return tooLong(c.in.unread, MaxMessageBytes)
+	// Its buffer doubles as it grows.
+	return account.Grow(2 * int64(c.in.unread))
 }
 
 func (c *conn) report(failure error) {

@@ -31,6 +31,8 @@ func (s *copySource) Read(p []byte) (n int, err error) {
 	// may be gone before the data is read.
 	c.busy.stop()
 	defer c.busy.start()
+	c.waiting.start()
+	defer c.waiting.stop()
 	for s.end == nil && c.broken == nil && c.in.unread == 0 {
 		if c.broken = s.advance(); c.broken == io.EOF {
 			c.broken = io.ErrUnexpectedEOF

@@ -178,7 +178,7 @@ func TestOversizedMessageIsRefusedUnread(t *testing.T) {
 }
 
 func TestClientThatStopsReadingIsDropped(t *testing.T) {
-	config, _ := serve(t, &wire.Server{WriteTimeout: time.Millisecond}, loopback(t), engine.Options{})
+	config, _ := serve(t, &wire.Server{StallTimeout: time.Millisecond}, loopback(t), engine.Options{})
 	stuck, other := connect(t, config), connect(t, config)
 	stuck.run("CREATE TABLE t (id int PRIMARY KEY); COMMIT; BEGIN; INSERT INTO t VALUES (1)")
 	stuck.exchange(query("SELECT generate_series(1, 1000000000)"))

@@ -55,9 +55,9 @@ func (c *conn) flushIfFull() error {
 
 func (c *conn) flush() {
 	if len(c.out) > 0 && c.broken == nil {
-		c.writing.start()
+		c.waiting.start()
 		_, c.broken = c.stream.Write(c.out)
-		c.writing.stop()
+		c.waiting.stop()
 	}
 	if c.out = c.out[:0]; cap(c.out) > 4*flushBytes {
 		c.out = nil
@@ -82,10 +82,20 @@ func (c *conn) Describe(result *engine.Result) {
 
 // Rows implements engine.Client.
 func (c *conn) Rows(result *engine.Result, batch *types.Batch) error {
+	account := c.session.NewAccount()
+	defer account.Clear()
+	paid := flushBytes
 	for _, row := range batch.Rows {
 		out := binary.BigEndian.AppendUint16(beginMessage(c.out, 'D'), uint16(len(batch.Columns)))
 		for i, column := range batch.Columns {
 			out = copyformat.AppendField(out, result.Env, column, row, result.Formats.Of(i) == engine.BinaryFormat)
+			// One value may stand in any number of columns.
+			if len(out) > paid {
+				if err := account.Grow(int64(len(out) - paid)); err != nil {
+					return err
+				}
+				paid = len(out)
+			}
 		}
 		if err := c.endMessage(out); err != nil {
 			return err

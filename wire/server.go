@@ -31,8 +31,9 @@ type Server struct {
 	Certificate *tls.Certificate
 	// LoginTimeout is how long a client has to log in: a minute.
 	LoginTimeout time.Duration
-	// WriteTimeout is how long a client may leave its results unread: ten minutes.
-	WriteTimeout time.Duration
+	// StallTimeout is how long a client may leave its results unread, or a message or
+	// a COPY unfinished: ten minutes.
+	StallTimeout time.Duration
 
 	requireTLS bool
 	// trusting skips the password, for clients in this process.
@@ -47,6 +48,9 @@ const (
 	// are logging in or cancelling.
 	spareConnections = 256
 	watchInterval    = 250 * time.Millisecond
+	// interruptedPatience is how long a client may hold up a statement that has been
+	// cancelled or has timed out. Half a message cannot be taken back, so it is cut off.
+	interruptedPatience = 2 * time.Second
 	// farewellTime is how long a closing connection has to write its last message.
 	farewellTime = time.Second
 )
@@ -116,30 +120,35 @@ func (s *Server) serveConn(ctx context.Context, socket net.Conn) {
 	c.serve()
 }
 
-// watch ends the connections whose clients have gone or stopped reading. Their
+// watch ends the connections whose clients have gone or stalled. Their
 // own goroutines, busy in a statement, would not notice.
 func (s *Server) watch(ctx context.Context) {
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
-	patience := int64(cmp.Or(s.WriteTimeout, 10*time.Minute) / watchInterval)
+	patience := int64(cmp.Or(s.StallTimeout, 10*time.Minute) / watchInterval)
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		var lost []*conn
+		lost := map[*conn]error{}
 		s.mu.Lock()
 		for c := range s.conns {
 			// A client may send its last statements and leave without waiting, so
 			// only one that lasts a whole interval is cut short.
-			if c.busy.tick() > 1 && hungUp(c.socket) || c.writing.tick() > patience+1 {
-				lost = append(lost, c)
+			switch waited := c.waiting.tick(); {
+			case c.busy.tick() > 1 && hungUp(c.socket), max(waited, c.receiving.tick()) > patience+1:
+				lost[c] = sqlerr.New(sqlerr.ConnectionFailure, "connection to client lost")
+			case waited > int64(interruptedPatience/watchInterval) && c.session != nil:
+				if reason := c.session.Interruption(); reason != nil {
+					lost[c] = reason
+				}
 			}
 		}
 		s.mu.Unlock()
-		for _, c := range lost {
-			c.terminate(sqlerr.New(sqlerr.ConnectionFailure, "connection to client lost"))
+		for c, reason := range lost {
+			c.terminate(sqlerr.From(reason))
 		}
 	}
 }

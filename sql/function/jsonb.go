@@ -53,13 +53,14 @@ func init() {
 }
 
 func hasKeys(every bool) Kernel {
-	return test2(func(s, keys string) bool {
+	return Binary(func(c *Call, s, keys string) (int64, error) {
+		work := pace.Counter{Ctx: c.ctx()}
 		for key := range types.Array(keys).All() {
-			if !key.Null && jsonb(s).Has(key.Str) != every {
-				return !every
+			if work.Stop(len(s)/16) || !key.Null && jsonb(s).Has(key.Str) != every {
+				return truth(!every), work.Err
 			}
 		}
-		return every
+		return truth(every), nil
 	})
 }
 
@@ -105,11 +106,15 @@ func deleteKeys(container jsonb, keys ...types.Value) (string, error) {
 	if container.Kind().IsScalar() {
 		return "", errParameter("cannot delete from scalar")
 	}
+	doomed := make(map[types.Value]bool, len(keys))
+	for _, key := range keys {
+		doomed[key] = true
+	}
 	return string(document.Container(container.Kind(), slices.DeleteFunc(container.List(), func(m document.Member) bool {
 		if container.Kind() == document.ArrayKind {
 			m.Key, _ = m.Value.Unquoted() // which cannot fail for a jsonb
 		}
-		return (container.Kind() == document.ObjectKind || m.Value.Kind() == document.StringKind) && slices.Contains(keys, types.Value{Str: m.Key})
+		return (container.Kind() == document.ObjectKind || m.Value.Kind() == document.StringKind) && doomed[types.Value{Str: m.Key}]
 	}))), nil
 }
 

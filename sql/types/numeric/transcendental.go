@@ -61,6 +61,19 @@ func (n Number) decimal() *apd.Decimal {
 	return apd.NewWithBigInt(new(apd.BigInt).SetMathBigInt(n.bigAt(n.scale)), -n.scale)
 }
 
+// ln sets result to the natural logarithm. A huge number's is that of its leading
+// digits plus a multiple of ten's, since apd never returns past its own exponents.
+func (n Number) ln(c *apd.ErrDecimal, result *apd.Decimal) *apd.Decimal {
+	tens := n.exponent()
+	if tens <= maxInexactDigits {
+		return c.Ln(result, n.decimal())
+	}
+	digits := n.digits(nil)
+	leading, _, _ := apd.NewFromString("0." + string(digits[:min(len(digits), maxInexactDigits)]))
+	scaled := c.Mul(new(apd.Decimal), c.Ln(new(apd.Decimal), apd.New(10, 0)), apd.New(int64(tens+1), 0))
+	return c.Add(result, c.Ln(result, leading), scaled)
+}
+
 // approximate computes a result near 10^exponent and rounds it to a scale.
 func approximate(exponent, scale int, compute func(c *apd.ErrDecimal, result *apd.Decimal)) (Number, error) {
 	precision := max(exponent+scale, 0) + guardDigits
@@ -116,7 +129,7 @@ func Ln(n Number) (Number, error) {
 	}
 	exponent := n.logExponent()
 	return approximate(max(exponent, 0), resultScale(exponent, n, n), func(c *apd.ErrDecimal, result *apd.Decimal) {
-		c.Ln(result, n.decimal())
+		n.ln(c, result)
 	})
 }
 
@@ -138,7 +151,7 @@ func Log(base, n Number) (Number, error) {
 	}
 	exponent := n.logExponent() - base.logExponent()
 	return approximate(max(exponent, 0), resultScale(exponent, base, n), func(c *apd.ErrDecimal, result *apd.Decimal) {
-		c.Quo(result, c.Ln(new(apd.Decimal), n.decimal()), c.Ln(new(apd.Decimal), base.decimal()))
+		c.Quo(result, n.ln(c, new(apd.Decimal)), base.ln(c, new(apd.Decimal)))
 	})
 }
 
@@ -178,7 +191,7 @@ func Power(base, power Number) (Number, error) {
 		return exact.Round(scale), nil
 	}
 	n, err := approximate(int(size)+guardDigits, scale, func(c *apd.ErrDecimal, result *apd.Decimal) {
-		c.Exp(result, c.Mul(result, c.Ln(result, base.Abs().decimal()), power.decimal()))
+		c.Exp(result, c.Mul(result, base.Abs().ln(c, result), power.decimal()))
 	})
 	if odd, _ := Mod(power, FromInt(2)); base.Sign() < 0 && odd.Sign() != 0 {
 		n = n.Neg()
