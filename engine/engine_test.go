@@ -172,7 +172,7 @@ func TestStatementsAreCompiledOnceAndForgotten(t *testing.T) {
 	}
 	last, _ := s.cache.get(key)
 	require.Same(t, program, last[0].binding.idle)
-	require.LessOrEqual(t, len(s.cache.recent)+len(s.cache.older), 2*cacheGeneration)
+	require.LessOrEqual(t, len(s.cache.held.Get().recent)+len(s.cache.held.Get().older), 2*cacheGeneration)
 }
 
 func TestUnknownUsersLookReal(t *testing.T) {
