@@ -45,6 +45,19 @@ func (c *oneColumn) Read(_ context.Context, _ []catalog.ColumnNumber, ids []int6
 	return visit(batch)
 }
 
+func (c *oneColumn) Strings(catalog.ColumnNumber) StringReader { return columnStrings{c} }
+
+type columnStrings struct{ *oneColumn }
+
+func (c columnStrings) Read(id int64) (string, error) {
+	if id < 1 || id > int64(len(c.values)) {
+		return "", nil
+	}
+	return c.values[id-1].Str, nil
+}
+
+func (columnStrings) Close() error { return nil }
+
 // storedIndex has an index's segment, manifest and log record, without their checksums.
 type storedIndex struct {
 	*Index

@@ -187,6 +187,10 @@ func (db *DB) loadSearchIndexes() error {
 	return nil
 }
 
+// RebuiltIndexes names the search indexes that Open found damaged or out of date,
+// and made again from their rows.
+func (db *DB) RebuiltIndexes() []string { return db.upkeep.rebuilt }
+
 func (v *View) loadSearchIndex(ctx context.Context, index *catalog.Index) error {
 	table := catalog.Get[*catalog.Table](v.catalog, index.Table)
 	fresh := func() (*search.Index, error) { return v.newSearchIndex(ctx, index, table) }
@@ -199,6 +203,7 @@ func (v *View) loadSearchIndex(ctx context.Context, index *catalog.Index) error 
 		}
 		if cause != nil {
 			slog.Warn("an index was rebuilt from its table", "index", index.Name, "cause", cause)
+			v.db.upkeep.rebuilt = append(v.db.upkeep.rebuilt, index.Name)
 		}
 		c.setIndex(index.Storage, state, true)
 		return nil

@@ -31,6 +31,8 @@ type upkeep struct {
 	ctx    context.Context // ends when the database closes
 	cancel context.CancelFunc
 	jobs   sync.WaitGroup
+	// rebuilt names the indexes that could not be loaded when the database was opened.
+	rebuilt []string
 
 	// mu guards the keepers and all that is in them. The committer takes it, so
 	// nobody waits for the committer while holding it.
@@ -143,8 +145,16 @@ func (k *keeper) rowsIn(view *View) TableRows {
 	return TableRows{view, catalog.Get[*catalog.Table](view.catalog, view.version.indexes.states[k.id].Index().Table())}
 }
 
-// wake starts the jobs that the index needs.
+// wake starts the jobs that the index needs. It runs on timers and in commits, which
+// a panic in planning them must not end.
 func (k *keeper) wake(effort search.Effort) {
+	_ = sqlerr.Guard(func() error {
+		k.startJobs(effort)
+		return nil
+	})
+}
+
+func (k *keeper) startJobs(effort search.Effort) {
 	state := k.state()
 	if state == nil || k.vacuums > 0 || k.failure != nil {
 		return
