@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"dowse/sql/bound"
 	"dowse/sql/settings"
 	"dowse/sql/syscat"
 )
@@ -26,8 +25,8 @@ type activity struct {
 // showRunning publishes that a portal's statement has started.
 func (s *Session) showRunning(p *portal) {
 	text := p.statement.parsed.Text
-	if _, secret := p.binding.statement.(*bound.SetPassword); secret {
-		text = "ALTER ROLE"
+	if p.statement.parsed.HoldsPassword() {
+		text = p.binding.statement.Tag()
 	} else if len(p.statement.parsed.Source) > maxActivityText {
 		// The copy lets go of a long text, and the cut may have split a character.
 		text = strings.ToValidUTF8(strings.Clone(text[:min(len(text), maxActivityText)]), "")
@@ -66,8 +65,8 @@ func (s sessionState) Connections() (list []syscat.Connection) {
 		}
 		c.Application, _ = a.settings.Get("application_name")
 		a.mu.Unlock()
-		if !s.user.Superuser && s.user.OID != other.user.OID {
-			c.Query = "<insufficient privilege>"
+		if !s.mayWatch(other) {
+			c = syscat.Connection{ID: id, Database: c.Database, User: c.User, Application: c.Application, Query: "<insufficient privilege>"}
 		}
 		list = append(list, c)
 	}

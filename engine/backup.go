@@ -12,7 +12,7 @@ func init() { define("next_backup_piece() bytea volatile", nextBackupPiece) }
 // nextBackupPiece is what dowse backup calls, in one transaction, until it
 // returns no bytes. The server thus writes no file for a client.
 func nextBackupPiece(s *Session, _ []types.Value) (types.Value, error) {
-	if !s.user.Superuser {
+	if !s.rights().Superuser {
 		return types.Null, sqlerr.New(sqlerr.InsufficientPrivilege, "must be superuser to take a backup")
 	}
 	if !s.tx.block {

@@ -40,9 +40,13 @@ type call struct {
 }
 
 // Connect opens a connection to the default database as its superuser.
-func (db *DB) Connect() (conn *Conn, err error) {
+func (db *DB) Connect() (*Conn, error) { return db.ConnectAs(Login{}) }
+
+// ConnectAs opens a connection with a role's privileges and policies. It asks for no
+// password: a program that has the data folder open can read all of it anyway.
+func (db *DB) ConnectAs(login Login) (conn *Conn, err error) {
 	conn = &Conn{codecs: pgtype.NewMap()}
-	if conn.session, err = db.NewSession(Login{}, connClient{conn}); err != nil {
+	if conn.session, err = db.NewSession(login, connClient{conn}); err != nil {
 		return nil, err
 	}
 	return conn, nil

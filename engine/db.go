@@ -32,7 +32,7 @@ import (
 
 // The role and the database that a new data folder starts with.
 const (
-	Superuser       = "dowse"
+	Superuser       = catalog.Founder
 	DefaultDatabase = "dowse"
 )
 
@@ -118,15 +118,15 @@ func defaultMemory() int64 {
 // bootstrap gives a new data folder its role, database and schema.
 func (db *DB) bootstrap() error {
 	tx := db.store.Begin(txn.ReadCommitted)
-	for range tx.Catalog().Children(catalog.Roles, 0) {
+	if tx.Catalog().FounderOID() != 0 {
 		tx.Rollback()
 		return nil
 	}
-	role := &catalog.Role{Header: catalog.Header{OID: tx.NewOID(), Name: Superuser}, Superuser: true}
+	role := &catalog.Role{Header: catalog.Header{OID: tx.NewOID(), Name: Superuser}, Superuser: true, CreateDB: true, CreateRole: true, BypassRLS: true}
 	database := &catalog.Database{Header: catalog.Header{OID: tx.NewOID(), Name: DefaultDatabase, Owner: role.OID}}
 	tx.Put(role)
 	tx.Put(database)
-	tx.Put(&catalog.Schema{Header: catalog.Header{OID: tx.NewOID(), Parent: database.OID, Name: "public", Owner: role.OID}})
+	tx.Put(catalog.NewPublicSchema(tx.NewOID(), database.OID))
 	return tx.Commit()
 }
 
@@ -169,6 +169,9 @@ func (db *DB) admit(s *Session, login Login) error {
 	if err := s.identify(db.catalog(), login); err != nil {
 		return err
 	}
+	if err := db.checkConnectionLimit(s.user); err != nil {
+		return err
+	}
 	// Ids are positive 32-bit integers, as process ids are.
 	for s.id == 0 || db.sessions[s.id] != nil {
 		db.lastID++
@@ -194,11 +197,9 @@ func (db *DB) session(id uint32) *Session {
 }
 
 // serverSettings are the values that no client chooses.
-func (db *DB) serverSettings(role *catalog.Role) map[string]string {
+func (db *DB) serverSettings() map[string]string {
 	return map[string]string{
-		"max_connections":       strconv.Itoa(db.maxSessions),
-		"session_authorization": role.Name,
-		"is_superuser":          settings.OnOff(role.Superuser),
+		"max_connections": strconv.Itoa(db.maxSessions),
 	}
 }
 

@@ -107,7 +107,7 @@ func (s *Session) provideTemporarySchema(st *statement) {
 	}
 	s.usedTemporary = true
 	s.tx.Put(&catalog.Schema{
-		Header:    catalog.Header{OID: s.tx.NewOID(), Parent: s.database.OID, Name: s.temporaryName(), Owner: s.user.OID},
+		Header:    catalog.Header{OID: s.tx.NewOID(), Parent: s.database.OID, Name: s.temporaryName()},
 		Temporary: true,
 	})
 }
@@ -136,8 +136,8 @@ func (s *Session) dropTemporary(name string) error {
 		return err
 	}
 	client := s.client
-	s.client = silentClient{}
-	defer func() { s.client = client }()
+	s.client, s.internal = silentClient{}, true
+	defer func() { s.client, s.internal = client, false }()
 	_, err = s.define(&statement{parsed: parsed[0]}, &executor.Env{Context: &s.context, Tx: s.tx.Tx, Budget: s.db.store.Budget()})
 	return err
 }

@@ -125,8 +125,6 @@ func (s *Session) start(p *portal) (err error) {
 		return p.storeText(s.show(t))
 	case *bound.Discard:
 		return s.runDiscard(p, t.Target)
-	case *bound.SetPassword:
-		return s.runSetPassword(t)
 	case *bound.StoreDefault:
 		return s.runStoreDefault(t)
 	case *bound.Unlisten:
@@ -225,6 +223,7 @@ func (s *Session) runDiscard(p *portal, target string) error {
 			return err
 		}
 		s.closePortals(func(other *portal) bool { return other != p })
+		s.resetSessionUser(false)
 		s.useSettings(s.settings.ResetAll())
 		s.releaseAdvisoryLocks()
 		clear(s.prepared)

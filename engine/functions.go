@@ -44,7 +44,8 @@ func defineText(names, result string, body func(s *Session) string) {
 }
 
 func init() {
-	defineText("current_user session_user getpgusername", "name", func(s *Session) string { return s.user.Name })
+	defineText("current_user getpgusername", "name", func(s *Session) string { return s.rights().Name })
+	defineText("session_user", "name", func(s *Session) string { return s.rights().Of(s.settings.SessionUser).Name })
 	defineText("current_database", "name", func(s *Session) string { return s.database.Name })
 	defineText("pg_client_encoding", "name", func(s *Session) string {
 		encoding, _ := s.setting("client_encoding")
@@ -120,14 +121,14 @@ func setConfig(s *Session, args []types.Value) (result types.Value, err error) {
 func signal(act func(target *Session)) func(*Session, []types.Value) (types.Value, error) {
 	return func(s *Session, args []types.Value) (types.Value, error) {
 		target := s.db.session(uint32(args[0].Int))
-		switch {
-		case target == nil:
+		if target == nil {
 			s.warn(sqlerr.GenericWarning, "PID %d is not a dowse connection", args[0].Int)
-		case !s.user.Superuser && s.user.OID != target.user.OID:
-			return types.Null, sqlerr.New(sqlerr.InsufficientPrivilege, "permission denied to signal another user's connection")
-		default:
-			act(target)
+			return types.BoolValue(false), nil
 		}
-		return types.BoolValue(target != nil), nil
+		if err := s.checkMaySignal(target); err != nil {
+			return types.Null, err
+		}
+		act(target)
+		return types.BoolValue(true), nil
 	}
 }

@@ -19,13 +19,17 @@ func (v *sequenceValues) remember(oid types.OID, value int64) {
 	v.current[oid] = value
 }
 
-// sequence finds a sequence. If function is not empty, that function will move it.
-func (s sessionState) sequence(oid types.OID, function string) (*catalog.Sequence, error) {
+// sequence finds a sequence on which the user has one of some privileges.
+// If function is not empty, that function will move it.
+func (s sessionState) sequence(oid types.OID, enough catalog.Privileges, function string) (*catalog.Sequence, error) {
 	c := s.tx.Catalog()
 	switch object := c.Object(oid).(type) {
 	case nil:
 		return nil, sqlerr.New(sqlerr.UndefinedTable, "relation with OID %d does not exist", oid)
 	case *catalog.Sequence:
+		if !s.rights().Has(object, enough) && (function != "nextval()" || !s.drawsIdentity(object)) {
+			return nil, catalog.Denied(object)
+		}
 		if function != "" && s.tx.ReadOnly && !catalog.Get[*catalog.Schema](c, object.Parent).Temporary {
 			return nil, errReadOnly(function)
 		}
@@ -35,8 +39,16 @@ func (s sessionState) sequence(oid types.OID, function string) (*catalog.Sequenc
 	}
 }
 
+// drawsIdentity reports whether a sequence is an identity column's, in a table that
+// the user may write. That needs no privilege on the sequence.
+func (s sessionState) drawsIdentity(sequence *catalog.Sequence) bool {
+	c := s.tx.Catalog()
+	table := catalog.Get[*catalog.Table](c, sequence.OwnerTable)
+	return table != nil && s.rights().HasColumns(table, catalog.Insert|catalog.Update) && c.IdentitySequence(table, sequence.OwnerColumn) == sequence
+}
+
 func (s sessionState) NextValue(oid types.OID) (int64, error) {
-	sequence, err := s.sequence(oid, "nextval()")
+	sequence, err := s.sequence(oid, catalog.Usage|catalog.Update, "nextval()")
 	if err != nil {
 		return 0, err
 	}
@@ -49,7 +61,7 @@ func (s sessionState) NextValue(oid types.OID) (int64, error) {
 }
 
 func (s sessionState) CurrentValue(oid types.OID) (int64, error) {
-	sequence, err := s.sequence(oid, "")
+	sequence, err := s.sequence(oid, catalog.Usage|catalog.Select, "")
 	if err != nil {
 		return 0, err
 	}
@@ -64,11 +76,11 @@ func (s sessionState) LastValue() (int64, error) {
 	if s.tx.Catalog().Object(s.sequences.last) == nil {
 		return 0, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "lastval is not yet defined in this session")
 	}
-	return s.sequences.current[s.sequences.last], nil
+	return s.CurrentValue(s.sequences.last)
 }
 
 func (s sessionState) SetValue(oid types.OID, value int64, called bool) error {
-	sequence, err := s.sequence(oid, "setval()")
+	sequence, err := s.sequence(oid, catalog.Update, "setval()")
 	if err != nil {
 		return err
 	}

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"dowse/memory"
@@ -19,8 +17,8 @@ import (
 	"dowse/txn/lock"
 )
 
-// Login says who connects, and to what. The names default to Superuser and
-// DefaultDatabase. Checking the password is the caller's job.
+// Login says who connects, and to what. The names default to Superuser, even
+// if that may not log in, and DefaultDatabase. Checking the password is the caller's job.
 type Login struct {
 	User, Database string
 	Settings       map[string]string
@@ -37,9 +35,12 @@ type Session struct {
 	db       *DB
 	id       uint32
 	client   Client
-	user     *catalog.Role
+	user     *catalog.Role // as it was when it logged in
 	database *catalog.Database
 
+	lastRights *catalog.Rights
+	// internal is set while it runs a statement of the system's own.
+	internal bool
 	// context is what functions see of the running statement.
 	context function.Context
 	interrupts
@@ -83,30 +84,6 @@ func (db *DB) newSession(client Client) *Session {
 	s.context.Session, s.context.Names = sessionState{s}, sessionState{s}
 	s.renewContext()
 	return s
-}
-
-func (s *Session) identify(c *catalog.Catalog, login Login) (err error) {
-	if s.user, err = roleNamed(c, cmp.Or(login.User, Superuser)); err != nil {
-		return err
-	}
-	name := cmp.Or(login.Database, DefaultDatabase)
-	if s.database, _ = c.Named(catalog.Databases, 0, name).(*catalog.Database); s.database == nil {
-		return sqlerr.New(sqlerr.InvalidCatalogName, `database "%s" does not exist`, name)
-	}
-	chosen := map[string]string{}
-	for name, value := range s.db.settings {
-		chosen[strings.ToLower(name)] = value
-	}
-	maps.Copy(chosen, s.database.Settings)
-	maps.Copy(chosen, s.user.Settings)
-	maps.Copy(chosen, login.Settings)
-	for name, value := range chosen {
-		if err := s.checkIdentity(name, value); err != nil {
-			return err
-		}
-	}
-	s.settings, err = settings.New(s.db.serverSettings(s.user), chosen)
-	return err
 }
 
 // ID returns the number that stands for the session's process id.

@@ -37,8 +37,12 @@ func (s *Session) set(name, value string, local bool) (err error) {
 	case "transaction_deferrable":
 		s.tx.deferrable = value == "on"
 		return nil
+	case "role":
+		return s.setRole(value, local)
+	case "session_authorization":
+		return s.setSessionUser(value, local)
 	}
-	if err := s.checkIdentity(name, value); err != nil {
+	if err := checkMaySet(s.rights(), name); err != nil {
 		return err
 	}
 	values, err := s.settings.Set(name, value, local)
@@ -48,15 +52,11 @@ func (s *Session) set(name, value string, local bool) (err error) {
 	return err
 }
 
-// checkIdentity refuses a setting that would have the session act as another role.
-func (s *Session) checkIdentity(name, value string) error {
-	if value != s.user.Name && (name == "session_authorization" || name == "role" && value != "none") {
-		return sqlerr.Unsupported("acting as another role")
-	}
-	return nil
-}
-
 func (s *Session) reset(name string, local bool) error {
+	if strings.EqualFold(name, "session_authorization") {
+		s.resetSessionUser(local)
+		return nil
+	}
 	value, _ := s.settings.Initial(name)
 	return s.set(name, value, local)
 }

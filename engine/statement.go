@@ -31,10 +31,13 @@ type statement struct {
 }
 
 // binding is a bound statement with its plan and program, each made when first
-// needed. It holds while the catalog and the search path stay as they were.
+// needed. It holds while the catalog, the search path and the user stay as they were.
 type binding struct {
 	catalog    *catalog.Catalog // nil if it must be bound anew each time
 	searchPath string
+	actor      settings.Actor
+	// authority is the catalog that its privileges come from.
+	authority *catalog.Catalog
 
 	statement bound.Statement
 	// query is the query that the statement runs, if any.
@@ -82,7 +85,7 @@ func (s *Session) refresh(st *statement) error {
 }
 
 func (s *Session) holds(b *binding, c *catalog.Catalog) bool {
-	return b != nil && b.catalog == c && b.searchPath == s.settings.SearchPath
+	return b != nil && b.catalog == c && b.searchPath == s.settings.SearchPath && s.sameRights(b)
 }
 
 func (s *Session) refreshIn(st *statement, c *catalog.Catalog) error {
@@ -110,7 +113,7 @@ func sameColumns(a, b []bound.ResultColumn) bool {
 }
 
 func (s *Session) bind(st *statement, c *catalog.Catalog) (_ *binding, err error) {
-	b := &binding{catalog: c, searchPath: s.settings.SearchPath}
+	b := &binding{catalog: c, searchPath: s.settings.SearchPath, actor: s.settings.Actor, authority: s.newestCatalog()}
 	if st.empty() {
 		return b, nil
 	}
@@ -154,6 +157,7 @@ var explainColumns = textColumns("QUERY PLAN")
 
 func (s *Session) binderEnv(c *catalog.Catalog) binder.Env {
 	env := binder.Env{Catalog: c, Database: s.database.OID, Types: s.env(), Prepared: s.preparedParams}
+	env.Rights, env.SessionUser, env.NoRowSecurity = s.rights(), s.settings.SessionUser, s.settings.NoRowSecurity
 	if schema := c.Named(catalog.Schemas, s.database.OID, s.temporaryName()); schema != nil {
 		env.TempSchema = schema.Head().OID
 	}
@@ -161,13 +165,15 @@ func (s *Session) binderEnv(c *catalog.Catalog) binder.Env {
 	for _, name := range names {
 		switch name {
 		case "$user":
-			name = s.user.Name
+			name = env.Rights.Name
 		case syscat.InformationSchema.Name:
 			env.SearchesInformationSchema = true
 		case "pg_temp":
 			name = s.temporaryName()
 		}
-		if schema := c.Named(catalog.Schemas, s.database.OID, name); schema != nil && !slices.Contains(env.SearchPath, schema.Head().OID) {
+		schema := c.Named(catalog.Schemas, s.database.OID, name)
+		usable := schema != nil && (schema.Head().OID == env.TempSchema || env.Rights.Has(schema, catalog.Usage))
+		if usable && !slices.Contains(env.SearchPath, schema.Head().OID) {
 			env.SearchPath = append(env.SearchPath, schema.Head().OID)
 		}
 	}
@@ -181,6 +187,9 @@ func (s *Session) snapshot(st *statement) (*txn.View, error) {
 	for {
 		if err := s.refreshIn(st, c); err != nil {
 			return nil, err
+		}
+		if query := st.binding.query; query != nil && query.Denied != nil {
+			return nil, query.Denied
 		}
 		if err := s.lockTables(st.binding); err != nil {
 			return nil, err

@@ -8,6 +8,8 @@ import (
 	"dowse/search"
 	"dowse/sql/binder"
 	"dowse/sql/catalog"
+	"dowse/sql/expr"
+	"dowse/sql/function"
 	"dowse/sql/syscat"
 )
 
@@ -21,6 +23,14 @@ func (s sessionState) Scope() syscat.Scope {
 
 func (s sessionState) ViewDefinition(view *catalog.View) (string, error) {
 	return binder.FormatView(view, s.binderEnv(s.catalog()))
+}
+
+func (s sessionState) PolicyCondition(table *catalog.Table, c *catalog.Condition) (*expr.Expr, string, error) {
+	return binder.FormatCondition(table, c, s.binderEnv(s.catalog()))
+}
+
+func (s sessionState) FindFunction(signature string) (*function.Func, error) {
+	return binder.FindFunction(signature, s.binderEnv(s.catalog()))
 }
 
 func (s sessionState) InitialSetting(name string) (string, bool) { return s.settings.Initial(name) }

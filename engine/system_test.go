@@ -16,12 +16,12 @@ func count(t *testing.T, conn *Conn, sql string) (n int64) {
 	return n
 }
 
-func TestSystemRelationsShowNoPassword(t *testing.T) {
+func TestPublicRelationsShowNoPassword(t *testing.T) {
 	db := open(t, Options{})
 	setter, reader := connect(t, db), connect(t, db)
 	exec(t, setter, "ALTER ROLE dowse PASSWORD 'hunter2'")
 	require.Equal(t, int64(1), count(t, reader, "SELECT count(*) FROM pg_stat_activity WHERE query = 'ALTER ROLE'"))
-	require.Zero(t, count(t, reader, "SELECT count(rolpassword) FROM pg_authid"))
+	require.Zero(t, count(t, reader, "SELECT count(*) FROM pg_roles WHERE rolpassword LIKE 'SCRAM%'"))
 }
 
 func TestEverySystemRelationCanBeRead(t *testing.T) {

@@ -74,6 +74,8 @@ func (b *builder) operatorFor(node bound.Node) operator {
 			return b.values(&bound.Values{Outputs: n.Columns()})
 		}
 		return &filter{input: b.inputFor(n.Input, 0, n.Condition), condition: b.predicate(n.Condition, n.Input.Columns())}
+	case *bound.Barrier:
+		return b.build(n.Input)
 	case *bound.Project:
 		return b.project(n)
 	case *bound.Join:

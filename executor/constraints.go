@@ -25,6 +25,7 @@ type rowMaker struct {
 	embedders            []*columnEmbedder
 	checks               []catalog.Check
 	failures             []*expr.Predicate // by check
+	policies             *rowCheck
 	row                  []*types.Column
 }
 
@@ -77,6 +78,7 @@ func (m *rowMaker) assigns(column catalog.ColumnNumber) bool {
 
 // reads returns the columns that its checks, generated columns and embedders read.
 func (m *rowMaker) reads() (columns []catalog.ColumnNumber) {
+	columns = m.policies.reads()
 	for _, check := range m.checks {
 		columns = append(columns, catalog.ColumnsRead(check.Condition)...)
 	}
@@ -109,6 +111,9 @@ func (m *rowMaker) assign(input []*types.Column, rows []int32) (violation *sqler
 	if err := m.ofVectors.fill(m.row, m.row, rows); err != nil {
 		return nil, 0, err
 	}
+	if err := m.policies.test(m.row, rows); err != nil {
+		return nil, 0, err
+	}
 	return m.firstViolation(rows)
 }
 
@@ -139,6 +144,9 @@ func (m *rowMaker) firstViolation(rows []int32) (violation *sqlerr.Error, at int
 
 // describe completes a violation with the row, of which m.row has every column.
 func (m *rowMaker) describe(violation *sqlerr.Error, at int32) error {
+	if !catalog.RightsIn(m.env.Context).ReadsEveryRow(m.table) {
+		return m.about(m.table, violation)
+	}
 	var values []*types.Column
 	for i, column := range m.table.Columns {
 		if !column.Dropped {

@@ -119,6 +119,11 @@ func Explain(plan *planner.QueryPlan, options *bound.Explain, env *Env) ([]strin
 		Explain: options, estimator: planner.NewEstimator(plan.Root, env.View),
 		printer: plan.Printer(&env.Context.Env, b.subqueryName),
 	}
+	if options.Costs {
+		if err := countPermitted(e.estimator, plan.Query, env); err != nil {
+			return nil, err
+		}
+	}
 	if err := e.write(root, "", ""); err != nil {
 		return nil, err
 	}
@@ -135,6 +140,8 @@ type explainer struct {
 	estimator *planner.Estimator
 	printer   expr.Printer
 	lines     []string
+	// hiding is set among the steps that meet rows before a policy has hidden them.
+	hiding bool
 }
 
 // write adds a step and those below it, in Postgres's layout.
@@ -156,6 +163,10 @@ func (e *explainer) write(s *step, indent, arrow string) (err error) {
 			e.lines = append(e.lines, indent+detail)
 		}
 	}
+	if barrier, ok := s.node.(*bound.Barrier); ok && barrier.Table != nil && !e.hiding {
+		e.hiding = true
+		defer func() { e.hiding = false }()
+	}
 	for _, child := range s.children {
 		if err := e.write(child, indent, arrow); err != nil {
 			return err
@@ -165,6 +176,9 @@ func (e *explainer) write(s *step, indent, arrow string) (err error) {
 }
 
 func (e *explainer) figures(s *step) string {
+	if e.hiding {
+		return ""
+	}
 	var text string
 	if e.Costs {
 		text = fmt.Sprintf("  (rows=%.0f)", math.Round(e.estimator.Rows(s.node)))

@@ -176,13 +176,17 @@ func (p *Program) childViolation(l link) *sqlerr.Error {
 
 // keyViolation reports a key that a child row has and no parent row does.
 func (p *Program) keyViolation(l link, event keyEvent, key []*types.Column, row int32) error {
-	names := func(table *catalog.Table, columns []catalog.ColumnNumber) string {
-		return strings.Join(mapSlice(columns, func(c catalog.ColumnNumber) string { return table.Column(c).Name }), ", ")
+	spell := func(table *catalog.Table, columns []catalog.ColumnNumber) string {
+		if !catalog.RightsIn(p.env.Context).ReadsEveryRow(table, columns...) {
+			return "Key"
+		}
+		names := mapSlice(columns, func(c catalog.ColumnNumber) string { return table.Column(c).Name })
+		return "Key (" + strings.Join(names, ", ") + ")=(" + p.formatRow(key, row) + ")"
 	}
-	e, values := p.childViolation(l), p.formatRow(key, row)
+	e := p.childViolation(l)
 	if event == childWritten {
-		return e.WithDetail(`Key (%s)=(%s) is not present in table "%s".`, names(l.child, l.Columns), values, l.parent.Name)
+		return e.WithDetail(`%s is not present in table "%s".`, spell(l.child, l.Columns), l.parent.Name)
 	}
 	e.Message = fmt.Sprintf(`update or delete on table "%s" violates foreign key constraint "%s" on table "%s"`, l.parent.Name, l.Name, l.child.Name)
-	return e.WithDetail(`Key (%s)=(%s) is still referenced from table "%s".`, names(l.parent, l.ReferencedColumns), values, l.child.Name)
+	return e.WithDetail(`%s is still referenced from table "%s".`, spell(l.parent, l.ReferencedColumns), l.child.Name)
 }

@@ -53,6 +53,7 @@ func (b *builder) insert(n *bound.Insert) operator {
 		input: b.build(n.Input), writer: b.tableWriter(n.Table), maker: b.rowMaker(n.Table, n.Values, n.Input.Columns(), true),
 		written: n.Written, ids: types.Column{Type: types.Int8},
 	}
+	op.maker.policies = b.rowCheck(n.Check)
 	if n.OnConflict != nil {
 		return b.upsert(op, n)
 	}

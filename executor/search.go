@@ -39,8 +39,10 @@ type searchSite struct {
 	table   *catalog.Table
 	indexes []*catalog.Index
 	filter  *searchFilter // nil if there is none
-	account *memory.Account
-	source  txn.TableRows
+	// permitted is nil unless policies hide rows. It is filter if that has no other conditions.
+	permitted *searchFilter
+	account   *memory.Account
+	source    txn.TableRows
 }
 
 // rows returns the table as the statement sees it.
@@ -119,6 +121,9 @@ func (b *builder) ranked(n *planner.Ranked) operator {
 	if n.Filter != nil {
 		r.filter = b.searchFilter(n)
 	}
+	if r.permitted = r.filter; !n.OnlyPolicies {
+		r.permitted = b.permittedRows(n.Permitted)
+	}
 	r.ranker = b.ranker(&r.searchSite, n.Call, n.Order)
 	if text, ok := r.ranker.(*textRanker); ok {
 		text.unordered = n.Unordered && !r.adds("rank")
@@ -168,6 +173,9 @@ func (r *ranked) open() error {
 func (r *ranked) start() error {
 	if r.filter != nil {
 		r.filter.start()
+	}
+	if r.permitted != nil && r.permitted != r.filter {
+		r.permitted.start()
 	}
 	return r.ranker.start()
 }
@@ -340,7 +348,8 @@ func (r *ranked) describe(printer expr.Printer, analyzed bool) (title string, de
 			return "", nil, err
 		}
 	}
-	lines, err := r.ranker.describe(printer, analyzed)
+	// How far a search went depends on hidden rows too.
+	lines, err := r.ranker.describe(printer, analyzed && r.permitted == nil)
 	if err != nil {
 		return "", nil, err
 	}
@@ -348,6 +357,10 @@ func (r *ranked) describe(printer expr.Printer, analyzed bool) (title string, de
 	details = lines[1:]
 	if _, ok := r.ranker.(*textRanker); ok {
 		details = append(details, "Ranking: "+r.describeRanking(printer))
+	}
+	if r.filter != nil && r.permitted != nil {
+		lines, err := r.filter.describeWithin(r.permitted, printer, analyzed)
+		return title, append(details, lines...), err
 	}
 	if r.filter != nil {
 		lines, err := r.filter.describe(printer, analyzed)

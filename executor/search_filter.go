@@ -35,6 +35,7 @@ type searchFilter struct {
 	estimated, known bool
 	byIndex          bool // a B-tree is the cheapest way to the rows
 	tested, passed   int  // by Keep, in this execution
+	listings         int  // how many times rows has been filled
 
 	ids   types.ArrayBuilder
 	kept  []int64
@@ -43,7 +44,7 @@ type searchFilter struct {
 
 func (b *builder) searchFilter(n *planner.Ranked) *searchFilter {
 	f := &searchFilter{
-		Program: b.Program, node: n, compiler: &b.compiler, inputs: inputsOf(n.Filter.Candidates),
+		Program: b.Program, node: n, compiler: &b.compiler, inputs: b.inputsOf(n.Filter.Candidates),
 		ids: types.NewArrayBuilder(types.Int8),
 	}
 	if n.ScannedCondition() == nil {
@@ -63,6 +64,7 @@ type filterInputs struct {
 	// repeatable is false if it depends on more, such as the time or a CTE.
 	repeatable bool
 	params     []int32
+	settings   []expr.Evaluator
 	columns    []expr.ColumnID
 	tables     []*catalog.Table
 
@@ -70,7 +72,7 @@ type filterInputs struct {
 	stamps []txn.Stamp
 }
 
-func inputsOf(plan bound.Node) filterInputs {
+func (b *builder) inputsOf(plan bound.Node) filterInputs {
 	outside := planner.FindDependencies(plan)
 	in := filterInputs{repeatable: !outside.Volatile && len(outside.Tables) == 0, columns: outside.Columns}
 	bound.Walk(plan, func(node bound.Node) {
@@ -88,9 +90,13 @@ func inputsOf(plan bound.Node) filterInputs {
 		if e.Kind == expr.Param {
 			in.params = append(in.params, e.Index)
 		}
-		in.repeatable = in.repeatable && (e.Func == nil || e.Func.Volatility == function.Immutable)
+		if isSetting(e) {
+			in.settings = append(in.settings, b.evaluator(e, nil))
+		} else if e.Func != nil && !followsFromArguments(e) {
+			in.repeatable = false
+		}
 	})
-	in.values, in.stamps = make([]types.Value, len(in.params)+len(in.columns)), make([]txn.Stamp, len(in.tables))
+	in.values, in.stamps = make([]types.Value, len(in.params)+len(in.columns)+len(in.settings)), make([]txn.Stamp, len(in.tables))
 	return in
 }
 
@@ -108,6 +114,11 @@ func (in *filterInputs) changed(p *Program) bool {
 	}
 	for i, id := range in.columns {
 		note(len(in.params)+i, p.frame.Outer[id])
+	}
+	for i, setting := range in.settings {
+		value, err := expr.Scalar(setting)
+		note(len(in.params)+len(in.columns)+i, value)
+		changed = changed || err != nil // the plan fails too, if it needs the value
 	}
 	for i, table := range in.tables {
 		stamp := p.env.View.Stamp(table)
@@ -197,7 +208,7 @@ func (f *searchFilter) Rows() (*search.RowSet, error) {
 			return nil
 		})
 	}
-	f.known = err == nil
+	f.known, f.listings = err == nil, f.listings+1
 	return &f.rows, err
 }
 
@@ -241,10 +252,15 @@ func (f *searchFilter) test(hits []search.Hit) error {
 	return err
 }
 
-func (f *searchFilter) describe(printer expr.Printer, analyzed bool) (lines []string, err error) {
+func (f *searchFilter) describeCondition(printer expr.Printer) []string {
 	if condition := f.node.ScannedCondition(); condition != nil {
-		lines = append(lines, "Filter: "+printer.List(condition.Conjuncts(), " AND "))
+		return []string{"Filter: " + printer.List(condition.Conjuncts(), " AND ")}
 	}
+	return nil
+}
+
+func (f *searchFilter) describe(printer expr.Printer, analyzed bool) ([]string, error) {
+	lines := f.describeCondition(printer)
 	estimate, err := f.Estimate()
 	selectivity := "Selectivity: estimated " + percent(estimate.Selectivity)
 	if !analyzed || err != nil {

@@ -66,6 +66,9 @@ func (p *Program) measureRecall(args []types.Value, givenVectors bool, widths ty
 	case !givenVectors && (queries.Int < 1 || queries.Int > maxRecallQueries):
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "queries must be between 1 and %d, got %d", maxRecallQueries, queries.Int)
 	}
+	if table := catalog.Get[*catalog.Table](view.Catalog(), index.Table); !catalog.RightsIn(p.env.Context).ReadsIndex(table, index) {
+		return nil, catalog.Denied(table).WithDetail("%s reads the indexed column in every row.", recallFunction)
+	}
 	state, err := view.SearchIndex(p.ctx(), index)
 	if err != nil {
 		return nil, err

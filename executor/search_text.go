@@ -58,12 +58,13 @@ type textIndex struct {
 // textSource is where an execution searches some of the fields.
 type textSource struct {
 	*textIndex
-	state    *search.State // nil until the table has been scanned
-	scans    bool
-	analyzer *analysis.Analyzer
-	synonyms *lexical.Synonyms
-	fields   []int
-	columns  []search.TextColumn
+	state       *search.State // nil until the table has been scanned
+	scans       bool
+	analyzer    *analysis.Analyzer
+	synonyms    *lexical.Synonyms
+	fields      []int
+	columns     []search.TextColumn
+	restriction restriction
 }
 
 type scanKey struct {
@@ -166,7 +167,7 @@ func (t *textRanker) addField(field int, analyzer string) error {
 		// Growing within the capacity brings back an earlier source's buffers.
 		i, t.sources = len(t.sources), slices.Grow(t.sources, 1)[:len(t.sources)+1]
 		s := &t.sources[i]
-		*s = textSource{textIndex: index, state: state, scans: state == nil, fields: s.fields[:0], columns: s.columns[:0]}
+		*s = textSource{textIndex: index, state: state, scans: state == nil, fields: s.fields[:0], columns: s.columns[:0], restriction: s.restriction}
 		if state != nil {
 			s.analyzer = state.Index().Analyzer()
 		} else if s.analyzer, err = analysis.New(cmp.Or(analyzer, index.Analyzer), analysis.Options{}); err != nil {
@@ -216,7 +217,11 @@ func (t *textRanker) parse(w *search.Searcher) error {
 		}
 		options.K1, options.B = float32(t.args.number("k1", s.K1, 0, search.MaxK1)), float32(t.args.number("b", s.B, 0, 1))
 		options.Synonyms = s.synonyms
-		t.match.Queries[i].Parse(s.state, t.args.value("query").Str, s.columns, s.BigramWeight, options)
+		state, err := t.visibleState(s.state, &s.restriction)
+		if err != nil {
+			return err
+		}
+		t.match.Queries[i].Parse(state, t.args.value("query").Str, s.columns, s.BigramWeight, options)
 	}
 	t.parsed = true
 	return w.Reconcile(t.ctx(), &t.match, t.env.View.EndID(t.table))
@@ -229,7 +234,11 @@ func (t *textRanker) scan(s *textSource) (err error) {
 	key := scanKey{s.textIndex, s.analyzer.Name()}
 	if s.state = t.scanned[key]; s.state == nil {
 		keys := mapSlice(s.fields, func(field int) *expr.Expr { return t.args.call.Fields[field].Expr })
-		if s.state, err = search.IndexText(t.ctx(), t.env.Budget, t.rows(), keys, s.analyzer, s.BigramWeight > 0); err == nil {
+		var rows search.Table
+		if rows, err = t.visibleRows(); err != nil {
+			return err
+		}
+		if s.state, err = search.IndexText(t.ctx(), t.env.Budget, rows, keys, s.analyzer, s.BigramWeight > 0); err == nil {
 			t.scanned[key] = s.state
 		}
 	}
@@ -246,10 +255,22 @@ func (t *textRanker) loadSynonyms(s *textSource) error {
 	if err != nil {
 		return err
 	}
+	// As a view does, an index reads with its owner's rights.
+	if table.Owner != s.Owner && !catalog.RightsIn(t.env.Context).Of(s.Owner).ReadsEveryRow(table.Table) {
+		return catalog.Denied(table.Table).WithDetail("The owner of index %q must be able to read its synonyms.", s.Name)
+	}
 	s.synonyms, err = s.state.Index().Synonyms(view.Stamp(table.Table), func() ([][]string, error) {
 		return table.Synonyms(t.ctx(), txn.TableRows{View: view, Table: table.Table})
 	})
 	return err
+}
+
+// condition leaves out a filter of policies alone, which the restricted indexes have applied.
+func (t *textRanker) condition() search.Filter {
+	if t.filter == t.permitted {
+		return nil
+	}
+	return t.searchSite.condition()
 }
 
 func (t *textRanker) rank(w *search.Searcher, k int) (hits []search.Hit, err error) {
@@ -339,13 +360,16 @@ func (b *builder) matchTest(n *planner.MatchTest) operator {
 		input:      b.build(n.Input), row: expr.IndexOf(n.Input.Columns(), n.Row), column: types.NewColumn(types.Bool),
 		reads: b.dependencies(planner.FindDependencies(&planner.Ranked{Call: n.Call})),
 	}
+	m.permitted = b.permittedRows(n.Permitted)
 	m.ranker = b.textRanker(&m.searchSite, n.Call)
 	return m
 }
 
 func (m *matchTest) open() error {
 	if m.reads.changed() {
-		m.found = nil
+		if m.found = nil; m.permitted != nil {
+			m.permitted.start()
+		}
 		if err := m.ranker.start(); err != nil {
 			return err
 		}

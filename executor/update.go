@@ -58,9 +58,10 @@ type updater struct {
 	changes        types.Batch
 }
 
-func (b *builder) updater(writer *tableWriter, set []bound.Assignment, input []expr.Output, written []bound.ScanColumn) *updater {
+func (b *builder) updater(writer *tableWriter, set []bound.Assignment, input []expr.Output, written []bound.ScanColumn, check *bound.RowCheck) *updater {
 	table := writer.table
 	u := &updater{rowMaker: b.rowMaker(table, set, input, false), writer: writer, old: b.oldRows(table)}
+	u.policies = b.rowCheck(check)
 	read := append(u.reads(), mapSlice(written, func(c bound.ScanColumn) catalog.ColumnNumber { return c.Number })...)
 	slices.Sort(read)
 	u.needed = slices.DeleteFunc(slices.Compact(read), func(c catalog.ColumnNumber) bool { return c == bound.RowID || u.assigns(c) })
@@ -132,7 +133,7 @@ func (b *builder) change(table *catalog.Table, input bound.Node, row expr.Column
 
 func (b *builder) update(n *bound.Update) operator {
 	c := b.change(n.Table, n.Input, n.Row)
-	u := b.updater(c.writer, n.Set, n.Input.Columns(), n.Written)
+	u := b.updater(c.writer, n.Set, n.Input.Columns(), n.Written, n.Check)
 	var columns []*types.Column
 	c.apply = func(input []*types.Column, ids *types.Column, rows []int32) ([]*types.Column, error) {
 		err := u.apply(input, ids, rows)

@@ -20,6 +20,7 @@ type upsert struct {
 	existing *txn.Reader
 	where    *expr.Predicate
 	updater  *updater // nil for DO NOTHING
+	reach    *rowCheck
 	// touched are the rows that this statement has written.
 	touched  *keySet
 	id       *types.Column
@@ -37,7 +38,8 @@ func (b *builder) upsert(op *insert, n *bound.Insert) operator {
 		excluded: types.NewBatch(typesOf(excluded)), result: types.NewBatch(typesOf(n.Columns())),
 	}
 	if len(conflict.Set) > 0 {
-		u.updater = b.updater(op.writer, conflict.Set, input, n.Written)
+		u.updater = b.updater(op.writer, conflict.Set, input, n.Written, conflict.Check)
+		u.reach = b.rowCheck(conflict.Reach)
 	}
 	return u
 }
@@ -111,6 +113,15 @@ func (u *upsert) checkVisible(view *txn.View) error {
 }
 
 func (u *upsert) update(view *txn.View) error {
+	if u.reach != nil {
+		stored := u.updater.old
+		if err := stored.read(u.reach.reads(), u.id, types.FirstRows(1)); err != nil {
+			return err
+		}
+		if err := u.reach.test(stored.row, types.FirstRows(1)); err != nil {
+			return err
+		}
+	}
 	existing, err := u.existing.Fetch(view, u.id.Ints)
 	if err != nil {
 		return err

@@ -9,6 +9,13 @@ type Field struct {
 	// Deleted, if set, must agree with the part's Live. Without it a search
 	// counts a term's live documents by reading its postings.
 	Deleted DeletedCounts
+	// Counts, if set, keeps what was counted that way for the same Live.
+	Counts LiveCounts
+}
+
+// LiveCounts remembers how many of a segment's live documents hold a term.
+type LiveCounts interface {
+	Remember(termOrd uint32, count func() uint32) uint32
 }
 
 // DeletedCounts tells how many of a segment's deleted documents hold a term.

@@ -151,8 +151,18 @@ func (s *Searcher) liveCount(part *Part, field int, info termInfo) uint64 {
 	case f.Deleted != nil:
 		return uint64(info.df - f.Deleted.Count(info.ord))
 	}
+	if f.Counts != nil && info.df >= rememberedFrom {
+		return uint64(f.Counts.Remember(info.ord, func() uint32 { return s.countLive(part, f, info) }))
+	}
+	return uint64(s.countLive(part, f, info))
+}
+
+// rememberedFrom is the length of postings from which a count is worth keeping.
+const rememberedFrom = 256
+
+func (s *Searcher) countLive(part *Part, f *Field, info termInfo) uint32 {
 	s.spare.open(f, info)
-	return uint64(s.spare.countIn(part.Live))
+	return s.spare.countIn(part.Live)
 }
 
 // weigh gives a unit's alternatives the idf of the commonest, so that a rare

@@ -91,8 +91,13 @@ func FindDependencies(root bound.Node) Dependencies {
 			}
 		case *bound.Window:
 			defined[n.Current], defined[n.Other] = true, true
+		case *bound.Update:
+			defined.addChecked(n.Check)
 		case *bound.Insert:
+			defined.addChecked(n.Check)
 			if conflict := n.OnConflict; conflict != nil {
+				defined.addChecked(conflict.Reach)
+				defined.addChecked(conflict.Check)
 				for _, column := range slices.Concat(conflict.Existing, conflict.Excluded) {
 					defined[column.ID] = true
 				}

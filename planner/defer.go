@@ -62,7 +62,7 @@ func (p *planner) deferWideColumns(node bound.Node) bound.Node {
 
 func narrows(n bound.Node) bool {
 	switch n.(type) {
-	case *bound.Filter, *bound.Limit, *TopN:
+	case *bound.Filter, *bound.Barrier, *bound.Limit, *TopN:
 		return true
 	}
 	return false

@@ -124,6 +124,10 @@ func Describe(node bound.Node, printer expr.Printer) (title string, details []st
 		title = "Update on " + parser.QuoteName(n.Table.Name)
 	case *bound.Delete:
 		title = "Delete on " + parser.QuoteName(n.Table.Name)
+	case *bound.Barrier:
+		if title = "Security Barrier"; n.Table != nil {
+			title = "Row Security on " + parser.QuoteName(n.Table.Name)
+		}
 	case *bound.Lock:
 		title = "Lock Rows"
 	}

@@ -20,6 +20,10 @@ type Estimator struct {
 	origins  map[expr.ColumnID]origin
 	rows     map[bound.Node]float64
 	sizes    map[*catalog.Table]float64
+	// barriers are those of row-level security, by Row. For EXPLAIN, permitted has
+	// the number of rows that each lets through.
+	barriers  map[expr.ColumnID]*bound.Barrier
+	permitted map[expr.ColumnID]float64
 }
 
 // origin is the table's column whose values a column has.
@@ -46,6 +50,9 @@ func NewEstimator(root bound.Node, view *txn.View) *Estimator {
 		compiler: expr.Compiler{Frame: &expr.Frame{Context: &function.Context{Ctx: context.Background()}}},
 	}
 	bound.Walk(root, func(n bound.Node) {
+		if barrier, ok := n.(*bound.Barrier); ok && barrier.Table != nil {
+			e.noteBarrier(barrier)
+		}
 		if scan := scanOf(n); scan != nil {
 			for _, column := range scan.Reads {
 				e.origins[column.ID] = origin{scan, column.Number}
@@ -95,6 +102,8 @@ func (e *Estimator) estimate(node bound.Node) float64 {
 		return n.estimateRows(e)
 	case *bound.Scan:
 		return e.tableRows(n.Table)
+	case *bound.Barrier:
+		return e.barrierRows(n)
 	case *bound.Values:
 		return float64(len(n.Rows))
 	case *bound.Feed:
@@ -200,7 +209,7 @@ func (e *Estimator) distinct(column *expr.Expr) (float64, bool) {
 func (e *Estimator) statistics(column *expr.Expr) (txn.Statistics, bool) {
 	column = column.Uncast()
 	from, ok := e.origins[column.ID]
-	if column.Kind != expr.Column || !ok {
+	if column.Kind != expr.Column || !ok || e.permitted != nil && e.hidesRows(from.scan) {
 		return txn.Statistics{}, false
 	}
 	rows := e.tableRows(from.scan.Table)

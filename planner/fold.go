@@ -14,7 +14,9 @@ import (
 // nothing reads its result.
 func (p *planner) foldConstants(n bound.Node) bound.Node {
 	folded := n.Map(bound.Mapper{MapInput: p.foldConstants, MapExpr: p.foldOrDefer})
-	switch folded.(type) {
+	switch folded := folded.(type) {
+	case *bound.Barrier:
+		return unlessOpen(folded)
 	case *bound.Filter, *bound.Join:
 		return folded.Map(bound.Mapper{MapExpr: p.nullAsFalse})
 	}

@@ -22,7 +22,11 @@ func (p *planner) indexEach(node bound.Node) bound.Node {
 	var indexed bound.Node
 	switch n := node.(type) {
 	case *bound.Filter:
-		indexed = p.indexForFilter(n)
+		if barrier, ok := joinBarrier(n); ok {
+			indexed = barrier
+		} else {
+			indexed = p.indexForFilter(n)
+		}
 	case *bound.Limit:
 		indexed = replaceSort(n, func(sort *bound.Sort) bound.Node {
 			return p.indexForOrder(sort.Input, sort.Keys, pageSize(n.Count, n.Offset))

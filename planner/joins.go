@@ -111,6 +111,8 @@ func drivingScan(node bound.Node) (*bound.Scan, []*expr.Expr) {
 			return scan, n.Condition.Conjuncts()
 		}
 		return drivingScan(n.Input)
+	case *bound.Barrier:
+		return drivingScan(n.Input)
 	case *bound.Join:
 		if n.Kind != bound.FullJoin {
 			return drivingScan(n.Left)

@@ -25,6 +25,8 @@ func lift(node bound.Node) bound.Node {
 		}
 	case *bound.Filter:
 		return liftAbove(n, n.Input, nil)
+	case *bound.Barrier:
+		return liftAbove(n, n.Input, nil)
 	case *bound.Search:
 		return liftAbove(n, n.Input, n.Columns()[len(n.Input.Columns()):])
 	case *bound.Matches:

@@ -48,9 +48,16 @@ func sortCost(rows, wanted float64) float64 {
 // indexForOrder returns a plan for a filtered scan whose rows come in the keys'
 // order, if reading the first wanted of them that way beats sorting.
 func (p *planner) indexForOrder(input bound.Node, keys []bound.SortKey, wanted float64) bound.Node {
+	barrier, guarded := joinBarrier(input)
+	if guarded {
+		input = barrier.Input
+	}
 	path := p.bestOrderedPath(input, keys, wanted)
 	if path.indexPath == nil || path.cost > p.readCost(input)+sortCost(p.Rows(input), wanted) {
 		return nil
+	}
+	if guarded {
+		return path.sortedRest(barrier.Over(path.node()), keys)
 	}
 	return path.sortedRest(path.node(), keys)
 }

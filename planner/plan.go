@@ -55,6 +55,8 @@ type planner struct {
 	err     error // the first that a pass met
 	// failures stand for constant expressions that failed: see foldOrDefer.
 	failures []*function.Func
+	// unplanned are the filters of policies that searches are waiting for.
+	unplanned []*Ranked
 }
 
 // Plan plans a query against the tables' sizes and statistics in a view.
@@ -75,6 +77,13 @@ func plan(query *bound.Query, view *txn.View, observe func(pass string, plan *Qu
 		if observe != nil {
 			observe(pass.name, result)
 		}
+	}
+	for i := 0; i < len(p.unplanned); i++ {
+		var node bound.Node = p.unplanned[i]
+		for _, pass := range passes {
+			node = pass.run(p, node)
+		}
+		p.unplanned[i].Filter = node.(*Ranked).Filter
 	}
 	if p.reportFailures(result.Root); p.err != nil {
 		return nil, p.err

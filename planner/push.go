@@ -65,6 +65,8 @@ func splitForInput(node bound.Node, conditions []*expr.Expr) (below, above []*ex
 		// Below, they spare rows the lock. Above, they judge those that were read again.
 		below, _ = partition(conditions, func(c *expr.Expr) bool { return !isVolatile(c) && !c.HasQuery() })
 		return below, conditions
+	case *bound.Barrier:
+		return partition(conditions, leakproof)
 	case *bound.Distinct:
 		keep(n.On)
 	case *bound.Window:

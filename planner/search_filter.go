@@ -219,6 +219,9 @@ func (f *SearchFilter) plainCondition() (*bound.Scan, *expr.Expr) {
 	if project, ok := node.(*bound.Project); ok {
 		node = project.Input
 	}
+	if barrier, ok := node.(*bound.Barrier); ok {
+		node = barrier.Input
+	}
 	filter, ok := node.(*bound.Filter)
 	if !ok || filter.Condition.HasQuery() {
 		return nil, nil

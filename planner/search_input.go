@@ -20,13 +20,17 @@ func (p *planner) ranked(n *bound.Search, demand Demand, order *DistanceOrder) b
 		Indexes: p.searchIndexes(scan, requiredConditions(n.Input)),
 		Filter:  p.searchFilter(n), Demand: demand, KeepMisses: n.KeepMisses, Order: order,
 	}
+	if r.Permitted = p.permitted(n.Row); r.Permitted != nil {
+		barrier, ok := restricting(n.Input).(*bound.Barrier)
+		r.OnlyPolicies = ok && barrier.Row == n.Row
+	}
 	joined := !readsOneTable(n.Input)
 	var rank expr.Output
 	if joined && !demand.Unordered {
 		rank = expr.Output{ID: p.query.NewColumn("rank"), Type: types.Int8}
 		r.Adds = append(slices.Clip(r.Adds), bound.SearchColumn{ID: rank.ID, Type: rank.Type, Name: "rank"})
 	}
-	input := n.Input
+	input := withoutPolicy(n.Input, n.Row)
 	if !joined {
 		input = withoutFilters(input)
 	}
@@ -102,6 +106,8 @@ func requiredConditions(node bound.Node) []*expr.Expr {
 		return slices.Concat(n.Condition.Conjuncts(), requiredConditions(n.Input))
 	case *bound.Project:
 		return requiredConditions(n.Input)
+	case *bound.Barrier:
+		return requiredConditions(n.Input)
 	case *bound.Matches:
 		return requiredConditions(n.Input)
 	case *bound.Join:
@@ -117,7 +123,7 @@ func readsOneTable(node bound.Node) bool {
 	switch node.(type) {
 	case *bound.Scan:
 		return true
-	case *bound.Filter, *bound.Project, *bound.Matches:
+	case *bound.Filter, *bound.Barrier, *bound.Project, *bound.Matches:
 		inputs, _ := bound.Parts(node)
 		return readsOneTable(inputs[0])
 	}
@@ -162,7 +168,7 @@ func replaceScan(node bound.Node, row expr.ColumnID, passed []expr.Output, repla
 			missing := slices.DeleteFunc(slices.Clone(passed), func(c expr.Output) bool { return own[c.ID] })
 			return &bound.Project{Input: input, Exprs: slices.Concat(n.Exprs, passOn(missing))}, true
 		}
-	case *bound.Filter, *bound.Matches, *bound.Expand:
+	case *bound.Filter, *bound.Barrier, *bound.Matches, *bound.Expand:
 		inputs, _ := bound.Parts(n)
 		if input, ok := replaceScan(inputs[0], row, passed, replace); ok {
 			return n.Map(bound.Mapper{MapInput: func(bound.Node) bound.Node { return input }}), true

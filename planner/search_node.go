@@ -22,6 +22,10 @@ type Ranked struct {
 
 	// Filter is nil if every row is a candidate.
 	Filter *SearchFilter
+	// Permitted is set under row-level security. Its Filter passes the rows that
+	// statistics cover. OnlyPolicies says that the search's own Filter is the same.
+	Permitted    *Ranked
+	OnlyPolicies bool
 	Demand
 	// KeepMisses adds the candidates that were not found, last.
 	KeepMisses bool
@@ -61,8 +65,9 @@ type DistanceOrder struct {
 // MatchTest is a bound.Matches with its table found.
 type MatchTest struct {
 	bound.Matches
-	Table   *catalog.Table
-	Indexes []*catalog.Index
+	Table     *catalog.Table
+	Indexes   []*catalog.Index
+	Permitted *Ranked // as in Ranked
 }
 
 // LateFilter is an enclosing query's filter on a KNN or a fusion. It tells the
@@ -102,7 +107,7 @@ func (f *SearchFilter) mapped(replace func(bound.Node) bound.Node) *SearchFilter
 }
 
 func (n *MatchTest) Map(m bound.Mapper) bound.Node {
-	return &MatchTest{*n.Matches.Map(m).(*bound.Matches), n.Table, n.Indexes}
+	return &MatchTest{*n.Matches.Map(m).(*bound.Matches), n.Table, n.Indexes, n.Permitted}
 }
 
 func (n *LateFilter) Map(m bound.Mapper) bound.Node {

@@ -92,7 +92,8 @@ func (e *Estimator) measurableOn(condition *expr.Expr) *bound.Scan {
 		}
 		return from.scan == nil || from.scan != scan || from.number == bound.RowID
 	})
-	if foreign || condition.Volatility() != function.Immutable {
+	// A sample has hidden rows too, and a plan would tell what was found in them.
+	if foreign || condition.Volatility() != function.Immutable || scan != nil && e.hidesRows(scan) {
 		return nil
 	}
 	return scan

@@ -30,10 +30,11 @@ type segment struct {
 	directory directory
 	blobs     [][]byte // the stored form of what follows
 
-	fields []*lexical.Segment
-	sparse *sparsePostings
-	graph  *vector.Segment
-	cache  atomic.Pointer[vectorCache]
+	fields  []*lexical.Segment
+	subsets subsetStatistics
+	sparse  *sparsePostings
+	graph   *vector.Segment
+	cache   atomic.Pointer[vectorCache]
 
 	blocks  []*vector.Memory
 	charged int64

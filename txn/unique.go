@@ -156,8 +156,10 @@ func (x *indexer) firstDuplicate(existing storage.Reader) (first *duplicate, err
 // errDuplicate is the error for a duplicate that the indexer evaluated last.
 func (w *Writer) errDuplicate(d *duplicate) *sqlerr.Error {
 	index := d.indexer.index
-	err := sqlerr.New(sqlerr.UniqueViolation, `duplicate key value violates unique constraint "%s"`, index.Name).
-		WithDetail("Key %s already exists.", w.describeKey(d))
+	err := sqlerr.New(sqlerr.UniqueViolation, `duplicate key value violates unique constraint "%s"`, index.Name)
+	if catalog.RightsIn(w.frame.Context).ReadsIndex(w.table, index) {
+		err.Detail = "Key " + w.describeKey(d) + " already exists."
+	}
 	err.Table, err.Constraint = w.table.Name, index.Name
 	if schema := catalog.Get[*catalog.Schema](w.catalog, w.table.Parent); schema != nil {
 		err.Schema = schema.Name

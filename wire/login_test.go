@@ -92,7 +92,7 @@ func TestChangingThePassword(t *testing.T) {
 	connect(t, config)
 	c.run("ALTER ROLE CURRENT_USER PASSWORD NULL")
 	_ = requireCode(t, "28P01", refusal(t, config, func(c *pgconn.Config) { c.Password = "" }))
-	_ = requireCode(t, "0A000", c.Exec(c.ctx, "ALTER ROLE dowse NOLOGIN").Close())
+	_ = requireCode(t, "0A000", c.Exec(c.ctx, "ALTER ROLE dowse NOSUPERUSER").Close())
 }
 
 func TestDropDatabaseWaitsForItsClients(t *testing.T) {

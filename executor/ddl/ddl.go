@@ -13,7 +13,7 @@ package ddl
 
 import (
 	"context"
-	"fmt"
+	"slices"
 
 	"dowse/executor"
 	"dowse/sql/bound"
@@ -34,6 +34,8 @@ type runner struct {
 	// held has the strongest lock on each object that it has locked or made.
 	held map[types.OID]lock.Mode
 	rows int64
+	// atCommit is set while ON COMMIT clauses are carried out, whoever the user is.
+	atCommit bool
 }
 
 func newRunner(env *executor.Env, bound *catalog.Catalog) *runner {
@@ -55,7 +57,11 @@ func Run(env *executor.Env, stmt bound.Statement) (rows int64, err error) {
 func (r *runner) run(step bound.Step) error {
 	switch s := step.(type) {
 	case *bound.Notice:
-		r.notify(s.Message)
+		if s.Warns {
+			r.warn(s.Message.Code, "%s", s.Message.Message)
+		} else {
+			r.notify(s.Message)
+		}
 		return nil
 	case *bound.CreateTable:
 		return r.createTable(s)
@@ -96,7 +102,7 @@ func (r *runner) run(step bound.Step) error {
 	case *bound.SetOwner:
 		return r.setOwner(s)
 	}
-	return fmt.Errorf("unknown step %T", step)
+	return r.runAccess(step)
 }
 
 // each calls do for the items in order, until one fails.
@@ -149,7 +155,10 @@ func (r *runner) put(object catalog.Object) error {
 	} else if table, ok := object.(*catalog.Table); ok && r.held[h.OID] <= lock.ShareUpdateExclusive {
 		table.Continues(r.table(h.OID))
 	}
-	for _, oid := range append(catalog.References(object), h.Parent) {
+	if err := r.admit(object); err != nil {
+		return err
+	}
+	for _, oid := range slices.Concat(catalog.References(object), catalog.RolesIn(object), []types.OID{h.Parent}) {
 		_, held := r.held[oid]
 		if referenced := r.bound.Object(oid); referenced != nil && !held {
 			if err := r.lock(referenced, lock.AccessShare); err != nil {
@@ -171,13 +180,12 @@ func edit[T catalog.Object](r *runner, object T, change func(T)) error {
 	return r.put(changed)
 }
 
-// owner returns the OID of a role, or of the session's if it is nil.
+// owner returns the OID of a role, or of the current user if it is nil.
 func (r *runner) owner(role *catalog.Role) types.OID {
 	if role != nil {
 		return role.OID
 	}
-	name, _ := r.env.Context.Session.Setting("session_authorization")
-	return r.catalog().Named(catalog.Roles, 0, name).Head().OID
+	return r.rights().OID
 }
 
 // header returns a new object's identity.

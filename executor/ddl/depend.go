@@ -10,12 +10,13 @@ import (
 )
 
 // part is something that can be dropped: an object, or a table's column, a
-// column's default or embedding, or a check or a foreign key.
+// column's default or embedding, or a check, a foreign key or a policy.
 type part struct {
 	object     types.OID
 	column     catalog.ColumnNumber
 	isDefault  bool
 	constraint string
+	policy     string
 }
 
 // dependent is a part that cannot stay once another is gone.
@@ -28,7 +29,7 @@ type dependent struct {
 // dependentsOf returns the parts that depend directly on one.
 func dependentsOf(c *catalog.Catalog, p part) []dependent {
 	switch object := c.Object(p.object); {
-	case p.isDefault || p.constraint != "":
+	case p.isDefault || p.constraint != "" || p.policy != "":
 		return nil
 	case p.column != 0:
 		return columnDependents(c, object.(*catalog.Table), p.column)
@@ -92,7 +93,7 @@ func partsUsing(table *catalog.Table, object catalog.Object) (parts []part) {
 			parts = append(parts, part{object: table.OID, constraint: key.Name})
 		}
 	}
-	return parts
+	return append(parts, policiesThat(table, func(p *catalog.Policy) bool { return slices.Contains(p.References(), oid) })...)
 }
 
 func reads(e *expr.Expr, number catalog.ColumnNumber) bool {
@@ -122,6 +123,9 @@ func columnDependents(c *catalog.Catalog, table *catalog.Table, number catalog.C
 			for _, key := range u.ForeignKeys {
 				add(key.Table == table.OID && slices.Contains(key.ReferencedColumns, number), part{object: u.OID, constraint: key.Name}, false)
 			}
+			for _, p := range policiesThat(u, func(p *catalog.Policy) bool { return p.Reads(table.OID, number) }) {
+				add(true, p, false)
+			}
 		case *catalog.Index:
 			add(u.Table == table.OID && u.Uses(number), whole, true)
 		case *catalog.Sequence:
@@ -145,6 +149,8 @@ func (r *runner) describe(p part) string {
 	switch {
 	case p.constraint != "":
 		return "constraint " + p.constraint + " on " + whole
+	case p.policy != "":
+		return "policy " + p.policy + " on " + whole
 	case p.column == 0:
 		return whole
 	}

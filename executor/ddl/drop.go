@@ -162,6 +162,8 @@ func (r *runner) remove(p part) error {
 		case p.constraint != "":
 			t.Checks = slices.DeleteFunc(t.Checks, func(c catalog.Check) bool { return c.Name == p.constraint })
 			t.ForeignKeys = slices.DeleteFunc(t.ForeignKeys, func(k catalog.ForeignKey) bool { return k.Name == p.constraint })
+		case p.policy != "":
+			dropPolicy(t, p.policy)
 		case p.isDefault:
 			t.Column(p.column).Default, t.Column(p.column).Embedding = nil, nil
 		default:

@@ -171,6 +171,6 @@ func (r *runner) setOwner(s *bound.SetOwner) error {
 		return err
 	}
 	return each(members, func(member catalog.Object) error {
-		return edit(r, member, func(o catalog.Object) { o.Head().Owner = owner })
+		return edit(r, member, func(o catalog.Object) { giveTo(o, owner) })
 	})
 }

@@ -34,6 +34,7 @@ var duplicates = map[catalog.Namespace]struct {
 	code sqlerr.Code
 	word string
 }{
+	catalog.Roles:     {sqlerr.DuplicateObject, "role"},
 	catalog.Databases: {sqlerr.DuplicateDatabase, "database"},
 	catalog.Schemas:   {sqlerr.DuplicateSchema, "schema"},
 	catalog.Relations: {sqlerr.DuplicateTable, "relation"},

@@ -44,6 +44,12 @@ func (r *runner) setOptions(s *bound.SetOptions) error {
 			return slices.Contains(s.Reset, old.Name) || slices.ContainsFunc(s.Set, func(o catalog.Option) bool { return o.Name == old.Name })
 		}), s.Set...)
 	}
+	if view, ok := s.Object.(*catalog.View); ok {
+		if err := r.lock(view, lock.AccessExclusive); err != nil {
+			return err
+		}
+		return edit(r, view, func(v *catalog.View) { v.Options = merge(v.Options) })
+	}
 	if table, ok := s.Object.(*catalog.Table); ok {
 		if err := checkTuning(s.Set, tableTuning); err != nil {
 			return err

@@ -82,6 +82,8 @@ func (t *retyping) checkUnused(column *catalog.Column, keepsValues bool) error {
 		user := "a generated column"
 		if catalog.Get[*catalog.View](t.catalog(), d.object) != nil {
 			user = "a view or rule"
+		} else if d.policy != "" {
+			user = "a policy definition"
 		} else if d.column == 0 || d.isDefault && keepsValues {
 			return nil
 		} else if d.isDefault {

@@ -14,7 +14,7 @@ func (r *runner) createDatabase(s *bound.CreateDatabase) error {
 	if err := r.put(database); err != nil {
 		return err
 	}
-	return r.createSchema(&bound.CreateSchema{NewName: bound.NewName{Parent: database.OID, Name: "public"}, Owner: s.Owner})
+	return r.put(catalog.NewPublicSchema(r.tx.NewOID(), database.OID))
 }
 
 func (r *runner) createSchema(s *bound.CreateSchema) error {

@@ -15,6 +15,9 @@ func (r *runner) truncate(s *bound.Truncate) error {
 	tables := slices.Clone(s.Tables)
 	for i := 0; i < len(tables); i++ {
 		table := tables[i]
+		if err := r.mayTruncate(table); err != nil {
+			return err
+		}
 		if err := r.lock(table, lock.AccessExclusive); err != nil {
 			return err
 		}
@@ -38,6 +41,14 @@ func (r *runner) truncate(s *bound.Truncate) error {
 	return each(tables, func(table *catalog.Table) error { return r.empty(table, s.RestartIdentity) })
 }
 
+// mayTruncate fails unless the current user may empty a table.
+func (r *runner) mayTruncate(table *catalog.Table) error {
+	if r.atCommit {
+		return nil
+	}
+	return r.rights().Need(table, catalog.Truncate)
+}
+
 // empty moves a locked table and its indexes to new storages.
 func (r *runner) empty(table *catalog.Table, restartSequences bool) error {
 	if err := edit(r, table, func(t *catalog.Table) { t.Storage = r.tx.NewStorage() }); err != nil {
@@ -54,6 +65,7 @@ func (r *runner) empty(table *catalog.Table, restartSequences bool) error {
 // BeforeCommit carries out the ON COMMIT clauses of a temporary schema's tables.
 func BeforeCommit(env *executor.Env, schema types.OID) error {
 	r := newRunner(env, env.Tx.Catalog())
+	r.atCommit = true
 	var dropped []part
 	var emptied []*catalog.Table
 	for object := range r.catalog().Children(catalog.Relations, schema) {

@@ -45,7 +45,7 @@ func (r *runner) replaceView(existing catalog.Object, view *catalog.View) error 
 			return sqlerr.New(sqlerr.InvalidTableDefinition, `cannot change data type of view column "%s" from %s to %s`,
 				was.Name, types.FormatName(was.Type, was.Modifier), types.FormatName(now.Type, now.Modifier))
 		}
-		now.Comment = was.Comment
+		now.Comment, now.ACL = was.Comment, was.ACL
 	}
 	view.Header = old.Header
 	return r.put(view)

@@ -7,6 +7,7 @@ import (
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
+	"dowse/sql/types"
 )
 
 // A bm25 index names its synonyms and user_words tables in its options, where
@@ -56,4 +57,16 @@ func (r *runner) runKeepingWordTables(step bound.Step) error {
 		}
 	}
 	return nil
+}
+
+// checkWordTables fails if the current user gives an index a table of words that
+// it cannot read, since searches would show those.
+func (r *runner) checkWordTables(index *catalog.Index) error {
+	tables, _ := search.WordTables(r.catalog(), index) // a missing one is reported when it is read
+	return each(tables, func(oid types.OID) error {
+		if words := r.table(oid); !r.rights().ReadsEveryRow(words) {
+			return catalog.Denied(words)
+		}
+		return nil
+	})
 }

@@ -30,6 +30,11 @@ import (
 type Env struct {
 	Catalog  *catalog.Catalog
 	Database types.OID
+	// Rights are the current user's. With none, nothing is checked.
+	Rights      *catalog.Rights
+	SessionUser types.OID
+	// NoRowSecurity makes a query fail rather than be filtered by a policy.
+	NoRowSecurity bool
 	// SearchPath lists the schemas of search_path that exist, in order.
 	SearchPath []types.OID
 	// SearchesInformationSchema is set if search_path also names that.
@@ -82,6 +87,13 @@ type binder struct {
 	respelling *respelling
 	// storing is set while binding an expression that the catalog will store.
 	storing bool
+
+	// needs are the privileges on relations that the statement needs, and denied the
+	// first other one that it lacks.
+	needs  []*need
+	denied *sqlerr.Error
+	// openPolicies are those being bound, outermost first.
+	openPolicies []policyUse
 }
 
 // Bind binds a statement.
@@ -149,7 +161,7 @@ func (b *binder) anyQuery(node *pg.Node) (command string, rows *rowSet) {
 // finish completes the statement's query, whose result is rows.
 func (b *binder) finish(command string, rows *rowSet) *bound.Query {
 	q := b.query
-	q.Command, q.Root, q.Params = command, rows.node, b.settleParams()
+	q.Command, q.Root, q.Params, q.Denied = command, rows.node, b.settleParams(), b.denial()
 	if b.callsModel {
 		b.settleEmbeds(q.Root)
 	}

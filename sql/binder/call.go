@@ -107,6 +107,7 @@ func (b *binder) resolve(schema, name string, args arguments, at int32) *expr.Ex
 	switch candidates = chooseOverload(candidates, typesOf(args.values)); {
 	case len(candidates) == 1:
 		b.noteRoutine(candidates[0].fn, at)
+		b.needToCall(candidates[0].fn)
 		return b.apply(candidates[0], args.values)
 	case len(candidates) > 1:
 		panic(b.errorAt(at, sqlerr.AmbiguousFunction, "function %s is not unique", args.describe(dotted(schema, name))).

@@ -80,6 +80,7 @@ func (b *binder) copyFrom(n *pg.CopyStmt, table *catalog.Table, names []string) 
 	in.input = filter(feed, b.conditionIn(clause{name: "COPY FROM WHERE conditions"}, "WHERE", n.WhereClause).Conjuncts())
 	node := b.insertNode(in)
 	_, node.Written = b.tableRow(table, n.Relation)
+	b.checkInsert(node, in)
 	from.Query = b.finish("INSERT", b.returning(node, nil))
 	return from
 }

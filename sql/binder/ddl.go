@@ -70,8 +70,11 @@ func (b *binder) definition(node *pg.Node) bound.Statement {
 	case *pg.Node_AlterOwnerStmt:
 		d.setOwner(n.AlterOwnerStmt)
 	default:
-		panic(b.unsupported(nowhere, "%s", describe(node)))
+		if !d.accessStatement(node) {
+			panic(b.unsupported(nowhere, "%s", describe(node)))
+		}
 	}
+	d.authorize()
 	return &d.Definition
 }
 
@@ -94,8 +97,10 @@ func late[T any](b *binder, bind func(b *binder, table *catalog.Table) T) bound.
 	return func(c *catalog.Catalog, table *catalog.Table) (result T, _ error) {
 		env := env
 		env.Catalog, env.Params, env.InferParams = c, nil, false
-		if err := try(func() { result = bind(newBinder(stmt, env), table) }); err != nil {
-			return result, err
+		b := newBinder(stmt, env)
+		// What is stored may be computed at once, for the rows that the table has.
+		if err := try(func() { result = bind(b, table) }); cmp.Or(err, b.denied) != nil {
+			return result, cmp.Or(err, b.denied)
 		}
 		return result, nil
 	}

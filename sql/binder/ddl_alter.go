@@ -18,6 +18,7 @@ func (d *definer) alterTable(n *pg.AlterTableStmt) {
 	if object == nil {
 		return
 	}
+	d.checkOwns(object)
 	table, isTable := object.(*catalog.Table)
 	t := &tableAlterer{tableDefiner: tableDefiner{definer: d, name: object.Head().Name}, table: table}
 	// Only a check of the stored rows lets writers go on.
@@ -75,11 +76,18 @@ func (d *definer) relationCommand(object catalog.Object, n *pg.AlterTableCmd) bo
 				hint("Change the ownership of the index's table instead."))
 		}
 		return &bound.SetOwner{Object: object, Owner: d.role(n.Newowner)}
+	case pg.AlterTableType_AT_EnableRowSecurity, pg.AlterTableType_AT_DisableRowSecurity:
+		return &bound.SetRowSecurity{Table: as[*catalog.Table](d.binder, object), On: n.Subtype == pg.AlterTableType_AT_EnableRowSecurity}
+	case pg.AlterTableType_AT_ForceRowSecurity, pg.AlterTableType_AT_NoForceRowSecurity:
+		return &bound.SetRowSecurity{Table: as[*catalog.Table](d.binder, object), Force: true, On: n.Subtype == pg.AlterTableType_AT_ForceRowSecurity}
 	case pg.AlterTableType_AT_SetRelOptions, pg.AlterTableType_AT_ResetRelOptions:
 		kind := catalog.KindOf(object)
-		d.refuse(kind != "table" && kind != "index", nowhere, "an option of "+withArticle(kind))
+		d.refuse(kind == "sequence", nowhere, "an option of "+withArticle(kind))
 		options := d.optionList(n.Def.GetList().Items)
 		if n.Subtype == pg.AlterTableType_AT_SetRelOptions {
+			if kind == "view" {
+				d.viewOptions(options)
+			}
 			return &bound.SetOptions{Object: object, Set: options}
 		}
 		step := &bound.SetOptions{Object: object}

@@ -140,9 +140,11 @@ func (b *binder) foreignKey(table *catalog.Table, n *pg.Constraint, notValid boo
 	if !ok {
 		panic(b.errorAt(nowhere, sqlerr.WrongObjectType, `referenced relation "%s" is not a table`, n.Pktable.Relname))
 	}
+	referenced := b.columnNumbers(target, identifiers(n.PkAttrs), nowhere, missing)
+	b.checkReferences(target, referenced)
 	return catalog.ForeignKey{
 		Name: n.Conname, Columns: b.columnNumbers(table, identifiers(n.FkAttrs), nowhere, missing),
-		Table: target.OID, ReferencedColumns: b.columnNumbers(target, identifiers(n.PkAttrs), nowhere, missing),
+		Table: target.OID, ReferencedColumns: referenced,
 		OnDelete: catalog.Action(n.FkDelAction[0]), OnUpdate: catalog.Action(n.FkUpdAction[0]),
 		MatchFull: n.FkMatchtype == "f", Deferrable: n.Deferrable, Deferred: n.Initdeferred, NotValid: notValid,
 	}

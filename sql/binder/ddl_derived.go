@@ -60,11 +60,11 @@ func (d *definer) createTableAs(n *pg.CreateTableAsStmt) {
 func (d *definer) createView(n *pg.ViewStmt) {
 	d.Command = "CREATE VIEW"
 	d.refuse(n.WithCheckOption != pg.ViewCheckOption_NO_CHECK_OPTION, nowhere, "WITH CHECK OPTION")
-	d.refuse(n.Options != nil, nowhere, "an option of a view")
 	if n.View.Relpersistence == "u" {
 		panic(d.errorAt(nowhere, sqlerr.SyntaxError, "views cannot be unlogged because they do not have storage"))
 	}
 	view := d.viewQuery(n.Query)
+	view.Options = d.viewOptions(d.optionList(n.Options))
 	if len(n.Aliases) > len(view.Columns) {
 		panic(d.errorAt(nowhere, sqlerr.SyntaxError, "CREATE VIEW specifies more column names than columns"))
 	}
@@ -113,6 +113,7 @@ func (t *tableDefiner) like(n *pg.TableLikeClause) {
 	if kind := catalog.KindOf(source); kind != "table" && kind != "view" {
 		panic(t.errorAt(n.Relation.Location, sqlerr.WrongObjectType, `relation "%s" is invalid in LIKE clause`, source.Head().Name))
 	}
+	t.must(t.invoker().Need(source, catalog.Select))
 	l := likeness{t, likeOptions(n.Options), catalog.ColumnsOf(source)}
 	for _, c := range l.source {
 		if !c.Dropped {

@@ -24,6 +24,10 @@ func (d *definer) drop(n *pg.DropStmt) {
 		d.dropExtensions(n)
 		return
 	}
+	if kind == "policy" {
+		d.dropPolicy(n)
+		return
+	}
 	step := &bound.Drop{Cascade: cascades(n.Behavior)}
 	for _, name := range n.Objects {
 		object := d.objectOrSkip(kind, name, n.MissingOk)
@@ -43,14 +47,7 @@ var missingCodes = []sqlerr.Code{sqlerr.UndefinedTable, sqlerr.UndefinedObject, 
 
 // objectOrSkip is objectNamed, but under IF EXISTS a missing object is a notice and nil.
 func (d *definer) objectOrSkip(kind string, name *pg.Node, ifExists bool) (object catalog.Object) {
-	err := try(func() { object = d.objectNamed(kind, name) })
-	switch {
-	case err == nil:
-	case ifExists && slices.Contains(missingCodes, err.Code):
-		d.notice("%s, skipping", err.Message)
-	default:
-		panic(failure{err})
-	}
+	d.skipping(ifExists, func() { object = d.objectNamed(kind, name) })
 	return object
 }
 
@@ -84,6 +81,12 @@ func (d *definer) objectNamed(kind string, name *pg.Node) catalog.Object {
 			panic(d.errorAt(nowhere, sqlerr.InsufficientPrivilege, `permission denied: "%s" is a system schema`, schema))
 		}
 		return d.schemaNamed(schema, nowhere)
+	case "role":
+		role := d.roleNamed(name.GetString_().Sval)
+		if role.IsPredefined() {
+			d.checkRoleName(role.Name)
+		}
+		return role
 	case "database":
 		return d.databaseNamed(name.GetString_().Sval)
 	case "extension":

@@ -3,6 +3,7 @@ package binder
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -190,7 +191,7 @@ func (d *definer) vacuum(n *pg.VacuumStmt) {
 	if n.Rels == nil {
 		tables = d.allTables()
 	}
-	if n.IsVacuumcmd {
+	if tables = d.maintained(tables, strings.ToLower(d.Command)); n.IsVacuumcmd {
 		d.add(&bound.Vacuum{Tables: tables})
 	}
 }

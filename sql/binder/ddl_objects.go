@@ -1,7 +1,6 @@
 package binder
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -11,23 +10,6 @@ import (
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
 )
-
-// role returns the role that a statement names, or nil for the session's own.
-func (b *binder) role(n *pg.RoleSpec) *catalog.Role {
-	switch n.GetRoletype() {
-	case pg.RoleSpecType_ROLESPEC_CSTRING, pg.RoleSpecType_ROLESPEC_PUBLIC:
-		return b.roleNamed(cmp.Or(n.Rolename, "public"))
-	}
-	return nil
-}
-
-func (b *binder) roleNamed(name string) *catalog.Role {
-	role, ok := b.env.Catalog.Named(catalog.Roles, 0, name).(*catalog.Role)
-	if !ok {
-		panic(b.errorAt(nowhere, sqlerr.UndefinedObject, `role "%s" does not exist`, name))
-	}
-	return role
-}
 
 func (d *definer) createDatabase(n *pg.CreatedbStmt) {
 	d.Command, d.StandAlone = "CREATE DATABASE", "CREATE DATABASE"
@@ -59,8 +41,10 @@ var databaseOptions = map[string][]string{
 func (d *definer) createSchema(n *pg.CreateSchemaStmt) {
 	d.Command = "CREATE SCHEMA"
 	d.refuse(n.SchemaElts != nil, nowhere, "a statement inside CREATE SCHEMA")
-	name := cmp.Or(n.Schemaname, n.Authrole.GetRolename())
-	d.refuse(name == "", nowhere, "a schema named by the current user")
+	name := n.Schemaname
+	if name == "" {
+		name = d.role(n.Authrole).Name
+	}
 	d.checkSchemaName(name)
 	d.add(&bound.CreateSchema{NewName: bound.NewName{Parent: d.env.Database, Name: name, IfNotExists: n.IfNotExists}, Owner: d.role(n.Authrole)})
 }
@@ -142,6 +126,12 @@ func (d *definer) rename(n *pg.RenameStmt) {
 	step := &bound.Rename{Name: n.Newname}
 	kind, name := n.RenameType, n.Object
 	switch kind {
+	case pg.ObjectType_OBJECT_ROLE:
+		d.renameRole(n)
+		return
+	case pg.ObjectType_OBJECT_POLICY:
+		d.renamePolicy(n)
+		return
 	case pg.ObjectType_OBJECT_COLUMN:
 		d.checkColumnName(n.Newname)
 		kind, step.Column = n.RelationType, n.Subname
@@ -179,6 +169,9 @@ func (d *definer) comment(n *pg.CommentStmt) {
 	d.Command = "COMMENT ON " + strings.ToUpper(kind) // for the error, if the kind is not supported
 	step := &bound.Comment{Text: n.Comment}
 	switch kind {
+	case "policy":
+		d.commentOnPolicy(n)
+		return
 	case "column":
 		step.Object, step.Column = d.member(identifiers(n.Object.GetList().Items))
 	case "tabconstraint":

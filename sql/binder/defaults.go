@@ -8,13 +8,21 @@ import (
 )
 
 func (b *binder) databaseDefault(n *pg.AlterDatabaseSetStmt) bound.Statement {
-	return &bound.StoreDefault{Set: b.defaultSetting(n.Setstmt), Database: b.databaseNamed(n.Dbname).(*catalog.Database)}
+	database := b.databaseNamed(n.Dbname).(*catalog.Database)
+	b.checkOwns(database)
+	return &bound.StoreDefault{Set: b.defaultSetting(n.Setstmt), Database: database}
 }
 
 func (b *binder) roleDefault(n *pg.AlterRoleSetStmt) bound.Statement {
 	b.refuse(n.Role == nil, nowhere, "ALTER ROLE ALL")
-	b.refuse(n.Database != "", nowhere, "ALTER ROLE ... IN DATABASE")
-	return &bound.StoreDefault{Set: b.defaultSetting(n.Setstmt), Role: b.role(n.Role)}
+	store := &bound.StoreDefault{Set: b.defaultSetting(n.Setstmt), Role: b.role(n.Role)}
+	if store.Role.OID != b.invoker().OID || store.Role.IsPredefined() {
+		b.checkManages("alter", store.Role)
+	}
+	if n.Database != "" {
+		store.Database = b.databaseNamed(n.Database).(*catalog.Database)
+	}
+	return store
 }
 
 func (b *binder) defaultSetting(n *pg.VariableSetStmt) *bound.Set {

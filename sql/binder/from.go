@@ -175,6 +175,13 @@ func (b *binder) namedRelation(name *pg.RangeVar) *relation {
 
 // objectRelation reads an object of the catalog under a name.
 func (b *binder) objectRelation(object catalog.Object, name *pg.RangeVar) *relation {
+	r := b.openRelation(object, name)
+	b.checkedRead(r)
+	return r
+}
+
+// openRelation is objectRelation for a caller that will say which privileges it needs.
+func (b *binder) openRelation(object catalog.Object, name *pg.RangeVar) *relation {
 	r := b.newRelation(name.Relname, name.Alias)
 	r.object = object
 	switch object := object.(type) {
@@ -182,6 +189,7 @@ func (b *binder) objectRelation(object catalog.Object, name *pg.RangeVar) *relat
 		b.use(object, bound.ReadAccess)
 		scan := &bound.Scan{Table: object, Alias: r.name, Reads: b.tableColumns(r, object)}
 		r.node, r.source = scan, &tableSource{scan: scan}
+		b.guard(r)
 	case *catalog.View:
 		b.readView(r, object)
 	case *catalog.Sequence:

@@ -45,7 +45,9 @@ func (b *binder) insert(n *pg.InsertStmt) *rowSet {
 	}
 	written, reads := b.tableRow(in.table, n.Relation)
 	node.Written, l.visible = reads, []*relation{written}
-	return b.returning(node, n.ReturningList)
+	rows := b.returning(node, n.ReturningList)
+	b.checkInsert(node, in)
+	return rows
 }
 
 // newInsertion checks the columns that are given, which are all if none is listed.
@@ -153,6 +155,9 @@ func (b *binder) insertNode(in *insertion) *bound.Insert {
 
 func (b *binder) onConflict(table *catalog.Table, name *pg.RangeVar, n *pg.OnConflictClause) *bound.OnConflict {
 	conflict := &bound.OnConflict{Arbiters: b.arbiters(table, name, n.Infer)}
+	if n.Infer != nil {
+		b.needArbiters(table, conflict.Arbiters)
+	}
 	if n.Action == pg.OnConflictAction_ONCONFLICT_NOTHING {
 		return conflict
 	}

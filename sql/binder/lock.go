@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"dowse/sql/bound"
+	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/sqlerr"
 )
@@ -51,6 +52,9 @@ func (b *binder) lockRows(s *selection, input bound.Node) bound.Node {
 	lock := &bound.Lock{Input: input, Recheck: recheck(s.from, s.where), Partners: s.from.partners()}
 	for _, r := range l.seen {
 		clauses := l.lockingOf(r.name)
+		if len(clauses) > 0 && catalog.ColumnsOf(r.object) != nil {
+			b.need(r.object, catalog.Update)
+		}
 		if r.table() == nil || len(clauses) == 0 {
 			continue
 		}
@@ -68,6 +72,8 @@ func (b *binder) lockRows(s *selection, input bound.Node) bound.Node {
 			}
 		}
 		b.use(target.Table, bound.LockAccess)
+		b.restrict(r, catalog.Update)
+		lock.Recheck = withPolicies(r, lock.Recheck)
 		lock.Targets = append(lock.Targets, target)
 	}
 	if len(lock.Targets) == 0 {

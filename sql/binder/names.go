@@ -73,6 +73,7 @@ func (b *binder) lookup(namespace catalog.Namespace, schema, name string) catalo
 		if named == nil {
 			return nil
 		}
+		b.checkUsage(named)
 		path = []types.OID{named.OID}
 	}
 	for _, parent := range path {

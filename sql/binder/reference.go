@@ -106,6 +106,9 @@ func (b *binder) readColumn(c *column, at int32) *expr.Expr {
 			return e
 		}
 		b.noteViewRead(&b.columns[e.ID])
+		if info := &b.columns[e.ID]; info.relation != nil {
+			info.relation.reads.add(info.number)
+		}
 		return b.read(expr.Output{ID: e.ID, Type: e.Type}, at)
 	})
 }

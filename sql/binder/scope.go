@@ -51,6 +51,8 @@ type level struct {
 	sets       []setCall
 	// recursive means that its FROM reads a recursive query's working table.
 	recursive bool
+	// targetReads is what its write reads of the table that it changes.
+	targetReads *need
 }
 
 // enter starts a level inside the current one.
@@ -212,6 +214,11 @@ type relation struct {
 	scalar bool
 	// presence is a column that is NULL only where an outer join found no row.
 	presence expr.Output
+	// reads collects the columns that need SELECT. It is nil if none does.
+	reads *need
+	// barrier is set if row-level security applies, and holds the conditions in policies.
+	barrier  *bound.Barrier
+	policies []*expr.Expr
 }
 
 // column is a name in a relation. Its value is a reference, except where USING

@@ -48,8 +48,6 @@ func (b *binder) sessionStatement(node *pg.Node) bound.Statement {
 		return &bound.Unlisten{}
 	case *pg.Node_ConstraintsSetStmt:
 		return b.setConstraints(n.ConstraintsSetStmt)
-	case *pg.Node_AlterRoleStmt:
-		return b.alterRole(n.AlterRoleStmt)
 	case *pg.Node_AlterRoleSetStmt:
 		return b.roleDefault(n.AlterRoleSetStmt)
 	case *pg.Node_AlterDatabaseSetStmt:
@@ -172,6 +170,9 @@ func (b *binder) execute(n *pg.ExecuteStmt) *bound.Execute {
 				i+1, e.Type.Display, t.Display).hint("You will need to rewrite or cast the expression."))
 		}
 	}
+	if b.denied != nil {
+		panic(failure{b.denied})
+	}
 	return &bound.Execute{Name: n.Name, Args: b.finish("SELECT", b.project(oneRow(), args))}
 }
 
@@ -202,7 +203,8 @@ func (b *binder) declareCursor(n *pg.DeclareCursorStmt) *bound.DeclareCursor {
 func (b *binder) lockTables(n *pg.LockStmt) *bound.LockTables {
 	for _, node := range n.Relations {
 		name := node.GetRangeVar()
-		switch object := b.relationNamed(name).(type) {
+		relation := b.relationNamed(name)
+		switch object := relation.(type) {
 		case *catalog.Table:
 			b.use(object, bound.ReadAccess)
 		case *catalog.View:
@@ -210,6 +212,7 @@ func (b *binder) lockTables(n *pg.LockStmt) *bound.LockTables {
 		default:
 			panic(b.errorAt(nowhere, sqlerr.WrongObjectType, "cannot lock relation %q", name.Relname))
 		}
+		b.checkLock(relation, bound.TableLockMode(n.Mode))
 	}
 	lock := &bound.LockTables{Mode: bound.TableLockMode(n.Mode), NoWait: n.Nowait}
 	for _, use := range b.query.Tables {

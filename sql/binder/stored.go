@@ -90,6 +90,7 @@ func (b *binder) defaultOf(column *catalog.Column) *expr.Expr {
 	if column.Default == nil {
 		return null(column.Type)
 	}
+	b.needToCallAll(column.Default)
 	locals := map[expr.ColumnID]expr.ColumnID{}
 	return column.Default.Rewrite(func(e *expr.Expr) *expr.Expr {
 		if e.ID == 0 {

@@ -21,6 +21,8 @@ type viewState struct {
 	recording *catalog.View
 	// open are the views being read, outermost first.
 	open []*catalog.View
+	// rights are those with which the view being read reads.
+	rights *catalog.Rights
 }
 
 // viewQuery binds the query of a view that is being created. It returns the
@@ -48,6 +50,9 @@ func (b *binder) readView(r *relation, view *catalog.View) {
 	for i, c := range view.Columns {
 		rows.names[i] = c.Name
 	}
+	if view.Enables(catalog.SecurityBarrier) {
+		shield(rows)
+	}
 	b.adopt(r, rows)
 	for i, c := range r.columns {
 		info := &b.columns[c.value.ID]
@@ -66,7 +71,7 @@ func (b *binder) pinnedQuery(view *catalog.View, locking []*pg.LockingClause) *r
 	}
 	defer b.moveTo(nil)()
 	views, located := b.views, len(b.located)
-	b.views = viewState{pinned: view, open: append(views.open, view)}
+	b.views = viewState{pinned: view, open: append(views.open, view), rights: b.rightsInside(view)}
 	rows := b.subquery(statements[0].Tree.GetSelectStmt(), locking)
 	b.views, b.located = views, b.located[:located]
 	return rows

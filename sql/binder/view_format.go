@@ -28,6 +28,8 @@ type respelling struct {
 	types     map[int32]*types.Type
 	literals  map[int32]string
 	extension map[int32]bool // for pgvector's functions and operators
+	// columns are the references of a policy's condition to its own table.
+	columns map[int32][]string
 }
 
 // respelt returns where to note meanings, if the view being bound is being formatted.
@@ -46,22 +48,30 @@ func FormatView(view *catalog.View, env Env) (_ string, err error) {
 	if err != nil {
 		return "", err
 	}
-	b := &binder{env: env, query: &bound.Query{ColumnNames: []string{""}}, columns: make([]columnInfo, 1)}
-	b.respelling = &respelling{view, map[int32]catalog.Object{}, map[int32]*types.Type{}, map[int32]string{}, map[int32]bool{}}
+	b := newFormatter(view, env)
 	names := b.pinnedQuery(view, nil).names
-
 	tree := statements[0].Tree
-	// Each node is changed after those inside it, so that no new one is visited.
-	err = protorange.Options{}.Range(tree.ProtoReflect(), nil, func(path protopath.Values) error {
+	if err := b.respellTree(tree); err != nil {
+		return "", err
+	}
+	return parser.Format(withColumnNames(tree, names, view))
+}
+
+// newFormatter returns a binder that notes what the names in a view mean.
+func newFormatter(view *catalog.View, env Env) *binder {
+	b := &binder{env: env, query: &bound.Query{ColumnNames: []string{""}}, columns: make([]columnInfo, 1)}
+	b.respelling = &respelling{view, map[int32]catalog.Object{}, map[int32]*types.Type{}, map[int32]string{}, map[int32]bool{}, map[int32][]string{}}
+	return b
+}
+
+// respellTree changes each node after those inside it, so that no new one is visited.
+func (b *binder) respellTree(tree *pg.Node) error {
+	return protorange.Options{}.Range(tree.ProtoReflect(), nil, func(path protopath.Values) error {
 		if message, ok := path.Index(-1).Value.Interface().(protoreflect.Message); ok {
 			b.respell(message.Interface())
 		}
 		return nil
 	})
-	if err != nil {
-		return "", err
-	}
-	return parser.Format(withColumnNames(tree, names, view))
 }
 
 func (b *binder) respell(message proto.Message) {
@@ -74,6 +84,8 @@ func (b *binder) respell(message proto.Message) {
 	case *pg.ColumnRef:
 		if table := r.relations[n.Location]; table != nil {
 			n.Fields = []*pg.Node{pg.MakeStrNode(b.schemaName(table)), pg.MakeStrNode(table.Head().Name), n.Fields[len(n.Fields)-1]}
+		} else if name := r.columns[n.Location]; name != nil && !isStar(n.Fields) {
+			n.Fields = []*pg.Node{pg.MakeStrNode(name[0]), pg.MakeStrNode(name[1])}
 		}
 	case *pg.TypeName:
 		if t := r.types[n.Location]; t != nil && t.OID < types.FirstUserOID {

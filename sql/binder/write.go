@@ -38,7 +38,7 @@ func relationName(name *pg.RangeVar) string {
 // tableRow returns a relation for a row that a write has at hand, with its columns.
 func (b *binder) tableRow(table *catalog.Table, name *pg.RangeVar) (*relation, []bound.ScanColumn) {
 	r := b.newRelation(name.Relname, name.Alias)
-	r.object = table
+	r.object, r.reads = table, b.targetReads(table)
 	return r, b.tableColumns(r, table)
 }
 
@@ -50,7 +50,8 @@ type changedRows struct {
 }
 
 func (b *binder) changedRows(name *pg.RangeVar, verb string, others []*pg.Node, where *pg.Node) changedRows {
-	c := changedRows{target: b.objectRelation(b.writableTable(name, verb), name)}
+	c := changedRows{target: b.openRelation(b.writableTable(name, verb), name)}
+	c.target.reads = b.targetReads(c.target.table())
 	b.level.visible = []*relation{c.target}
 	c.from = b.from(others, c.target)
 	if where.GetCurrentOfExpr() != nil {
@@ -60,9 +61,11 @@ func (b *binder) changedRows(name *pg.RangeVar, verb string, others []*pg.Node, 
 	return c
 }
 
-func (b *binder) lockChanged(c changedRows, strength bound.LockStrength) *bound.Lock {
+func (b *binder) lockChanged(c changedRows, command catalog.Privileges, strength bound.LockStrength) *bound.Lock {
+	b.restrictChange(c.target, command)
 	return &bound.Lock{
-		Input: b.filtered(c.from, c.where), Targets: []bound.LockTarget{lockTarget(c.target, strength)}, Recheck: recheck(c.from, c.where),
+		Input: b.filtered(c.from, c.where), Targets: []bound.LockTarget{lockTarget(c.target, strength)},
+		Recheck: withPolicies(c.target, recheck(c.from, c.where)),
 	}
 }
 
@@ -73,7 +76,8 @@ func (b *binder) delete(n *pg.DeleteStmt) *rowSet {
 	c := b.changedRows(n.Relation, "delete from", n.UsingClause, n.WhereClause)
 	node := &bound.Delete{Table: c.target.table(), Row: c.target.source.rowID()}
 	rows := b.returning(node, n.ReturningList)
-	node.Input = b.lockChanged(c, bound.ForUpdate)
+	b.need(node.Table, catalog.Delete)
+	node.Input = b.lockChanged(c, catalog.Delete, bound.ForUpdate)
 	return rows
 }
 
@@ -87,7 +91,7 @@ func (b *binder) update(n *pg.UpdateStmt) *rowSet {
 	// RETURNING sees the new row under the target's name.
 	l.visible[0], node.Written = b.tableRow(table, n.Relation)
 	rows := b.returning(node, n.ReturningList)
-	node.Input = b.lockChanged(c, bound.ForNoKeyUpdate)
+	node.Input, node.Check = b.lockChanged(c, catalog.Update, bound.ForNoKeyUpdate), b.rowCheck(table, catalog.Update, false)
 	return rows
 }
 
@@ -152,10 +156,12 @@ func (b *binder) assignments(target *relation, list []*pg.Node) []bound.Assignme
 	defer b.inClause(plainClause("UPDATE"))()
 	var set []bound.Assignment
 	var row []*expr.Expr
+	updated := b.need(target.table(), catalog.Update)
 	whole := map[string]bool{} // whether each column so far was assigned as a whole
 	for _, node := range list {
 		t := node.GetResTarget()
 		column := b.targetColumn(target.table(), t)
+		updated.add(column.Number)
 		var value *expr.Expr
 		if multiple := t.Val.GetMultiAssignRef(); multiple == nil {
 			value = b.valueOrDefault(t.Val)

@@ -25,7 +25,10 @@ func (d *Definition) Tag() string { return d.Command }
 type Step interface{ step() }
 
 // Notice tells the client something, such as what IF EXISTS skipped.
-type Notice struct{ Message *sqlerr.Error }
+type Notice struct {
+	Message *sqlerr.Error
+	Warns   bool
+}
 
 // NewName is the name of an object to create, under a database or a schema.
 type NewName struct {
@@ -125,7 +128,7 @@ type RenameLabel struct {
 	From, To string
 }
 
-// SetOptions changes the WITH clause of a table or an index.
+// SetOptions changes the WITH clause of a table, a view or an index.
 type SetOptions struct {
 	Object catalog.Object
 	Set    []catalog.Option
@@ -174,7 +177,7 @@ type SetSchema struct {
 	Schema *catalog.Schema
 }
 
-// SetOwner gives an object to a role, or to the session's if Owner is nil.
+// SetOwner gives an object to a role.
 type SetOwner struct {
 	Object catalog.Object
 	Owner  *catalog.Role

@@ -143,10 +143,11 @@ func (n *Matches) Map(m Mapper) Node {
 
 func (n *Insert) Map(m Mapper) Node {
 	c := *n
-	c.Input, c.Values = m.Input(n.Input), m.assignments(n.Values)
+	c.Input, c.Values, c.Check = m.Input(n.Input), m.assignments(n.Values), m.rowCheck(n.Check)
 	if n.OnConflict != nil {
 		conflict := *n.OnConflict
 		conflict.Set, conflict.Where = m.assignments(conflict.Set), m.Expr(conflict.Where)
+		conflict.Reach, conflict.Check = m.rowCheck(conflict.Reach), m.rowCheck(conflict.Check)
 		c.OnConflict = &conflict
 	}
 	return &c
@@ -154,7 +155,7 @@ func (n *Insert) Map(m Mapper) Node {
 
 func (n *Update) Map(m Mapper) Node {
 	c := *n
-	c.Input, c.Set = m.Input(n.Input), m.assignments(n.Set)
+	c.Input, c.Set, c.Check = m.Input(n.Input), m.assignments(n.Set), m.rowCheck(n.Check)
 	return &c
 }
 

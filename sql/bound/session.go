@@ -50,8 +50,8 @@ type SetTransaction struct {
 	Session bool
 }
 
-// StoreDefault is ALTER DATABASE ... SET or, if Database is nil, ALTER ROLE ... SET.
-// Role is nil for the session's own.
+// StoreDefault is ALTER DATABASE ... SET or ALTER ROLE ... SET. With both a Database
+// and a Role, it is for that role in that database.
 type StoreDefault struct {
 	*Set
 	Database *catalog.Database
@@ -60,7 +60,7 @@ type StoreDefault struct {
 
 // Tag implements Statement.
 func (s *StoreDefault) Tag() string {
-	if s.Database != nil {
+	if s.Role == nil {
 		return "ALTER DATABASE"
 	}
 	return "ALTER ROLE"

@@ -3,6 +3,7 @@ package bound
 import (
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
+	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
 
@@ -23,6 +24,8 @@ type Query struct {
 	Params  []*types.Type
 	// Tables are all that it reads or writes, to be locked before it runs.
 	Tables []TableUse
+	// Denied says why it must not run, if its role lacks a privilege.
+	Denied *sqlerr.Error
 	// ReadsSystem is set if it reads pg_catalog or information_schema.
 	ReadsSystem bool
 	// Implied holds the table that each search found by a column's name alone.

@@ -25,6 +25,8 @@ type Insert struct {
 	Values     []Assignment
 	OnConflict *OnConflict
 	Written    []ScanColumn
+	// Check is nil unless row-level security applies, here and below.
+	Check *RowCheck
 }
 
 // OnConflict is INSERT's ON CONFLICT clause.
@@ -36,6 +38,8 @@ type OnConflict struct {
 	Set                []Assignment
 	Where              *expr.Expr
 	Existing, Excluded []ScanColumn
+	// Reach is asked of the stored row, and Check of the updated one.
+	Reach, Check *RowCheck
 }
 
 // Update changes the rows of Table whose ids are in Input's column Row, each
@@ -46,6 +50,7 @@ type Update struct {
 	Row     expr.ColumnID
 	Set     []Assignment // reads Input
 	Written []ScanColumn
+	Check   *RowCheck
 }
 
 // Delete removes the rows of Table whose ids are in Input's column Row, each

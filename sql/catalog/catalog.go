@@ -85,8 +85,14 @@ type Catalog struct {
 	tree    *btree.BTreeG[entry]
 }
 
-// New returns a catalog with no objects.
-func New() *Catalog { return &Catalog{tree: btree.NewG(16, lessEntry)} }
+// New returns a catalog with only the predefined roles.
+func New() *Catalog {
+	c := &Catalog{tree: btree.NewG(16, lessEntry)}
+	for _, role := range predefinedRoles {
+		c.set(role.OID, role)
+	}
+	return c
+}
 
 // Change sets the object with an OID, or drops it if Object is nil.
 type Change struct {

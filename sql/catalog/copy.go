@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 )
@@ -14,10 +15,17 @@ func Copy[T Object](object T) T {
 	case *Table:
 		o.Columns, o.Checks, o.ForeignKeys = slices.Clone(o.Columns), slices.Clone(o.Checks), slices.Clone(o.ForeignKeys)
 		o.Options, o.origin = slices.Clone(o.Options), nil
+		o.Policies = slices.Clone(o.Policies)
+	case *Role:
+		o.Memberships = slices.Clone(o.Memberships)
+	case *Database:
+		o.DefaultACLs, o.RoutineACLs, o.RoleSettings = slices.Clone(o.DefaultACLs), maps.Clone(o.RoutineACLs), maps.Clone(o.RoleSettings)
+	case *Schema:
+		o.DefaultACLs = slices.Clone(o.DefaultACLs)
 	case *Index:
 		o.Keys, o.Options = slices.Clone(o.Keys), slices.Clone(o.Options)
 	case *View:
-		o.Columns = slices.Clone(o.Columns)
+		o.Columns, o.Options = slices.Clone(o.Columns), slices.Clone(o.Options)
 	case *Enum:
 		o.Labels = slices.Clone(o.Labels)
 	}

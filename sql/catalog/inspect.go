@@ -24,8 +24,12 @@ func KindOf(object Object) string {
 		return "view"
 	case *Sequence:
 		return "sequence"
+	case *Routine:
+		return "function"
+	case *Enum:
+		return "type"
 	}
-	return "type"
+	return "relation"
 }
 
 // ColumnsOf returns the columns of a table or a view, and nil for other objects.

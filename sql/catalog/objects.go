@@ -20,33 +20,31 @@ type Header struct {
 	Name    string
 	Owner   types.OID
 	Comment string
+	// ACL is nil until the object's privileges are changed: see ACLOf.
+	ACL ACL `json:",omitzero"`
 }
 
 // Head returns h itself.
 func (h *Header) Head() *Header { return h }
-
-// Role is a user.
-type Role struct {
-	Header
-	Superuser bool
-	// Verifier is the password's SCRAM-SHA-256 verifier, in Postgres's format.
-	Verifier string
-	// Settings are what its connections start with, by lower-case name. They override the database's.
-	Settings map[string]string `json:",omitempty"`
-}
 
 // Database holds schemas.
 type Database struct {
 	Header
 	// Settings are what its connections start with, by lower-case name.
 	Settings map[string]string `json:",omitempty"`
+	// RoleSettings override those and a role's own, for that role's connections.
+	RoleSettings map[types.OID]map[string]string `json:",omitempty"`
+	DefaultACLs  []DefaultACL                    `json:",omitempty"`
+	// RoutineACLs has the functions whose privileges were changed, by signature.
+	RoutineACLs map[string]ACL `json:",omitempty"`
 }
 
 // Schema holds tables, views, indexes, sequences and types.
 type Schema struct {
 	Header
 	// Temporary schemas belong to one connection and do not outlive it.
-	Temporary bool
+	Temporary   bool
+	DefaultACLs []DefaultACL `json:",omitempty"`
 }
 
 // StorageID names the keys of a table's rows or an index's entries. It is
@@ -65,6 +63,9 @@ type Table struct {
 	// to be shown and dumped, and tune nothing here.
 	Options  []Option
 	OnCommit OnCommit
+	// RowSecurity puts Policies in force, and ForceRowSecurity for the owner too.
+	RowSecurity, ForceRowSecurity bool     `json:",omitempty"`
+	Policies                      []Policy `json:",omitempty"` // in order of name
 
 	origin *Table // see Continues
 }
@@ -102,6 +103,8 @@ type Column struct {
 	// A dropped column keeps a built-in type of its old layout, and nothing else.
 	Dropped bool
 	Comment string
+	// ACL adds to the relation's.
+	ACL ACL `json:",omitempty"`
 
 	// Default and Generated already have the column's type and modifier. An
 	// identity column's Default draws from its sequence.
@@ -213,6 +216,7 @@ type View struct {
 	Sources []ViewSource
 	// Literals does the same for the strings in SQL that name something.
 	Literals []ViewLiteral
+	Options  []Option `json:",omitempty"`
 }
 
 // ViewLiteral is the value that a string has in a view, as a regclass or an enum.

@@ -8,7 +8,7 @@ import (
 )
 
 // References returns the OIDs that an object refers to, its parent aside: an
-// index's table, a foreign key's table and index, a view's sources, the table
+// index's table, a foreign key's table and index, a view's or a policy's sources, the table
 // that owns a sequence, users' types, and the relations named in expressions.
 // It may repeat one.
 func References(object Object) []types.OID {
@@ -17,6 +17,9 @@ func References(object Object) []types.OID {
 	case *Table:
 		for _, key := range o.ForeignKeys {
 			oids = append(oids, key.Table, key.Index)
+		}
+		for _, policy := range o.Policies {
+			oids = append(oids, policy.References()...)
 		}
 	case *Index:
 		oids = append(oids, o.Table)

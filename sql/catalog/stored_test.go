@@ -50,7 +50,7 @@ func everyKind() []Object {
 	cut := &expr.Expr{Kind: expr.Fit, Type: types.Varchar, Index: 9, Explicit: true, Args: []*expr.Expr{expr.NewConst(types.Varchar, types.Null)}}
 	return []Object{
 		&Role{Header: in(0, role, "admin"), Superuser: true, Verifier: "SCRAM-SHA-256$4096:salt$a:b"},
-		&Database{in(0, database, "shop"), nil},
+		&Database{Header: in(0, database, "shop")},
 		&Schema{Header: in(database, schema, "pg_temp_1"), Temporary: true},
 		mood,
 		&Table{
@@ -108,7 +108,7 @@ func TestStoredFormIsStable(t *testing.T) {
 
 	c, err := Decode(bytes.Split(bytes.TrimSpace(golden), []byte("\n")))
 	require.NoError(t, err)
-	require.Equal(t, string(golden), encodeAll(t, slices.Collect(c.Objects())))
+	require.Equal(t, string(golden), encodeAll(t, slices.Collect(c.Objects())[len(predefinedRoles):]))
 
 	// Types and functions come back as the live ones, not as bare numbers and names.
 	written := objects[4].(*Table)
@@ -117,6 +117,26 @@ func TestStoredFormIsStable(t *testing.T) {
 	require.Equal(t, "슬픔", table.Column(3).Type.Elem.Labels[0].Name)
 	require.True(t, expr.Equal(written.Checks[0].Condition, table.Checks[0].Condition))
 	require.Equal(t, "items_id_seq", c.IdentitySequence(table, 1).Name)
+}
+
+func TestAccessRulesKeepTheirStoredForm(t *testing.T) {
+	for _, stored := range []string{
+		`{"Format":1,"Kind":"Role","Object":{"OID":17000,"Parent":0,"Name":"r","Owner":0,"Comment":"","Superuser":false,"CreateDB":true,` +
+			`"CreateRole":true,"BypassRLS":true,"NoLogin":true,"NoInherit":true,"ConnectionLimit":0,"Verifier":"","ValidUntil":0,` +
+			`"Memberships":[{"Role":6181,"Grantor":17001,"Admin":true,"Inherit":false,"Set":true}]}}`,
+		// An empty list grants nothing, where a missing one stands for the initial grants.
+		`{"Format":1,"Kind":"Database","Object":{"OID":17000,"Parent":0,"Name":"d","Owner":17001,"Comment":"","ACL":[],` +
+			`"RoleSettings":{"17001":{"a.b":"c"}},"DefaultACLs":[{"Role":17001,"Class":"table","ACL":[]}],` +
+			`"RoutineACLs":{"md5(text)":[{"Grantee":0,"Grantor":17001,"Privileges":"arwdDxtXUCTcm","Grantable":"X"}]}}}`,
+		`{"Format":1,"Kind":"Table","Object":{"OID":17000,"Parent":0,"Name":"t","Owner":0,"Comment":"","Storage":1,"Columns":null,` +
+			`"Checks":null,"ForeignKeys":null,"Options":null,"OnCommit":0,"RowSecurity":true,"ForceRowSecurity":true,` +
+			`"Policies":[{"OID":17002,"Name":"p","Commands":"w","Restrictive":true,"Roles":[0],"Using":{"SQL":"SELECT true","Relation":"t",` +
+			`"Sources":[{"Schema":"","Name":"","OID":17000,"Columns":null,"Used":null}]}}]}}`,
+	} {
+		c, err := Decode([][]byte{[]byte(stored)})
+		require.NoError(t, err)
+		require.Equal(t, stored+"\n", encodeAll(t, []Object{c.Object(17000)}))
+	}
 }
 
 func TestDecodeRefusesWhatItCannotRead(t *testing.T) {

@@ -33,6 +33,15 @@ func NewVerifier(password string) (string, error) {
 	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", Iterations, encode(salt), encode(keys.StoredKey), encode(keys.ServerKey)), nil
 }
 
+// Stored returns what to store for a password, or for the verifier that a client such
+// as psql made of one. An empty password gives none, with which nobody can log in.
+func Stored(password string) (string, error) {
+	if _, hashed := Credentials(password); hashed || password == "" {
+		return password, nil
+	}
+	return NewVerifier(password)
+}
+
 // Matches reports whether a verifier was made from the password.
 func Matches(verifier, password string) bool {
 	stored, ok := Credentials(verifier)

@@ -26,6 +26,8 @@ type Setting struct {
 	// Reported settings are sent to the client whenever they change.
 	Reported bool
 	Fixed    bool
+	// Privileged settings are for superusers to set.
+	Privileged bool
 
 	// normalize checks a value and returns it as SHOW spells it.
 	normalize func(s *Setting, value string) (string, error)
@@ -66,6 +68,7 @@ func (s *Setting) Normalize(value string) (_ string, err error) {
 }
 
 func (s *Setting) reported() *Setting             { s.Reported = true; return s }
+func (s *Setting) privileged() *Setting           { s.Privileged = true; return s }
 func (s *Setting) fixed() *Setting                { s.Fixed = true; return s }
 func (s *Setting) only(values ...string) *Setting { s.supported = values; return s }
 

@@ -20,6 +20,7 @@ type Values struct {
 	DefaultReadOnly, ISOIntervals                     bool
 	StatementTimeout, LockTimeout, TransactionTimeout time.Duration
 	IdleTimeout, IdleInTransactionTimeout             time.Duration
+	Actor
 
 	// Each holds values by lower-case name, and hides those before it. RESET goes
 	// back to initial, and local lasts to the end of the transaction.
@@ -78,13 +79,17 @@ func (v *Values) Set(name, value string, local bool) (*Values, error) {
 		// An application's own setting outlives its local value, as an empty one.
 		next.session = with(next.session, name, "")
 	}
-	if local {
-		next.local = with(next.local, name, value)
-	} else {
-		next.session, next.local = with(next.session, name, value), maps.Clone(next.local)
-		delete(next.local, name)
-	}
+	next.put(name, value, local)
 	return next.parsed(), nil
+}
+
+func (v *Values) put(name, value string, local bool) {
+	if local {
+		v.local = with(v.local, name, value)
+	} else {
+		v.session, v.local = with(v.session, name, value), maps.Clone(v.local)
+		delete(v.local, name)
+	}
 }
 
 func with(values map[string]string, name, value string) map[string]string {
@@ -94,11 +99,19 @@ func with(values map[string]string, name, value string) map[string]string {
 	return changed
 }
 
-// ResetAll returns the values as they were at the connection's start.
+// ResetAll returns the values as they were at the connection's start, but for who it is.
 func (v *Values) ResetAll() *Values {
 	next := &Values{initial: v.initial, session: map[string]string{}}
 	for name := range v.session {
 		next.session[name], _ = v.Initial(name)
+	}
+	for _, name := range identityKeys {
+		if value, ok := v.session[name]; ok {
+			next.put(name, value, false)
+		}
+		if value, ok := v.local[name]; ok {
+			next.put(name, value, true)
+		}
 	}
 	return next.parsed()
 }
@@ -128,7 +141,7 @@ func (v *Values) duration(name string) time.Duration {
 
 // parsed fills in the exported fields from values that have been checked.
 func (v *Values) parsed() *Values {
-	v.SearchPath = v.text("search_path")
+	v.SearchPath, v.Actor = v.text("search_path"), v.actor()
 	if zone := v.text("timezone"); v.Location == nil || v.Location.String() != zone {
 		v.Location, _ = types.LoadZone(zone)
 	}

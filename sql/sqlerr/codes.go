@@ -7,10 +7,13 @@ type Code string
 const (
 	SuccessfulCompletion                  Code = "00000"
 	GenericWarning                        Code = "01000"
+	PrivilegeNotRevoked                   Code = "01006"
+	PrivilegeNotGranted                   Code = "01007"
 	ConnectionDoesNotExist                Code = "08003"
 	ConnectionFailure                     Code = "08006"
 	ProtocolViolation                     Code = "08P01"
 	FeatureNotSupported                   Code = "0A000"
+	InvalidGrantOperation                 Code = "0LP01"
 	CardinalityViolation                  Code = "21000"
 	DataException                         Code = "22000"
 	ArraySubscriptError                   Code = "2202E"

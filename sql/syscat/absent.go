@@ -9,10 +9,8 @@ func init() {
 		amopopr oid, amopmethod oid, amopsortfamily oid`)
 	table(2603, "pg_amproc", `oid oid, amprocfamily oid, amproclefttype oid, amprocrighttype oid, amprocnum int2,
 		amproc regproc`)
-	table(1261, "pg_auth_members", `roleid oid, member oid, grantor oid, admin_option bool`)
 	table(2607, "pg_conversion", `oid oid, conname name, connamespace oid, conowner oid, conforencoding int4,
 		contoencoding int4, conproc regproc, condefault bool`)
-	table(826, "pg_default_acl", `oid oid, defaclrole oid, defaclnamespace oid, defaclobjtype char, defaclacl text[]`)
 	table(3466, "pg_event_trigger", `oid oid, evtname name, evtevent name, evtowner oid, evtfoid oid, evtenabled char,
 		evttags text[]`)
 	table(2328, "pg_foreign_data_wrapper", `oid oid, fdwname name, fdwowner oid, fdwhandler oid, fdwvalidator oid,
@@ -21,13 +19,10 @@ func init() {
 		srvacl text[], srvoptions text[]`)
 	table(3118, "pg_foreign_table", `ftrelid oid, ftserver oid, ftoptions text[]`)
 	table(2611, "pg_inherits", `inhrelid oid, inhparent oid, inhseqno int4, inhdetachpending bool`)
-	table(3394, "pg_init_privs", `objoid oid, classoid oid, objsubid int4, privtype char, initprivs text[]`)
 	table(2995, "pg_largeobject_metadata", `oid oid, lomowner oid, lomacl text[]`)
 	table(2753, "pg_opfamily", `oid oid, opfmethod oid, opfname name, opfnamespace oid, opfowner oid`)
 	table(3350, "pg_partitioned_table", `partrelid oid, partstrat char, partnatts int2, partdefid oid, partattrs int2vector,
 		partclass oidvector, partcollation oidvector, partexprs text`)
-	table(3256, "pg_policy", `oid oid, polname name, polrelid oid, polcmd char, polpermissive bool, polroles oid[],
-		polqual text, polwithcheck text`)
 	table(6104, "pg_publication", `oid oid, pubname name, pubowner oid, puballtables bool, pubinsert bool, pubupdate bool,
 		pubdelete bool, pubtruncate bool, pubviaroot bool`)
 	table(6237, "pg_publication_namespace", `oid oid, pnpubid oid, pnnspid oid`)
@@ -53,8 +48,6 @@ func init() {
 	table(1418, "pg_user_mapping", `oid oid, umuser oid, umserver oid, umoptions text[]`)
 	view(SystemSchema, "pg_matviews", `schemaname name, matviewname name, matviewowner name, tablespace name, hasindexes bool,
 		ispopulated bool, definition text`)
-	view(SystemSchema, "pg_policies", `schemaname name, tablename name, policyname name, permissive text, roles name[],
-		cmd text, qual text, with_check text`)
 	view(SystemSchema, "pg_seclabels", `objoid oid, classoid oid, objsubid int4, objtype text, objnamespace oid, objname text,
 		provider text, label text`)
 	view(SystemSchema, "pg_rules", `schemaname name, tablename name, rulename name, definition text`)

@@ -28,14 +28,14 @@ func init() {
 		relowner oid, relam oid, relfilenode oid, reltablespace oid = 0, relpages int4 = 0, reltuples float4,
 		relallvisible int4 = 0, reltoastrelid oid = 0, relhasindex bool, relisshared bool = f, relpersistence char,
 		relkind char, relnatts int2, relchecks int2, relhasrules bool, relhastriggers bool, relhassubclass bool = f,
-		relrowsecurity bool = f, relforcerowsecurity bool = f, relispopulated bool = t, relreplident char,
-		relispartition bool = f, relrewrite oid = 0, relfrozenxid xid = 0, relminmxid xid = 0, relacl text[] = null,
+		relrowsecurity bool, relforcerowsecurity bool, relispopulated bool = t, relreplident char,
+		relispartition bool = f, relrewrite oid = 0, relfrozenxid xid = 0, relminmxid xid = 0, relacl text[],
 		reloptions text[], relpartbound text = null`), addClass, "oid")
 
 	fromEach(table(1249, "pg_attribute", `attrelid oid, attname name, atttypid oid, attstattarget int4 = -1, attlen int2,
 		attnum int2, attndims int4, attcacheoff int4 = -1, atttypmod int4, attbyval bool, attalign char, attstorage char,
 		attcompression char =, attnotnull bool, atthasdef bool, atthasmissing bool = f, attidentity char, attgenerated char,
-		attisdropped bool, attislocal bool = t, attinhcount int4 = 0, attcollation oid, attacl text[] = null,
+		attisdropped bool, attislocal bool = t, attinhcount int4 = 0, attcollation oid, attacl text[],
 		attoptions text[], attfdwoptions text[] = null, attmissingval text[] = null`), addAttributes, "attrelid")
 
 	fromEach(table(defaultClass, "pg_attrdef", `oid oid, adrelid oid, adnum int2, adbin text`), func(r *rows, t *catalog.Table) {
@@ -57,9 +57,7 @@ func init() {
 	}, "oid", "ev_class")
 
 	fromEach(table(schemaClass, "pg_namespace", `oid oid, nspname name, nspowner oid, nspacl text[]`), func(r *rows, s *catalog.Schema) {
-		// pg_dump would write a REVOKE for a public schema without these grants.
-		owner := r.ownerOf(s)
-		r.add(s.OID, s.Name, owner, when(s.Name == "public", []string{r.grant(owner, "UC", owner), r.grant(0, "U", owner)}))
+		r.add(s.OID, s.Name, r.ownerOf(s), r.spell(s.ACL))
 	}, "oid")
 }
 
@@ -91,12 +89,18 @@ func addClass(r *rows, object catalog.Object) {
 		options              []catalog.Option
 		checks               int
 		indexed, hasTriggers bool
+		secured, forced      bool
 		count                = -1.0
 	)
 	switch o := object.(type) {
 	case *catalog.Table:
 		method, storage, options, checks = methodOID(heapMethod), o.Storage, o.Options, len(o.Checks)
-		count, indexed, hasTriggers = float64(r.session.RowCount(o)), len(r.catalog.Indexes(o.OID)) > 0, r.inForeignKey(o)
+		indexed, hasTriggers, secured, forced = len(r.catalog.Indexes(o.OID)) > 0, r.inForeignKey(o), o.RowSecurity, o.ForceRowSecurity
+		if r.mayCount(o) {
+			count = float64(r.session.RowCount(o))
+		}
+	case *catalog.View:
+		options = o.Options
 	case *catalog.Index:
 		method, storage, options = methodOID(o.Method), o.Storage, o.Options
 	case *catalog.Sequence:
@@ -107,7 +111,7 @@ func addClass(r *rows, object catalog.Object) {
 		settings = append(settings, option.Name+"="+option.Value)
 	}
 	r.add(h.OID, h.Name, h.Parent, r.ownerOf(object), method, storage, count, indexed, either(r.isTemporary(object), 't', 'p'),
-		kind, len(r.columnsOf(object)), checks, kind == 'v', hasTriggers, either(kind == 'r', 'd', 'n'), settings)
+		kind, len(r.columnsOf(object)), checks, kind == 'v', hasTriggers, secured, forced, either(kind == 'r', 'd', 'n'), r.spell(h.ACL), settings)
 }
 
 func (e *env) isTemporary(object catalog.Object) bool {
@@ -134,7 +138,7 @@ func addAttributes(r *rows, object catalog.Object) {
 		}
 		r.add(object.Head().OID, name, either(c.Dropped, 0, t.OID), t.Size, c.Number, either(t.Elem != nil, 1, 0), c.Modifier,
 			isByValue(t), alignmentOf(t), storageOf(t), c.NotNull, defaultOf(c) != nil, identityLetters[c.Identity],
-			either(c.Generated != nil, 's', 0), c.Dropped, collationOf(t), columnOptions(columns, c))
+			either(c.Generated != nil, 's', 0), c.Dropped, collationOf(t), r.spell(c.ACL), columnOptions(columns, c))
 	}
 }
 

@@ -83,6 +83,9 @@ func (e *env) comments(object catalog.Object, visit func(of address, comment str
 		for _, c := range e.constraintsOf(t) {
 			report(address{class: constraintClass, oid: c.oid}, c.comment)
 		}
+		for _, p := range t.Policies {
+			report(address{class: policyClass, oid: p.OID}, p.Comment)
+		}
 	}
 }
 

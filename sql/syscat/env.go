@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"dowse/sql/catalog"
+	"dowse/sql/expr"
 	"dowse/sql/function"
 	"dowse/sql/parser"
 	"dowse/sql/types"
@@ -18,6 +19,9 @@ type Session interface {
 	Scope() Scope
 	// ViewDefinition returns a query that means what the view does, under the current search path.
 	ViewDefinition(view *catalog.View) (string, error)
+	// PolicyCondition does the same for a policy, as an expression if it has no subquery.
+	PolicyCondition(table *catalog.Table, c *catalog.Condition) (*expr.Expr, string, error)
+	FindFunction(signature string) (*function.Func, error)
 	// InitialSetting returns the value that RESET gives a setting.
 	InitialSetting(name string) (string, bool)
 	Connections() []Connection
@@ -115,7 +119,7 @@ func (e *env) nameOf(oid types.OID) string { return Object(e.catalog, oid).Head(
 func (e *env) schemaOf(object catalog.Object) string { return e.nameOf(object.Head().Parent) }
 
 // systemOwner owns what is built in.
-func (e *env) systemOwner() types.OID { return e.scope.Database.Owner }
+func (e *env) systemOwner() types.OID { return e.catalog.FounderOID() }
 
 func (e *env) ownerOf(object catalog.Object) types.OID {
 	return cmp.Or(object.Head().Owner, e.systemOwner())

@@ -112,7 +112,6 @@ func init() {
 	defineComments()
 	defineVisibility()
 	defineSizes()
-	definePrivileges()
 
 	define("pg_is_in_recovery() bool", func(caller, []types.Value) any { return false })
 	define("pg_my_temp_schema() oid", func(c caller, _ []types.Value) any { return c.scope.TempSchema })
@@ -163,6 +162,9 @@ var (
 			s := get[*catalog.Sequence](e, oidOf(args[0]))
 			if s == nil {
 				return nil
+			}
+			if !e.rights().Has(s, catalog.Select) {
+				e.check(catalog.Denied(s))
 			}
 			value, called, err := e.session.SequenceState(s)
 			e.check(err)
@@ -255,6 +257,8 @@ func defineComments() {
 		if class == "pg_constraint" {
 			constraint, ok := c.constraint(oid)
 			return when(ok && constraint.comment != "", constraint.comment)
+		} else if class == "pg_policy" {
+			return c.policyComment(oid)
 		} else if oid == vectorExtension {
 			return vectorComment
 		} else if owner == nil || class != "" && c.nameOf(addressOf(owner).class) != class {
@@ -341,32 +345,4 @@ func (e *env) databaseNamed(name string) *catalog.Database {
 		e.check(sqlerr.New(sqlerr.InvalidCatalogName, `database "%s" does not exist`, name))
 	}
 	return database
-}
-
-// definePrivileges declares the functions that ask about access. There are no
-// grants, so a role may do anything to any object that exists.
-func definePrivileges() {
-	define("acldefault(char, oid) text[]", func(c caller, args []types.Value) any { return c.defaultGrants(byte(args[0].Int), oidOf(args[1])) })
-	relation := func(e *env, name string) { e.named(types.RegClass, name) }
-	for _, kind := range []struct {
-		function, column string
-		find             func(e *env, name string)
-	}{
-		{"has_table_privilege", "", relation}, {"has_sequence_privilege", "", relation}, {"has_any_column_privilege", "", relation},
-		{"has_column_privilege", "text, ", relation}, {"has_column_privilege", "int2, ", relation},
-		{"has_schema_privilege", "", func(e *env, name string) { e.named(types.RegNamespace, quote(name)) }},
-		{"has_database_privilege", "", func(e *env, name string) { e.databaseNamed(name) }},
-		{"pg_has_role", "", func(e *env, name string) { e.named(types.RegRole, quote(name)) }},
-	} {
-		for place, role := range []string{"", "name, ", "oid, "} {
-			place = min(place, 1)
-			define(kind.function+"("+role+"text, "+kind.column+"text) bool", func(c caller, args []types.Value) any {
-				kind.find(c.env, args[place].Str)
-				return true
-			})
-			define(kind.function+"("+role+"oid, "+kind.column+"text) bool", func(c caller, args []types.Value) any {
-				return when(c.object(oidOf(args[place])) != nil, true)
-			})
-		}
-	}
 }

@@ -15,7 +15,9 @@ func init() {
 	fromEach(view(InformationSchema, "schemata", `catalog_name name, schema_name name, schema_owner name,
 		default_character_set_catalog name = null, default_character_set_schema name = null,
 		default_character_set_name name = null, sql_path varchar = null`), func(r *rows, s *catalog.Schema) {
-		r.add(r.scope.Database.Name, s.Name, r.nameOf(r.ownerOf(s)))
+		if r.mayKnowOf(s, 0) {
+			r.add(r.scope.Database.Name, s.Name, r.nameOf(r.ownerOf(s)))
+		}
 	})
 
 	fromEach(view(InformationSchema, "tables", `table_catalog name, table_schema name, table_name name, table_type varchar,
@@ -43,7 +45,7 @@ func init() {
 			return
 		}
 		for _, c := range r.columnsOf(object) {
-			if !c.Dropped {
+			if !c.Dropped && r.mayKnowOf(object, c.Number) {
 				addColumn(r, object, &c)
 			}
 		}
@@ -52,13 +54,15 @@ func init() {
 	fromEach(view(InformationSchema, "views", `table_catalog name, table_schema name, table_name name, view_definition varchar,
 		check_option varchar = NONE, is_updatable varchar = NO, is_insertable_into varchar = NO, is_trigger_updatable varchar = NO,
 		is_trigger_deletable varchar = NO, is_trigger_insertable_into varchar = NO`), func(r *rows, v *catalog.View) {
-		r.add(r.scope.Database.Name, r.schemaOf(v), v.Name, r.viewDefinition(v))
+		if r.mayKnowOf(v, 0) {
+			r.add(r.scope.Database.Name, r.schemaOf(v), v.Name, when(r.rights().Owns(v), r.viewDefinition(v)))
+		}
 	})
 
 	fromEach(view(InformationSchema, "sequences", `sequence_catalog name, sequence_schema name, sequence_name name, data_type varchar,
 		numeric_precision int4, numeric_precision_radix int4 = 2, numeric_scale int4 = 0, start_value varchar,
 		minimum_value varchar, maximum_value varchar, increment varchar, cycle_option varchar`), func(r *rows, s *catalog.Sequence) {
-		if owner := get[*catalog.Table](r.env, s.OwnerTable); owner == nil || r.catalog.IdentitySequence(owner, s.OwnerColumn) != s {
+		if owner := get[*catalog.Table](r.env, s.OwnerTable); r.mayKnowOf(s, 0) && (owner == nil || r.catalog.IdentitySequence(owner, s.OwnerColumn) != s) {
 			r.add(r.scope.Database.Name, r.schemaOf(s), s.Name, s.Type.Display, numberPrecisions[s.Type], fmt.Sprint(s.Start),
 				fmt.Sprint(s.Min), fmt.Sprint(s.Max), fmt.Sprint(s.Increment), yesOrNo(s.Cycle))
 		}
@@ -69,10 +73,11 @@ func init() {
 
 func yesOrNo(yes bool) string { return either(yes, "YES", "NO") }
 
-// isListed reports whether an object is a table or a view, and no other connection's own.
+// isListed reports whether an object is a table or a view that the user may know of,
+// and no other connection's own.
 func (e *env) isListed(object catalog.Object) bool {
 	kind := kindOf(object)
-	return (kind == 'r' || kind == 'v') && (!e.isTemporary(object) || object.Head().Parent == e.scope.TempSchema)
+	return (kind == 'r' || kind == 'v') && (!e.isTemporary(object) || object.Head().Parent == e.scope.TempSchema) && e.mayKnowOf(object, 0)
 }
 
 // numberPrecisions are the binary digits of the numbers of fixed size.

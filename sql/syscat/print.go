@@ -81,6 +81,8 @@ type exprRef struct {
 const (
 	defaultRef   = "default"   // of a table's column, by number
 	checkRef     = "check"     // of a table, by the constraint's OID
+	usingRef     = "using"     // of a table's policy, by its OID
+	withCheckRef = "withcheck" // likewise
 	keysRef      = "keys"      // of an index: those that are expressions
 	predicateRef = "predicate" // of an index
 )
@@ -102,6 +104,11 @@ func (e *env) printRef(text string, pretty bool) any {
 		for i := range o.Columns {
 			if c := &o.Columns[i]; ref.kind == defaultRef && int(c.Number) == ref.member && defaultOf(c) != nil {
 				return e.printDefault(o, c, pretty)
+			}
+		}
+		for _, p := range o.Policies {
+			if int(p.OID) == ref.member && (ref.kind == usingRef || ref.kind == withCheckRef) {
+				return e.printCondition(o, either(ref.kind == usingRef, p.Using, p.Check), pretty)
 			}
 		}
 		for _, check := range o.Checks {

@@ -82,7 +82,7 @@ func init() {
 		proisstrict bool, proretset bool, provolatile char, proparallel char = s, pronargs int2, pronargdefaults int2,
 		prorettype oid, proargtypes oidvector, proallargtypes oid[] = null, proargmodes char[] = null, proargnames text[],
 		proargdefaults text = null, protrftypes oid[] = null, prosrc text, probin text = null, prosqlbody text = null,
-		proconfig text[] = null, proacl text[] = null`).from(func(r *rows) {
+		proconfig text[] = null, proacl text[]`).from(func(r *rows) {
 		for i, f := range routines().list {
 			if f.Syntax == function.CallSyntax {
 				addRoutine(r, firstRoutineOID+types.OID(i), f)
@@ -113,7 +113,7 @@ func addRoutine(r *rows, oid types.OID, f *function.Func) {
 		names = append(make([]string, len(f.Args)-len(f.ArgNames)), f.ArgNames...)
 	}
 	r.add(oid, f.Name, r.systemOwner(), internalLanguage, variadic, either(f.Window, 'w', either(f.NewAggregate != nil, 'a', 'f')),
-		!f.TakesNulls, f.OpenRows != nil, "isv"[f.Volatility], len(args), len(f.Defaults), f.Returns.OID, args, names, f.Name)
+		!f.TakesNulls, f.OpenRows != nil, "isv"[f.Volatility], len(args), len(f.Defaults), f.Returns.OID, args, names, f.Name, r.spell(r.routine(f).ACL))
 }
 
 // describeArguments lists a function's arguments as CREATE FUNCTION would.

@@ -1,10 +1,6 @@
 package syscat
 
 import (
-	"maps"
-	"slices"
-	"strings"
-
 	"dowse/sql/catalog"
 	"dowse/sql/settings"
 	"dowse/sql/types"
@@ -29,46 +25,13 @@ func declareShared() {
 	fromEach(table(databaseClass, "pg_database", `oid oid, datname name, datdba oid, encoding int4, datlocprovider char = c,
 		datistemplate bool = f, datallowconn bool = t, datconnlimit int4 = -1, datfrozenxid xid = 0, datminmxid xid = 0,
 		dattablespace oid, datcollate text = C.UTF-8, datctype text = C.UTF-8, daticulocale text = null, datlocale text = null,
-		datcollversion text = null, datacl text[] = null`), func(r *rows, d *catalog.Database) {
-		r.add(d.OID, d.Name, r.ownerOf(d), utf8Encoding, defaultTablespace)
+		datcollversion text = null, datacl text[]`), func(r *rows, d *catalog.Database) {
+		r.add(d.OID, d.Name, r.ownerOf(d), utf8Encoding, defaultTablespace, r.spell(d.ACL))
 	}, "oid")
-
-	fromEach(table(2964, "pg_db_role_setting", `setdatabase oid, setrole oid, setconfig text[]`), func(r *rows, object catalog.Object) {
-		var database, role types.OID
-		var defaults map[string]string
-		switch o := object.(type) {
-		case *catalog.Database:
-			database, defaults = o.OID, o.Settings
-		case *catalog.Role:
-			role, defaults = o.OID, o.Settings
-		}
-		var lines []string
-		for _, name := range slices.Sorted(maps.Keys(defaults)) {
-			lines = append(lines, name+"="+defaults[name])
-		}
-		if lines != nil {
-			r.add(database, role, lines)
-		}
-	})
 
 	table(1213, "pg_tablespace", `oid oid, spcname name = pg_default, spcowner oid, spcacl text[] = null, spcoptions text[] = null`).
 		from(func(r *rows) { r.add(defaultTablespace, r.systemOwner()) })
 
-	// No relation shows a password's verifier, not even to a superuser.
-	fromEach(table(roleClass, "pg_authid", `oid oid, rolname name, rolsuper bool, rolinherit bool = t, rolcreaterole bool,
-		rolcreatedb bool, rolcanlogin bool = t, rolreplication bool = f, rolbypassrls bool, rolconnlimit int4 = -1,
-		rolpassword text = null, rolvaliduntil timestamptz = null`), func(r *rows, role *catalog.Role) {
-		r.add(role.OID, role.Name, role.Superuser, role.Superuser, role.Superuser, role.Superuser)
-	}, "oid")
-	fromEach(view(SystemSchema, "pg_roles", `rolname name, rolsuper bool, rolinherit bool = t, rolcreaterole bool, rolcreatedb bool,
-		rolcanlogin bool = t, rolreplication bool = f, rolconnlimit int4 = -1, rolpassword text = ********,
-		rolvaliduntil timestamptz = null, rolbypassrls bool, rolconfig text[] = null, oid oid`), func(r *rows, role *catalog.Role) {
-		r.add(role.Name, role.Superuser, role.Superuser, role.Superuser, role.Superuser, role.OID)
-	}, "oid")
-	fromEach(view(SystemSchema, "pg_user", `usename name, usesysid oid, usecreatedb bool, usesuper bool, userepl bool = f,
-		usebypassrls bool, passwd text = ********, valuntil timestamptz = null, useconfig text[] = null`), func(r *rows, role *catalog.Role) {
-		r.add(role.Name, role.OID, role.Superuser, role.Superuser, role.Superuser)
-	}, "usesysid")
 }
 
 func declareExtensions() {
@@ -95,7 +58,7 @@ func declareActivity() {
 			value, _ := r.session.Setting(s.Name)
 			initial, _ := r.session.InitialSetting(s.Name)
 			source := either(value != initial, "session", either(initial != s.Default && !s.Fixed, "client", "default"))
-			r.add(s.Name, value, s.Description, either(s.Fixed, "internal", "user"), s.Type, source, s.Default, initial)
+			r.add(s.Name, value, s.Description, either(s.Fixed, "internal", either(s.Privileged, "superuser", "user")), s.Type, source, s.Default, initial)
 		}
 	})
 
@@ -106,7 +69,7 @@ func declareActivity() {
 		query_id int8 = null, query text, backend_type text = client backend`).from(func(r *rows) {
 		for _, c := range r.session.Connections() {
 			r.add(c.Database.OID, c.Database.Name, c.ID, c.User.OID, c.User.Name, c.Application, c.Started, c.Transaction,
-				c.QueryStart, c.State, c.Query)
+				c.QueryStart, when(c.State != "", c.State), c.Query)
 		}
 	})
 
@@ -123,29 +86,4 @@ func declareActivity() {
 			r.add(c.Name, c.Text, c.Hold)
 		}
 	})
-}
-
-// grant spells an entry of an access list. A grantee of 0 is everyone.
-func (e *env) grant(grantee types.OID, privileges string, grantor types.OID) string {
-	name := func(oid types.OID) string {
-		if role := get[*catalog.Role](e, oid); role != nil {
-			return quote(role.Name)
-		}
-		return ""
-	}
-	return name(grantee) + "=" + privileges + "/" + name(grantor)
-}
-
-// defaultGrants is acldefault: the access list that a kind of object has unless it is changed.
-func (e *env) defaultGrants(kind byte, owner types.OID) []string {
-	privileges := map[byte]string{'r': "arwdDxt", 's': "rwU", 'd': "CTc Tc", 'f': "X X", 'l': "U U", 'L': "rw", 'n': "UC", 't': "C", 'F': "U", 'S': "U", 'T': "U U"}
-	own, everyones, _ := strings.Cut(privileges[kind], " ")
-	grants := []string{}
-	if everyones != "" {
-		grants = append(grants, e.grant(0, everyones, owner))
-	}
-	if own != "" {
-		grants = append(grants, e.grant(owner, own, owner))
-	}
-	return grants
 }

@@ -7,10 +7,10 @@ import (
 // The views that list objects by name.
 func init() {
 	fromEach(view(SystemSchema, "pg_tables", `schemaname name, tablename name, tableowner name, tablespace name = null,
-		hasindexes bool, hasrules bool = f, hastriggers bool, rowsecurity bool = f`), func(r *rows, object catalog.Object) {
+		hasindexes bool, hasrules bool = f, hastriggers bool, rowsecurity bool`), func(r *rows, object catalog.Object) {
 		if t, isUsers := object.(*catalog.Table); kindOf(object) == 'r' {
 			r.add(r.schemaOf(object), object.Head().Name, r.nameOf(r.ownerOf(object)),
-				isUsers && len(r.catalog.Indexes(t.OID)) > 0, isUsers && r.inForeignKey(t))
+				isUsers && len(r.catalog.Indexes(t.OID)) > 0, isUsers && r.inForeignKey(t), isUsers && t.RowSecurity)
 		}
 	})
 
@@ -37,7 +37,7 @@ func init() {
 			n_ins_since_vacuum int8 = null, last_vacuum timestamptz = null, last_autovacuum timestamptz = null,
 			last_analyze timestamptz = null, last_autoanalyze timestamptz = null, vacuum_count int8 = null,
 			autovacuum_count int8 = null, analyze_count int8 = null, autoanalyze_count int8 = null`), func(r *rows, t *catalog.Table) {
-			r.add(t.OID, r.schemaOf(t), t.Name, r.session.RowCount(t))
+			r.add(t.OID, r.schemaOf(t), t.Name, when(r.mayCount(t), r.session.RowCount(t)))
 		}, "relid")
 	}
 
@@ -50,6 +50,9 @@ func init() {
 
 	fromEach(view(SystemSchema, "dowse_segments", `indexrelid oid, schemaname name, tablename name, indexname name, kind text,
 		entries int8, live int8, bytes int8`), func(r *rows, index *catalog.Index) {
+		if !r.mayCount(r.tableOf(index)) {
+			return
+		}
 		segments, err := r.session.Segments(index)
 		r.check(err)
 		for _, s := range segments {
@@ -59,9 +62,9 @@ func init() {
 	}, "indexrelid")
 }
 
-// lastValue returns the last value that a sequence gave, or nil if there is none.
+// lastValue returns the last value that a sequence gave, or nil if there is none to show.
 func (e *env) lastValue(s *catalog.Sequence) any {
 	value, called, err := e.session.SequenceState(s)
 	e.check(err)
-	return when(called, value)
+	return when(called && e.rights().Has(s, catalog.Select|catalog.Usage), value)
 }

@@ -33,6 +33,8 @@ type Relation struct {
 	Columns []catalog.Column
 	// Func returns its rows.
 	Func *function.Func
+	// Secret is set if it shows passwords' verifiers, and so is not for everyone.
+	Secret bool
 
 	// constants holds the value of each column that is the same in all rows.
 	constants []*types.Value
@@ -136,8 +138,8 @@ func Lookup(schema, name string) *Relation {
 
 // Object returns the system's or the catalog's object with an OID, or nil.
 func Object(c *catalog.Catalog, oid types.OID) catalog.Object {
-	if oid < types.FirstUserOID {
-		return byOID[oid]
+	if object := byOID[oid]; object != nil {
+		return object
 	}
 	return c.Object(oid)
 }

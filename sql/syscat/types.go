@@ -22,7 +22,7 @@ func init() {
 		typsubscript regproc = 0, typelem oid, typarray oid, typinput regproc, typoutput regproc, typreceive regproc,
 		typsend regproc, typmodin regproc = 0, typmodout regproc = 0, typanalyze regproc = 0, typalign char, typstorage char,
 		typnotnull bool = f, typbasetype oid = 0, typtypmod int4 = -1, typndims int4 = 0, typcollation oid,
-		typdefaultbin text = null, typdefault text = null, typacl text[] = null`).from(func(r *rows) {
+		typdefaultbin text = null, typdefault text = null, typacl text[]`).from(func(r *rows) {
 		for _, t := range types.All() {
 			if r.needs(t.OID, t.Name) {
 				addType(r, t, r.systemOwner())
@@ -58,6 +58,10 @@ func init() {
 }
 
 func addType(r *rows, t *types.Type, owner types.OID) {
+	var acl catalog.ACL
+	if enum := get[*catalog.Enum](r.env, t.OID); enum != nil {
+		acl = enum.ACL
+	}
 	kind := 'b'
 	if t.Category == types.EnumCategory {
 		kind = 'e'
@@ -73,7 +77,7 @@ func addType(r *rows, t *types.Type, owner types.OID) {
 	}
 	codec := func(direction string) types.OID { return routines().byName[codecName(t, direction)] }
 	r.add(t.OID, t.Name, r.schemaOfType(t), owner, t.Size, isByValue(t), kind, t.Category, t.Preferred, ',', element, array,
-		codec("in"), codec("out"), codec("recv"), codec("send"), alignmentOf(t), storageOf(t), collationOf(t))
+		codec("in"), codec("out"), codec("recv"), codec("send"), alignmentOf(t), storageOf(t), collationOf(t), r.spell(acl))
 }
 
 // addCasts lists the casts, but for those that any type has to and from text.

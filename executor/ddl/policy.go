@@ -1,0 +1,86 @@
+package ddl
+
+import (
+	"slices"
+	"strings"
+
+	"dowse/sql/bound"
+	"dowse/sql/catalog"
+	"dowse/sql/sqlerr"
+	"dowse/txn/lock"
+)
+
+func (r *runner) setPolicy(s *bound.SetPolicy) error {
+	if err := r.lock(s.Table, lock.AccessExclusive); err != nil {
+		return err
+	}
+	if s.Policy != nil && s.Policy.Name != s.Name && s.Table.PolicyNamed(s.Policy.Name) != nil {
+		return sqlerr.New(sqlerr.DuplicateObject, `policy "%s" for table "%s" already exists`, s.Policy.Name, s.Table.Name)
+	}
+	return edit(r, s.Table, func(t *catalog.Table) {
+		if dropPolicy(t, s.Name); s.Policy == nil {
+			return
+		}
+		policy := *s.Policy
+		if policy.OID == 0 {
+			policy.OID = r.tx.NewOID()
+		}
+		// Postgres tests restrictive policies in the order of their names.
+		t.Policies = append(t.Policies, policy)
+		slices.SortFunc(t.Policies, func(a, b catalog.Policy) int { return strings.Compare(a.Name, b.Name) })
+	})
+}
+
+func dropPolicy(t *catalog.Table, name string) {
+	t.Policies = slices.DeleteFunc(t.Policies, func(p catalog.Policy) bool { return p.Name == name })
+}
+
+func (r *runner) setRowSecurity(s *bound.SetRowSecurity) error {
+	if err := r.lock(s.Table, lock.AccessExclusive); err != nil {
+		return err
+	}
+	return edit(r, s.Table, func(t *catalog.Table) {
+		if s.Force {
+			t.ForceRowSecurity = s.On
+		} else {
+			t.RowSecurity = s.On
+		}
+	})
+}
+
+// policiesThat returns those of a table's policies that pass a test.
+func policiesThat(table *catalog.Table, test func(*catalog.Policy) bool) (parts []part) {
+	for i := range table.Policies {
+		if policy := &table.Policies[i]; test(policy) {
+			parts = append(parts, part{object: table.OID, policy: policy.Name})
+		}
+	}
+	return parts
+}
+
+// runAccess runs a step about roles, privileges or policies.
+func (r *runner) runAccess(step bound.Step) error {
+	switch s := step.(type) {
+	case *bound.CreateRole:
+		return r.createRole(s)
+	case *bound.AlterRole:
+		return r.editRole(s.Role, s.Change)
+	case *bound.DropRoles:
+		return r.dropRoles(s)
+	case *bound.GrantRoles:
+		return r.grantRoles(s)
+	case *bound.GrantPrivileges:
+		return r.grantPrivileges(s)
+	case *bound.GrantDefaults:
+		return r.grantDefaults(s)
+	case *bound.ReassignOwned:
+		return r.reassignOwned(s)
+	case *bound.DropOwned:
+		return r.dropOwned(s)
+	case *bound.SetPolicy:
+		return r.setPolicy(s)
+	case *bound.SetRowSecurity:
+		return r.setRowSecurity(s)
+	}
+	return sqlerr.New(sqlerr.InternalError, "unknown step %T", step)
+}

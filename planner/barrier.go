@@ -1,0 +1,124 @@
+package planner
+
+import (
+	"slices"
+
+	"dowse/sql/bound"
+	"dowse/sql/expr"
+	"dowse/sql/function"
+	"dowse/sql/types"
+)
+
+// leakproof reports whether a condition can neither fail nor have an effect, so
+// that testing it on a hidden row shows nothing. Only such conditions pass a barrier.
+func leakproof(condition *expr.Expr) bool {
+	return !condition.Contains(func(e *expr.Expr) bool {
+		switch e.Kind {
+		case expr.Const, expr.Param, expr.Column:
+			return e.Type == types.Record || e.Type.Elem == types.Record
+		case expr.And, expr.Or, expr.Not, expr.IsNull:
+			return false
+		case expr.Call, expr.Any, expr.All:
+			listsValues := e.Func == function.MakeArray && !slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return arg.Type.Elem != nil })
+			return e.Func != nil && e.Func.Comparison == function.NotComparison && !listsValues
+		}
+		return true
+	})
+}
+
+// unlessOpen drops a barrier of row-level security whose policies hide nothing.
+func unlessOpen(n *bound.Barrier) bound.Node {
+	if filter, ok := n.Input.(*bound.Filter); ok && n.Table != nil && isTrue(filter.Condition) {
+		return filter.Input
+	}
+	return n
+}
+
+// joinBarrier moves a filter into the barrier below it, after that one's own
+// conditions, if those filter a table. It is for the passes that keep the order of
+// conditions: an index can then serve them all, and still none fails on a hidden row.
+func joinBarrier(node bound.Node) (*bound.Barrier, bool) {
+	source, late := unfiltered(node)
+	barrier, ok := source.(*bound.Barrier)
+	if !ok {
+		return nil, false
+	}
+	source, early := unfiltered(barrier.Input)
+	if scanOf(source) == nil {
+		return nil, false
+	}
+	return barrier.Over(filtered(source, slices.Concat(early, late))), true
+}
+
+// withoutPolicy drops the barrier over the scan that has a column of row ids, for a
+// plan in which only permitted rows take the scan's place.
+func withoutPolicy(node bound.Node, row expr.ColumnID) bound.Node {
+	if barrier, ok := node.(*bound.Barrier); ok && barrier.Row == row {
+		source, _ := unfiltered(barrier.Input)
+		return source
+	}
+	return node.Map(bound.Mapper{MapInput: func(input bound.Node) bound.Node { return withoutPolicy(input, row) }})
+}
+
+// permitted returns a search whose filter is just the policies on the scan that has
+// a column of row ids, or nil if no policy hides rows. It is planned last.
+func (p *planner) permitted(row expr.ColumnID) *Ranked {
+	barrier := p.barriers[row]
+	if barrier == nil {
+		return nil
+	}
+	if _, hides := p.foldConstants(barrier).(*bound.Barrier); !hides {
+		return nil
+	}
+	n := &Ranked{Table: barrier.Table, Row: row, Call: &bound.SearchCall{}, Filter: p.searchFilter(&bound.Search{Input: barrier, Row: row})}
+	p.unplanned = append(p.unplanned, n)
+	return n
+}
+
+// noteBarrier records a barrier of row-level security.
+func (e *Estimator) noteBarrier(n *bound.Barrier) {
+	if e.barriers == nil {
+		e.barriers = map[expr.ColumnID]*bound.Barrier{}
+	}
+	e.barriers[n.Row] = n
+}
+
+// hidesRows reports whether row-level security applies to a scan's table.
+func (e *Estimator) hidesRows(scan *bound.Scan) bool {
+	for _, barrier := range e.barriers {
+		if barrier.Table.OID == scan.Table.OID {
+			return true
+		}
+	}
+	return false
+}
+
+// KnowOnly makes the estimates rest on the number of rows that a barrier permits,
+// and on nothing else about its table.
+func (e *Estimator) KnowOnly(barrier *bound.Barrier, permitted int64) {
+	if e.permitted == nil {
+		e.permitted = map[expr.ColumnID]float64{}
+	}
+	e.permitted[barrier.Row], e.sizes[barrier.Table] = float64(permitted), float64(permitted)
+}
+
+func (e *Estimator) barrierRows(n *bound.Barrier) float64 {
+	permitted, known := e.permitted[n.Row]
+	if !known {
+		return e.Rows(n.Input)
+	}
+	source, _ := unfiltered(n.Input)
+	if scan, ok := source.(*IndexScan); ok && scan.Index.Unique && len(scan.Equal) == len(scan.Index.Keys) {
+		return 1
+	}
+	return permitted
+}
+
+// addChecked adds the columns of the row that a check, which may be nil, reads.
+func (s columnSet) addChecked(check *bound.RowCheck) {
+	if check != nil {
+		for _, column := range check.Row {
+			s[column.ID] = true
+		}
+	}
+}
