@@ -3,6 +3,7 @@ package recall
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -10,10 +11,10 @@ import (
 )
 
 const (
-	// worthwhile is how many times faster than the default a fixed width must be
-	// to be recommended. The default keeps its recall as the table grows, and a
-	// smaller gain may be noise.
-	worthwhile = 1.25
+	// A fixed width must save this share of the default's time, and this much, to
+	// be recommended over it. The default keeps its recall as the table grows, and
+	// a smaller gain is lost in a round trip.
+	worthwhileShare, worthwhileMS = 0.2, 0.05
 	// maxEfSearch is the most that hnsw.ef_search takes.
 	maxEfSearch = 1000
 )
@@ -32,23 +33,29 @@ type Advice struct {
 // and otherwise the narrowest search that does.
 func (r *Report) Advise() Advice {
 	var narrowest *Point
-	for i := len(r.Curve) - 1; i >= 0 && r.Curve[i].Recall >= r.Target; i-- {
+	for i := len(r.Curve) - 1; i >= 0 && r.safelyMeets(r.Curve[i]); i-- {
 		narrowest = &r.Curve[i]
 	}
 	a := Advice{Notes: r.notes()}
 	switch {
-	case r.Default.Recall >= r.Target && (narrowest == nil || r.Default.P50 <= worthwhile*narrowest.P50):
+	case r.Default.Recall >= r.Target && (narrowest == nil || r.Default.P50-narrowest.P50 < max(worthwhileShare*r.Default.P50, worthwhileMS)):
 		a.Point = &r.Default
 		a.Text = fmt.Sprintf("Keep the default. It reaches %s, which meets the target of %v, and it adjusts itself as the table grows.", r.Default, r.Target)
 	case narrowest != nil:
 		a.Point, a.SQL = narrowest, r.widthSQL(narrowest.NumCandidates)
-		a.Text = fmt.Sprintf("Use num_candidates = %d, the narrowest search that meets the target of %v. It reaches %s; the default, %s. Measure again when the table has grown.",
+		a.Text = fmt.Sprintf("Use num_candidates = %d, the narrowest search that clearly meets the target of %v. It reaches %s; the default, %s. Measure again when the table has grown.",
 			narrowest.NumCandidates, r.Target, narrowest, r.Default)
 	default:
-		a.Text = fmt.Sprintf("No setting that was tried meets the target of %v. Search exactly, or build a denser graph (a higher m) and measure again.", r.Target)
+		a.Text = fmt.Sprintf("No setting that was tried clearly meets the target of %v. Search exactly, or build a denser graph (a higher m) and measure again.", r.Target)
 		a.SQL = fmt.Sprintf("ALTER INDEX %s SET (target_recall = 1);", r.Index.Name)
 	}
 	return a
+}
+
+// safelyMeets asks for two standard errors to spare. The first width to cross
+// the target is apt to have done so by luck.
+func (r *Report) safelyMeets(p Point) bool {
+	return p.Recall-2*math.Sqrt(p.Recall*(1-p.Recall)/float64(r.Queries*r.K)) >= r.Target
 }
 
 func (p Point) String() string { return fmt.Sprintf("recall %.4f in %.3f ms", p.Recall, p.P50) }

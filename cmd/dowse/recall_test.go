@@ -26,7 +26,7 @@ func TestRecall(t *testing.T) {
 	require.Error(t, err)
 	require.Contains(t, out, "not a data folder")
 	out, err = run("sql", "-c", `CREATE TABLE "My items" (id int, v vector(24));
-		INSERT INTO "My items" SELECT i, ARRAY(SELECT sin(i * i * j + j * j) FROM generate_series(1, 24) j) FROM generate_series(1, 1500) i;
+		INSERT INTO "My items" SELECT i, ARRAY(SELECT sin((i * 24 + j) ^ 2) FROM generate_series(1, 24) j) FROM generate_series(1, 600) i;
 		CREATE INDEX near ON "My items" USING hnsw (v vector_l2_ops) WITH (m = 3, ef_construction = 8, target_recall = 0.1) WHERE id > 0;
 		CREATE INDEX other ON "My items" USING hnsw (v vector_ip_ops) WHERE id < 9;
 		CREATE TABLE empty (v vector(2)); CREATE INDEX nothing ON empty USING hnsw (v vector_l2_ops)`)
@@ -36,7 +36,7 @@ func TestRecall(t *testing.T) {
 	svg := filepath.Join(dir, "plot.svg")
 	out, err = run("recall", "near", "--queries", "40", "--target", "0.95", "--svg", svg)
 	require.NoError(t, err, out)
-	require.Contains(t, out, "near: 1500 rows, 40 queries")
+	require.Contains(t, out, "near: 600 rows, 40 queries")
 	require.Regexp(t, `\n +10 +0\.[0-8]\d+ `, out)
 	width := regexp.MustCompile(`(\d+) +(0\.9[5-9]|1\.0).*<- recommended`).FindStringSubmatch(out)
 	require.NotNil(t, width, out)
@@ -53,9 +53,9 @@ func TestRecall(t *testing.T) {
 		{"--query-file", file("\ufeff" + query + "\r\n\r\n" + query)},
 		{"--query-sql", `SELECT v FROM "My items" LIMIT 2;`},
 	} {
-		out, err = run(append([]string{"recall", "near", "-k", "3", "--candidates", "1500,3"}, source...)...)
+		out, err = run(append([]string{"recall", "near", "-k", "3", "--candidates", "600,3"}, source...)...)
 		require.NoError(t, err, out)
-		require.Regexp(t, `(?s)2 queries.*recall@3 .*\n +3 .*\n +1500 +1\.0000 .*\n +default `, out)
+		require.Regexp(t, `(?s)2 queries.*recall@3 .*\n +3 .*\n +600 +1\.0000 .*\n +default `, out)
 	}
 
 	for want, args := range map[string][]string{

@@ -32,7 +32,7 @@ function explainText({ terms }) {
   return [
     ...tables,
     element('p', 'soft', `A term in n of N rows, and tf times among this row's dl terms, adds `,
-      `boost × idf × tf / (tf + k1 × (1 − b + b × dl/avgdl))${bonus}. Here k1 = ${k1} and b = ${b}.`),
+      `boost × idf × tf / (tf + k1 × (1 − b + b × dl/avgdl))${bonus}. Here k1 is ${k1} and b is ${b}.`),
   ];
 }
 

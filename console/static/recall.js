@@ -49,7 +49,7 @@ function show({ curve, default: byDefault, advice, svg }) {
     element('section', 'card advice', element('h2', '', 'Recommendation'), element('p', '', advice.text),
       !!advice.sql && codeBox(advice.sql), ...(advice.notes ?? []).map(noticeBox)),
     element('section', 'card curve',
-      element('div', 'scrolls', element('img', { src: image, alt: 'Recall against latency. The table has the same figures.' })),
+      element('img', { src: image, alt: 'Recall against latency. The table has the same figures.' }),
       element('a', { href: image, download: 'recall.svg', className: 'small' }, 'Save as SVG')),
     element('section', 'card figures', figures));
 }

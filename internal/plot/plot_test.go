@@ -26,7 +26,7 @@ func TestTextPlacesPoints(t *testing.T) {
 func TestSVGKeepsLabelsAsText(t *testing.T) {
 	const hostile = `</text><script>&"`
 	for _, points := range [][]Point{nil, {{0, 0, hostile}}, {{1, 1, hostile}, {1, 1, ""}}} {
-		chart := Chart{hostile, Axis{hostile, Log}, Axis{hostile, Share}, []Series{{hostile, points}}, Level{0.9, hostile}}
+		chart := Chart{hostile, Axis{"\x01", Log}, Axis{hostile, Share}, []Series{{hostile, points}}, Level{0.9, hostile}}
 		var image struct {
 			Texts []string `xml:"text"`
 		}

@@ -1,8 +1,8 @@
 package plot
 
 import (
+	"encoding/xml"
 	"fmt"
-	"html"
 	"math"
 	"strings"
 )
@@ -35,7 +35,14 @@ type drawing struct {
 func (d *drawing) add(format string, args ...any) { _, _ = fmt.Fprintf(d, format+"\n", args...) }
 
 func (d *drawing) text(x, y float64, anchor, class, text string) {
-	d.add(`<text x="%.1f" y="%.1f" text-anchor="%s" class="%s">%s</text>`, x, y, anchor, class, html.EscapeString(text))
+	d.add(`<text x="%.1f" y="%.1f" text-anchor="%s" class="%s">%s</text>`, x, y, anchor, class, escape(text))
+}
+
+// escape also replaces the control characters that XML forbids.
+func escape(text string) string {
+	var escaped strings.Builder
+	_ = xml.EscapeText(&escaped, []byte(text)) // a Builder never fails
+	return escaped.String()
 }
 
 // inColour draws in the colour of the i-th series.
@@ -83,7 +90,7 @@ func (d *drawing) legend(series []Series) (bottom float64) {
 // SVG returns the chart as a standalone image.
 func (c Chart) SVG() string {
 	var d drawing
-	d.add(`<text x="%.0f" y="24" class="ink" font-size="14" font-weight="600">%s</text>`, svgLeft, html.EscapeString(c.Title))
+	d.add(`<text x="%.0f" y="24" class="ink" font-size="14" font-weight="600">%s</text>`, svgLeft, escape(c.Title))
 	top := d.legend(c.Series) + 28
 	bottom := top + plotHeight
 	across, up := c.rulers()
