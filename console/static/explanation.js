@@ -1,6 +1,6 @@
 // Spells out how a score came about.
 
-/** @import {Explanation, FusedExplanation, Leg, TextExplanation, VectorExplanation} from './types.js' */
+/** @import {Explanation, FusedExplanation, Leg, Term, TextExplanation, VectorExplanation} from './types.js' */
 import { element } from './dom.js';
 import { figure, table } from './widgets.js';
 
@@ -19,12 +19,14 @@ export function explain(explanation) {
 /** @param {TextExplanation} explanation */
 function explainText({ terms }) {
   if (!terms?.length) return [element('p', '', 'No term adds to the score.')];
-  const tables = [...new Set(terms.map((t) => t.column))].map((column) => {
-    const made = table(['term', 'adds', 'boost', 'idf', 'n/N', 'tf', 'dl/avgdl'], terms.filter((t) => t.column === column).map((t) => [
+  /** @param {Term} t */
+  const place = (t) => `In ${t.column}${t.bigram ? "'s bigrams" : ''}, where N is ${t.N} and avgdl ${t.avgdl.toFixed(1)}`;
+  const tables = [...new Set(terms.map(place))].map((caption) => {
+    const made = table(['term', 'adds', 'boost', 'idf', 'n', 'tf', 'dl'], terms.filter((t) => place(t) === caption).map((t) => [
       element('code', '', t.edits ? `${t.term}~${t.edits}` : t.term),
-      figure(t.score), figure(t.boost), t.idf.toFixed(2), `${t.n}/${t.N}`, figure(t.tf), `${t.dl}/${t.avgdl.toFixed(1)}`,
+      t.score.toFixed(3), figure(t.boost), t.idf.toFixed(2), String(t.n), figure(t.tf), String(t.dl),
     ]));
-    made.createCaption().append(`In ${column}`);
+    made.createCaption().append(caption);
     return element('div', 'scrolls', made);
   });
   const { k1, b } = terms[0];

@@ -19,7 +19,7 @@
  * @typedef {{name: string, isView: boolean, key: string[], fields: Field[]}} Table
  *
  * @typedef {number | string} Score A string spells an infinity.
- * @typedef {{term: string, column: string, score: number, boost: number, idf: number, N: number, n: number,
+ * @typedef {{term: string, column: string, bigram?: boolean, score: number, boost: number, idf: number, N: number, n: number,
  *   tf: number, dl: number, avgdl: number, k1: number, b: number, edits?: number, exact_bonus?: number}} Term
  * @typedef {{score: Score, terms: Term[] | null}} TextExplanation
  * @typedef {{score: Score, metric: string, distance: Score}} VectorExplanation
