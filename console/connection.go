@@ -8,6 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"dowse/sql/sqlerr"
 )
 
 const (
@@ -16,6 +18,11 @@ const (
 	maxMessageBytes = 1 << 20
 	maxNotices      = 8
 )
+
+// refusals are the errors of a connection that end a login.
+var refusals = []sqlerr.Code{
+	sqlerr.InvalidPassword, sqlerr.InvalidAuthorizationSpecification, sqlerr.InvalidCatalogName, sqlerr.InsufficientPrivilege,
+}
 
 // transaction is a request's read-only view of the database.
 type transaction struct {
@@ -59,8 +66,7 @@ func (c *console) connect(ctx context.Context, as credentials, use func(*transac
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		f := failureOf(err)
-		// Class 28 is a refused login, and 3D a missing database.
-		if f.status = http.StatusServiceUnavailable; strings.HasPrefix(f.Code, "28") || strings.HasPrefix(f.Code, "3D") {
+		if f.status = http.StatusServiceUnavailable; slices.Contains(refusals, sqlerr.Code(f.Code)) {
 			f.status = http.StatusUnauthorized
 		}
 		return f

@@ -30,8 +30,10 @@ func TestGrantsDecideWhatIsShown(t *testing.T) {
 		require.Equal(t, "42501", v.search(titles).BM25.Failure.Code, filter)
 	}
 
-	s.exec("ALTER ROLE reader NOLOGIN")
-	require.Equal(t, http.StatusUnauthorized, v.post("overview", object{}).status)
+	for _, shutOut := range []string{"REVOKE CONNECT ON DATABASE dowse FROM PUBLIC", "GRANT CONNECT ON DATABASE dowse TO PUBLIC; ALTER ROLE reader NOLOGIN"} {
+		s.exec(shutOut)
+		require.Equal(t, http.StatusUnauthorized, v.post("overview", object{}).status, shutOut)
+	}
 }
 
 func TestRowSecurityHidesRows(t *testing.T) {

@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"dowse/engine"
+	"dowse/storage"
 	"dowse/wire"
 )
 
@@ -20,6 +22,14 @@ type target struct {
 
 	// onNotice, if set, is given the server's notices and warnings.
 	onNotice pgconn.NoticeHandler
+}
+
+// mustExist is for a command that only reads, since with creates a missing folder.
+func (t target) mustExist() error {
+	if t.Data != "" && !storage.Exists(t.Data) {
+		return fmt.Errorf("%q is not a data folder", t.Data)
+	}
+	return nil
 }
 
 // with calls use on a connection to the target.

@@ -12,7 +12,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"dowse/internal/eval"
-	"dowse/storage"
 )
 
 type evalCommand struct {
@@ -53,8 +52,9 @@ func (c *evalCommand) plan() (plan eval.Plan, err error) {
 		return plan, errors.New("--min-grade must be at least 1")
 	case !(c.HeldOut > 0 && c.HeldOut < 1):
 		return plan, errors.New("--held-out must be above 0 and below 1")
-	case c.Data != "" && !storage.Exists(c.Data):
-		return plan, fmt.Errorf("%q is not a data folder", c.Data)
+	}
+	if err := c.mustExist(); err != nil {
+		return plan, err
 	}
 	if plan.Queries, err = eval.ReadQueries(c.Queries); err == nil {
 		plan.Judgements, err = eval.ReadJudgements(c.Judgements)

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"dowse/recall"
-	"dowse/storage"
 )
 
 type recallCommand struct {
@@ -27,8 +26,8 @@ type recallCommand struct {
 }
 
 func (c *recallCommand) Run(ctx context.Context, t terminal) error {
-	if dir := c.Database.Data; dir != "" && !storage.Exists(dir) {
-		return fmt.Errorf("%q is not a data folder", dir)
+	if err := c.Database.mustExist(); err != nil {
+		return err
 	}
 	options := recall.Options{Index: c.Index, K: c.K, Target: c.Target, Widths: c.Candidates, Sample: c.Queries, QuerySQL: c.QuerySQL}
 	if c.QueryFile != "" {
