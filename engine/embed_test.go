@@ -91,6 +91,8 @@ func TestASearchCallsItsModelOnce(t *testing.T) {
 func TestStoredVectorsAreOfDocumentsAndBatched(t *testing.T) {
 	m := newModelTest(t, time.Minute)
 	m.sends(`SELECT embed('m', t) FROM unnest(ARRAY['a', NULL, '', ' ', 'b', 'a']) t`, "q:a q:b")
+	m.sends(`SELECT embed('m', body) FROM docs ORDER BY id DESC LIMIT 1`, "q:bbb")
+	m.sends(`SELECT embed('m', body) FROM docs LIMIT 1 OFFSET 1`, "q:refund")
 	m.sends(`SELECT embed('m', 'a', 'document')`, "d:a")
 	m.sends(`INSERT INTO plain VALUES (1, embed('m', 'a', purpose => 'query'))`, "q:a")
 	m.sends(`INSERT INTO plain VALUES (1, embed('m', 'a')), (2, embed('m', 'b')), (3, embed('m', NULL))`, "d:a d:b")
@@ -112,6 +114,9 @@ func TestAColumnIsEmbeddedOnlyWhenItMustBe(t *testing.T) {
 	m.sends(`UPDATE docs SET body = NULL WHERE id = 2`)
 	m.sends(`UPDATE docs SET v = DEFAULT WHERE id = 3`, "d:bbb")
 	m.sends(`INSERT INTO docs VALUES (4, 'aa'), (9, 'bb') ON CONFLICT (id) DO UPDATE SET body = excluded.body`, "d:aa d:bb")
+	m.sends(`INSERT INTO docs VALUES (4, 'aa'), (9, 'bb') ON CONFLICT DO NOTHING`)
+	m.sends(`INSERT INTO docs VALUES (4, 'aa'), (3, 'b') ON CONFLICT (id) DO UPDATE SET body = excluded.body`, "d:b")
+	m.sends(`INSERT INTO docs VALUES (4, 'aa'), (3, 'bbb') ON CONFLICT (id) DO UPDATE SET body = excluded.body, v = excluded.v`, "d:aa d:bbb")
 	m.sends(`INSERT INTO docs VALUES (5, 'x', '[1,1,1]') ON CONFLICT (id) DO UPDATE SET body = docs.body || 'a'`, "d:ba")
 	_, err := m.conn.CopyFrom(t.Context(), `COPY docs FROM STDIN`, strings.NewReader("10\taaa\t\\N\n11\tb\t[2,2,2]\n"))
 	require.NoError(t, err)

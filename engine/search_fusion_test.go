@@ -58,3 +58,15 @@ func TestNoLegReturnsARowOutsideTheFilter(t *testing.T) {
 		}
 	}
 }
+
+// A statement's later executions run slow legs side by side, and must find what its first does.
+func TestRepeatedFusionsAgree(t *testing.T) {
+	s := newSearchDB(t, engine.Options{})
+	s.exec(`CREATE TABLE d (id int, body text, v vector(2)); CREATE INDEX ON d USING bm25 (body);
+		INSERT INTO d SELECT i, repeat('a ', 1 + i % 13) || repeat('b ', i % 7), ARRAY[1 + i % 101, i % 97] FROM generate_series(1, 8000) i`)
+	const search = `SELECT count(*), sum(id * rank), sum(ranks[1]), sum(ranks[3]) FROM d,
+		RRF(MATCH(body, 'a b'), KNN(v, '[1,2]', 50), MATCH(body, 'b'), rank_window_size => 3000) WHERE id % 3 <> $1`
+	for round := range 12 {
+		require.Equal(t, s.lines(fmt.Sprint(search, " -- ", round), round%3), s.lines(search, round%3))
+	}
+}

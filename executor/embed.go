@@ -51,6 +51,7 @@ type columnEmbedder struct {
 	// to something other than DEFAULT.
 	assigned, stated bool
 	vector           expr.Evaluator
+	stored           *storedVectors // may be set in an upsert
 	oldSource        *types.Column
 	needed           []int32
 	out              *types.Column
@@ -77,7 +78,7 @@ func (b *builder) columnEmbedders(m *rowMaker, set []bound.Assignment) (embedder
 }
 
 // fill gives a vector to the rows that have none, or only one of an earlier text.
-func (e *columnEmbedder) fill(row []*types.Column, rows []int32) error {
+func (e *columnEmbedder) fill(row []*types.Column, rows []int32) (err error) {
 	if e.stated && function.Restoring(e.env.Context.Session) {
 		return nil
 	}
@@ -88,15 +89,20 @@ func (e *columnEmbedder) fill(row []*types.Column, rows []int32) error {
 	if len(e.needed) == 0 {
 		return nil
 	}
+	e.out.Resize(span(rows))
+	e.out.CopyRows(vectors, rows)
+	row[e.target-1] = e.out
+	if e.stored != nil {
+		if e.needed, err = e.stored.take(&types.Batch{Columns: row, Rows: e.needed}, texts, e.out); len(e.needed) == 0 {
+			return err
+		}
+	}
 	computed, err := e.vector.Eval(row, e.needed)
 	if err != nil {
 		return err
 	}
-	e.out.Resize(span(rows))
-	e.out.CopyRows(vectors, rows)
 	for _, at := range e.needed {
 		e.out.Set(at, computed.Get(at))
 	}
-	row[e.target-1] = e.out
 	return nil
 }

@@ -23,11 +23,11 @@ var normalizationArgs = []string{"minmax", "zscore", "none"}
 // fusedRanker is RRF or WEIGHTED.
 type fusedRanker struct {
 	*searchSite
-	args    searchArgs
-	rankers []ranker
-	// calls has, for each leg whose query comes from a model, that call. Such a leg
-	// starts after the others have ranked, while its model works.
-	calls []*earlyCall
+	args     searchArgs
+	rankers  []ranker
+	schedule []legSchedule
+	// listed says that the last execution came to list the filter's rows, or had no filter.
+	listed bool
 
 	window int
 	legs   []fusion.Leg
@@ -45,7 +45,7 @@ func (b *builder) fusedRanker(site *searchSite, call *bound.SearchCall) *fusedRa
 		rankers:   mapSlice(call.Legs, func(leg *bound.SearchCall) ranker { return b.ranker(site, leg, nil) }),
 		rankArray: types.NewArrayBuilder(types.Int8), scoreArray: types.NewArrayBuilder(types.Float8),
 	}
-	f.calls = mapSlice(call.Legs, func(leg *bound.SearchCall) *earlyCall { return b.earlyCall(leg.Arg("query")) })
+	f.schedule = b.legSchedules(call, f.rankers)
 	b.onClose(func() {
 		if clear(f.legs); cap(f.hits) > types.BatchSize {
 			f.fuser, f.fused, f.hits = fusion.Fuser{}, nil, nil
@@ -66,20 +66,8 @@ func (f *fusedRanker) start() error {
 	if f.readWeights(); a.err != nil {
 		return a.err
 	}
-	for i, leg := range f.rankers {
-		start := leg.start
-		if f.waits(i) {
-			start = f.calls[i].expect
-		}
-		if err := start(); err != nil {
-			return err
-		}
-	}
-	f.frame.Embeddings.Send(f.env.Context)
-	return nil
+	return f.startLegs()
 }
-
-func (f *fusedRanker) waits(leg int) bool { return f.calls[leg] != nil && !f.frame.Embeddings.Offline }
 
 func (f *fusedRanker) readWeights() {
 	given := f.args.value("weights")
@@ -105,32 +93,14 @@ func (f *fusedRanker) rank(w *search.Searcher, _ int) ([]search.Hit, error) {
 	if f.ranked {
 		return f.hits, nil
 	}
-	for _, waited := range [...]bool{false, true} {
-		for i := range f.rankers {
-			if f.waits(i) != waited {
-				continue
-			}
-			if err := f.rankLeg(w, i); err != nil {
-				return nil, err
-			}
-		}
+	if err := f.rankLegs(w); err != nil {
+		return nil, err
 	}
 	f.fused, f.hits, f.ranked = f.fuser.Fuse(f.legs), f.hits[:0], true
 	for _, row := range f.fused {
 		f.hits = append(f.hits, row.Hit)
 	}
 	return f.hits, f.account.Grow(64 * int64(len(f.hits)))
-}
-
-func (f *fusedRanker) rankLeg(w *search.Searcher, i int) error {
-	if f.waits(i) {
-		if err := f.rankers[i].start(); err != nil {
-			return err
-		}
-	}
-	hits, err := f.rankers[i].rank(w, f.window)
-	f.legs[i].Hits = hits[:min(len(hits), f.window)]
-	return err
 }
 
 // checkPage tells the user when a page ends past the window.

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"dowse/embedding/embeddingtest"
 )
 
 func runSQL(t *testing.T, command sqlCommand, input string) (out, errors string, err error) {
@@ -116,7 +118,7 @@ func TestDocumentedSQL(t *testing.T) {
 	require.NoError(t, err)
 	more, err := filepath.Glob("../../*.md")
 	require.NoError(t, err)
-	blocks := 0
+	blocks, config := 0, modelConfig(t, "small", embeddingtest.Start(t), "")
 	for _, page := range append(pages, more...) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			text, err := os.ReadFile(page)
@@ -126,7 +128,7 @@ func TestDocumentedSQL(t *testing.T) {
 			for _, block := range found {
 				script += block[1] + ";\nCOPY (SELECT 'end of block') TO STDOUT;\n"
 			}
-			out, errors, err := runSQL(t, sqlCommand{}, script)
+			out, errors, err := runSQL(t, sqlCommand{Config: config}, script)
 			require.NoError(t, err, errors)
 			for i, printed := range strings.Split(out, divider)[:len(found)] {
 				printed, want := strings.TrimRight(printed, "\n"), strings.TrimRight(found[i][2], "\n")

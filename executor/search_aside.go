@@ -1,0 +1,73 @@
+package executor
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"dowse/internal/cores"
+	"dowse/memory"
+	"dowse/search"
+	"dowse/sql/sqlerr"
+)
+
+// asideWorth is how long a leg, and the rest of its fusion, must take for a second
+// thread to pay. Waking one and waiting for it costs about half of this.
+const asideWorth = 150 * time.Microsecond
+
+// fusing counts the threads that are running legs, in all statements.
+var fusing atomic.Int32
+
+// asideLeg runs a text leg on a thread of its own, beside the other legs. Once it is
+// parsed and the filter's rows are listed, such a leg reads nothing of the statement's.
+type asideLeg struct {
+	text    *textRanker
+	account *memory.Account
+	site    searchSite
+	filter  searchFilter
+
+	running bool
+	done    sync.WaitGroup
+	hits    []search.Hit
+	took    time.Duration
+	err     error
+}
+
+// begin starts the leg, unless no core is free. finish must follow if it is running.
+func (a *asideLeg) begin(w *search.Searcher, site *searchSite, k int) error {
+	if a.text.empty || int(fusing.Load()) >= cores.Count() {
+		return nil
+	}
+	if err := a.text.parse(w); err != nil {
+		return err
+	}
+	a.site = *site
+	if site.filter != nil {
+		rows, err := site.filter.Rows()
+		if err != nil {
+			return err
+		}
+		a.filter.rows.Mirror(rows)
+		a.filter.known, a.site.filter = true, &a.filter
+	}
+	a.account.Clear()
+	a.site.account, a.text.searchSite, a.running = a.account, &a.site, true
+	fusing.Add(1)
+	a.done.Go(func() {
+		defer fusing.Add(-1)
+		began, w := time.Now(), searchers.Get().(*search.Searcher)
+		a.err = sqlerr.Guard(func() (err error) {
+			a.hits, err = a.text.rank(w, k)
+			searchers.Put(w)
+			return err
+		})
+		a.took = time.Since(began)
+	})
+	return nil
+}
+
+// finish waits for the leg, and gives it back its site.
+func (a *asideLeg) finish(site *searchSite) {
+	a.done.Wait()
+	a.text.searchSite, a.running = site, false
+}
