@@ -66,7 +66,11 @@ func TestRepeatedFusionsAgree(t *testing.T) {
 		INSERT INTO d SELECT i, repeat('a ', 1 + i % 13) || repeat('b ', i % 7), ARRAY[1 + i % 101, i % 97] FROM generate_series(1, 8000) i`)
 	const search = `SELECT count(*), sum(id * rank), sum(ranks[1]), sum(ranks[3]) FROM d,
 		RRF(MATCH(body, 'a b'), KNN(v, '[1,2]', 50), MATCH(body, 'b'), rank_window_size => 3000) WHERE id % 3 <> $1`
-	for round := range 12 {
+	for round := range 24 {
+		if round == 12 {
+			s.exec(`CREATE ROLE reader; GRANT SELECT ON d TO reader; ALTER TABLE d ENABLE ROW LEVEL SECURITY;
+				CREATE POLICY p ON d USING (id % 5 > 0); SET ROLE reader`)
+		}
 		require.Equal(t, s.lines(fmt.Sprint(search, " -- ", round), round%3), s.lines(search, round%3))
 	}
 }

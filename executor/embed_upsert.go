@@ -21,8 +21,8 @@ type storedVectors struct {
 // reuseVectors lets an upsert's proposed rows take the vectors of the rows in their
 // way, unless the statement reads the proposed vector and so may want a fresh one.
 func (i *insert) reuseVectors(n *bound.Insert) {
-	// A key may be one of these, which are computed later.
-	if len(i.maker.ofVectors.numbers) > 0 {
+	// A key may be computed after the vectors, and a hidden row must leave no trace.
+	if len(i.maker.ofVectors.numbers) > 0 || n.Table.RowSecurity {
 		return
 	}
 	conflict := n.OnConflict

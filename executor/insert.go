@@ -55,6 +55,7 @@ func (b *builder) insert(n *bound.Insert) operator {
 	}
 	op.maker.policies = b.rowCheck(n.Check)
 	if n.OnConflict != nil {
+		op.reuseVectors(n)
 		return b.upsert(op, n)
 	}
 	return op

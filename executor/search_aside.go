@@ -42,7 +42,8 @@ func (a *asideLeg) begin(w *search.Searcher, site *searchSite, k int) error {
 		return err
 	}
 	a.site = *site
-	if site.filter != nil {
+	// Policies alone are applied by parse.
+	if site.filter != nil && site.filter != site.permitted {
 		rows, err := site.filter.Rows()
 		if err != nil {
 			return err

@@ -80,6 +80,10 @@ func restricting(node bound.Node) bound.Node {
 		return restricting(n.Input)
 	case *bound.Matches:
 		return restricting(n.Input)
+	case *bound.Filter:
+		if isTrue(n.Condition) {
+			return restricting(n.Input)
+		}
 	case *bound.Join:
 		if n.Kind == bound.LeftJoin {
 			return restricting(n.Left)

@@ -70,7 +70,7 @@ var all = []*Setting{
 
 	choice("synchronous_commit", "on", "Commits are always durable, whatever the value.", "local", "remote_write", "remote_apply", "on", "off"),
 	boolean("row_security", "on", "Whether policies filter rows. If off, a query that they would filter fails."),
-	boolean("check_function_bodies", "on", noEffect),
+	boolean("check_function_bodies", "on", "Off while a dump is restored, so that no model is needed."),
 	boolean("escape_string_warning", "on", noEffect),
 	boolean("synchronize_seqscans", "on", noEffect),
 	choice("xmloption", "content", noEffect, "content", "document"),
