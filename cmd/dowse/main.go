@@ -20,6 +20,7 @@ import (
 type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
 	SQL     sqlCommand     `cmd:"" name:"sql" help:"Run SQL with no server."`
+	Import  importCommand  `cmd:"" help:"Load CSV, JSON, Parquet, an Elasticsearch export or a MySQL dump."`
 	Backup  backupCommand  `cmd:"" help:"Write a running server's data to one archive."`
 	Restore restoreCommand `cmd:"" help:"Make a data folder from an archive."`
 	Check   checkCommand   `cmd:"" help:"Look for damage in a data folder."`

@@ -1,0 +1,167 @@
+package delimited
+
+import (
+	"slices"
+	"strings"
+
+	"dowse/importer/input"
+	"dowse/importer/record"
+	"dowse/importer/spelling"
+)
+
+// sampleRows is how many rows decide the delimiter and the header.
+const sampleRows = 200
+
+// sample is a file's first rows under one delimiter.
+type sample struct {
+	rows [][]string
+	// width is the commonest number of cells, which usual rows have.
+	width, usual int
+	// used is the most cells that a row fills.
+	used      int
+	badQuotes int
+}
+
+func takeSample(text *input.Text, s *splitter) (taken sample) {
+	widths := map[int]int{}
+	for rest := text.Window; len(rest) > 0 && len(taken.rows) < sampleRows; {
+		length, result := s.split(rest, text.Ended)
+		if result == needsMore {
+			break
+		}
+		row := make([]string, len(s.cells))
+		for i, cell := range s.cells {
+			row[i] = strings.Clone(strings.TrimSpace(cell.Text))
+		}
+		if rest, taken.rows = rest[length:], append(taken.rows, row); result == badQuote {
+			taken.badQuotes++
+		} else if filled(row) > 0 {
+			widths[len(row)]++
+			if n := widths[len(row)]; n > taken.usual || n == taken.usual && len(row) > taken.width {
+				taken.width, taken.usual = len(row), n
+			}
+		}
+	}
+	for _, row := range taken.rows {
+		if len(row) == taken.width {
+			taken.used = max(taken.used, filled(row))
+		}
+	}
+	return taken
+}
+
+// chooseDelimiter takes the one that gives most rows the same width. The comma
+// loses a tie, since it also stands in numbers and titles.
+func chooseDelimiter(text *input.Text, noQuotes bool) byte {
+	best, bestScore := byte(','), 0
+	for _, delimiter := range []byte("\t;|,") {
+		s := takeSample(text, newSplitter(delimiter, noQuotes))
+		if len(s.rows) == 0 {
+			continue
+		}
+		header := s.rows[s.header()]
+		score := s.usual
+		switch {
+		case len(header) == 1:
+			continue
+		case s.width == 1:
+			score = 1
+		case len(header) == s.width:
+			score *= 2
+		}
+		if score > bestScore {
+			best, bestScore = delimiter, score
+		}
+	}
+	return best
+}
+
+func filled(row []string) (n int) {
+	for _, cell := range row {
+		if cell != "" {
+			n++
+		}
+	}
+	return n
+}
+
+type cellKind uint8
+
+const (
+	word cellKind = iota
+	number
+	date
+)
+
+func kindOf(cell string) cellKind {
+	if _, ok := spelling.ParseDate(cell); ok {
+		return date
+	}
+	if spelling.IsNumber(cell) {
+		return number
+	}
+	return word
+}
+
+func hasFigures(row []string) bool {
+	return slices.ContainsFunc(row, func(cell string) bool { return kindOf(cell) != word })
+}
+
+// header returns the number of the first row that is not a title or a remark above the table.
+func (s *sample) header() int {
+	const mostAbove = 30
+	names := func(row []string) bool { return filled(row) >= max(2, s.used-1) && !hasFigures(row) }
+	// Short rows may stand above the names. Where they could be a header with
+	// gaps, an empty row must set them apart.
+	doubtful, first := false, -1
+	for i, row := range s.rows[:min(len(s.rows), mostAbove)] {
+		n := filled(row)
+		if n > 0 && first < 0 {
+			first = i
+		}
+		switch {
+		case n == 0:
+			doubtful = false
+		case strings.HasPrefix(row[0], "#") && len(row) != s.width:
+		case i == first && row[0] == "" && n == s.used-1 && len(row) == s.width: // above a column of row labels
+			return i
+		case n == 1 && s.used > 1, n == 2 && s.used > 2 && len(row) < s.width && i > first:
+		case n == 2 && s.used > 2:
+			doubtful = true
+		case i > first && !doubtful && (names(row) || len(s.rows[first]) == 1 && !s.looksLikeData(i)):
+			return i
+		default:
+			return first
+		}
+	}
+	return max(first, 0)
+}
+
+// looksLikeData reports whether a row has numbers and dates wherever the rows below have.
+func (s *sample) looksLikeData(at int) bool {
+	alike := false
+	for column, cell := range s.rows[at] {
+		kinds := map[cellKind]bool{}
+		for _, row := range s.rows[at+1:] {
+			if column < len(row) && row[column] != "" {
+				kinds[kindOf(row[column])] = true
+			}
+		}
+		if cell == "" || len(kinds) != 1 || kinds[word] {
+			continue
+		}
+		isYear := len(cell) == 4 && cell >= "1900" && cell <= "2100"
+		if !kinds[kindOf(cell)] {
+			return false
+		}
+		alike = alike || !isYear
+	}
+	return alike
+}
+
+// isPadded reports whether a header has a space after each delimiter.
+func isPadded(header []record.Value) bool {
+	return len(header) > 1 && !slices.ContainsFunc(header[1:], func(cell record.Value) bool {
+		return cell.Kind != record.Bare || !strings.HasPrefix(cell.Text, " ")
+	})
+}

@@ -1,0 +1,227 @@
+// Package delimited reads CSV and TSV as people and spreadsheets save them.
+//
+// The delimiter and the header's line are worked out from the first rows, in layout.go.
+package delimited
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"dowse/importer/input"
+	"dowse/importer/record"
+	"dowse/importer/rejects"
+)
+
+// Options settle what a Reader would otherwise work out.
+type Options struct {
+	Delimiter byte
+	NoQuotes  bool
+	// HeaderLine is the header's line, from 1.
+	HeaderLine int64
+	// NoHeader says that all rows are data. Columns then names the first few.
+	NoHeader bool
+	Columns  []string
+	// Nulls are the unquoted cells that mean NULL, besides the empty one and \N.
+	Nulls []string
+}
+
+// Reader reads one file.
+type Reader struct {
+	// Skipped describes the text above the header, if there is any.
+	Skipped string
+
+	text     *input.Text
+	splitter *splitter
+	nulls    []string
+	fields   *record.Fields
+	numbers  []int // the field of each cell
+	// needed is the number of cells up to the header's last name.
+	needed int
+	// mended says that the file holds rejected rows, whose first cell is the cause.
+	mended bool
+}
+
+// NewReader reads a file's header and adds its names to fields.
+func NewReader(text *input.Text, fields *record.Fields, o Options) (*Reader, error) {
+	r := &Reader{text: text, fields: fields, nulls: append([]string{"", `\N`}, o.Nulls...)}
+	if err := r.skipToHeader(&o); err != nil {
+		return nil, err
+	}
+	first, err := r.chooseLayout(o)
+	if err != nil {
+		return nil, err
+	}
+	labels := make([]string, len(first))
+	if o.NoHeader {
+		copy(labels, o.Columns)
+		r.needed = len(labels)
+	} else {
+		for i, label := range first {
+			if labels[i] = label; label != "" {
+				r.needed = i + 1
+			}
+		}
+	}
+	if r.mended = labels[0] == record.RejectKey; r.mended {
+		labels, r.needed = labels[1:], r.needed-1
+		for i, label := range labels {
+			labels[i] = rejects.Unguard(label)
+		}
+	}
+	r.numbers, r.splitter.width = fields.Header(labels), len(first)
+	return r, nil
+}
+
+// Delimiter returns the byte between cells.
+func (r *Reader) Delimiter() byte { return r.splitter.delimiter }
+
+// skipToHeader obeys a line that tells Excel the delimiter, and the header's line if it is given.
+func (r *Reader) skipToHeader(o *Options) error {
+	text := r.text
+	if head := text.Window; len(head) > 5 && bytes.EqualFold(head[:4], []byte("sep=")) && (head[5] == '\r' || head[5] == '\n') {
+		if o.Delimiter == 0 {
+			o.Delimiter = head[4]
+		}
+		length, _ := endOfLine(head, 5, true, whole)
+		text.Take(length)
+	}
+	for r.splitter = newSplitter(',', true); text.Place.Line < o.HeaderLine; {
+		if _, _, err := r.next(); err == io.EOF {
+			return fmt.Errorf("%s has no line %d", text.Place.File, o.HeaderLine)
+		} else if err != nil {
+			return err
+		}
+	}
+	// A sample needs a few whole rows, however long they are.
+	for !text.Ended && len(text.Window) < record.MaxBytes/16 && bytes.Count(text.Window, []byte("\n")) < 10 {
+		if err := text.More(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// chooseLayout moves to the first row of data, and returns the table's first row.
+func (r *Reader) chooseLayout(o Options) (first []string, err error) {
+	if o.Delimiter == 0 {
+		o.Delimiter = chooseDelimiter(r.text, o.NoQuotes)
+	}
+	r.splitter = newSplitter(o.Delimiter, o.NoQuotes)
+	s := takeSample(r.text, r.splitter)
+	if s.badQuotes == 0 && o.Delimiter == '\t' && hasStrayQuotes(r.text.Window, r.splitter) {
+		r.splitter.noQuotes = true
+		s = takeSample(r.text, r.splitter)
+	}
+	at := slices.IndexFunc(s.rows, func(row []string) bool { return filled(row) > 0 })
+	if at < 0 {
+		return nil, fmt.Errorf("%s is empty", r.text.Place.File)
+	}
+	if o.NoHeader {
+		return s.rows[at], nil
+	}
+	if o.HeaderLine == 0 && s.rows[at][0] != record.RejectKey {
+		at = s.header()
+	}
+	var place record.Place
+	for i := 0; i <= at; i++ {
+		if place, _, err = r.next(); err != nil {
+			return nil, err
+		}
+		if i < at && r.Skipped == "" && filled(s.rows[i]) > 0 {
+			r.Skipped = record.Show(strings.TrimSpace(strings.Join(s.rows[i], " ")))
+		}
+	}
+	if r.Skipped != "" {
+		r.Skipped = fmt.Sprintf("%s is taken as the header, and %s above it is skipped; --header LINE names another line.", place, r.Skipped)
+	}
+	if o.HeaderLine == 0 && s.looksLikeData(at) {
+		return nil, place.Errorf("", "this looks like data, not a header; pass --no-header if it is data, or --header LINE to say where the names are")
+	}
+	if r.splitter.padded = isPadded(r.splitter.cells); r.splitter.padded {
+		for i, label := range s.rows[at] {
+			s.rows[at][i] = strings.Trim(label, `"`)
+		}
+	}
+	return s.rows[at], nil
+}
+
+// hasStrayQuotes reports whether the file's quotes are part of its text.
+func hasStrayQuotes(text []byte, s *splitter) bool {
+	for len(text) > 0 {
+		length, result := s.splitWith(text, false, true)
+		if result != whole {
+			return result == badQuote
+		}
+		text = text[length:]
+	}
+	return false
+}
+
+// next splits the next row.
+func (r *Reader) next() (record.Place, outcome, error) {
+	for text := r.text; ; {
+		at := text.Place
+		if len(text.Window) == 0 && text.Ended {
+			return at, whole, io.EOF
+		}
+		if length, result := r.splitter.split(text.Window, text.Ended); result != needsMore {
+			return at, result, text.Check(text.Take(length), at)
+		}
+		if err := text.More(); err != nil {
+			return at, whole, err
+		}
+	}
+}
+
+func hasText(cell record.Value) bool { return strings.TrimSpace(cell.Text) != "" }
+
+// Read implements record.Reader.
+func (r *Reader) Read(row *record.Row) error {
+	for {
+		at, result, err := r.next()
+		if err != nil {
+			return err
+		}
+		cells := r.splitter.cells
+		if r.mended && result == whole {
+			cells = cells[1:]
+			for i := range cells {
+				cells[i].Text = rejects.Unguard(cells[i].Text)
+			}
+		}
+		// In a file of one column, "" is the only way to write an empty value.
+		if slices.ContainsFunc(cells, hasText) || len(r.numbers) == 1 && len(cells) == 1 && cells[0].Kind == record.Quoted {
+			row.Reset(at)
+			r.fill(row, cells, result)
+			return nil
+		}
+	}
+}
+
+func (r *Reader) fill(row *record.Row, cells []record.Value, result outcome) {
+	named := min(len(cells), len(r.numbers))
+	for i, cell := range cells[:named] {
+		// A file that quotes every cell quotes its word for NULL too.
+		if slices.Contains(r.nulls, cell.Text) && (cell.Kind == record.Bare || slices.Contains(r.nulls[2:], cell.Text)) {
+			cell = record.Value{Kind: record.Null}
+		}
+		row.Set(r.numbers[i], cell)
+	}
+	label := func(cell int) string { return r.fields.List[r.numbers[min(cell, len(r.numbers)-1)]].Label }
+	switch {
+	case result == badQuote:
+		row.Fault = row.Errorf(label(len(cells)-1), `a quote opens %s and does not close it; write a quote inside quotes as "", or pass --no-quotes`,
+			record.Show(cells[len(cells)-1].Text))
+	case len(cells) < r.needed:
+		row.Fault = row.Errorf(label(len(cells)), "the value is missing: the row has %s and the header has %d", record.Count(len(cells), "field"), r.needed)
+	case slices.ContainsFunc(cells[named:], hasText):
+		row.Fault = row.Errorf("", "the row has %d fields and the header has %d; quote values that hold %q, or pass --delimiter or --header",
+			len(cells), len(r.numbers), string(rune(r.splitter.delimiter)))
+	default:
+		return
+	}
+	row.Unread = append(row.Unread, cells[named:]...)
+}
