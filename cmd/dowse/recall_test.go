@@ -26,7 +26,7 @@ func TestRecall(t *testing.T) {
 	require.Error(t, err)
 	require.Contains(t, out, "not a data folder")
 	out, err = run("sql", "-c", `CREATE TABLE "My items" (id int, v vector(24));
-		INSERT INTO "My items" SELECT i, ARRAY(SELECT sin((i * 24 + j) ^ 2) FROM generate_series(1, 24) j) FROM generate_series(1, 600) i;
+		INSERT INTO "My items" SELECT i, ARRAY(SELECT sin(1e6 * sin(i * 24 + j)) FROM generate_series(1, 24) j) FROM generate_series(1, 600) i;
 		CREATE INDEX near ON "My items" USING hnsw (v vector_l2_ops) WITH (m = 3, ef_construction = 8, target_recall = 0.1) WHERE id > 0;
 		CREATE INDEX other ON "My items" USING hnsw (v vector_ip_ops) WHERE id < 9;
 		CREATE TABLE empty (v vector(2)); CREATE INDEX nothing ON empty USING hnsw (v vector_l2_ops)`)

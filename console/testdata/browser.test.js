@@ -183,7 +183,7 @@ test("a column's own model embeds the query", async () => {
 
 test('the recall tab draws a curve and recommends a setting', async () => {
   psql(`CREATE TABLE points (v vector(32));
-    INSERT INTO points SELECT ARRAY(SELECT sin((i * 32 + j) ^ 2) FROM generate_series(1, 32) j) FROM generate_series(1, 600) i;
+    INSERT INTO points SELECT ARRAY(SELECT sin(1e6 * sin(i * 32 + j)) FROM generate_series(1, 32) j) FROM generate_series(1, 600) i;
     CREATE INDEX near ON points USING hnsw (v vector_l2_ops) WITH (m = 4, ef_construction = 16, target_recall = 0.1);`);
   await page.getByRole('link', { name: 'Recall' }).click();
   await settle(() => page.reload());
