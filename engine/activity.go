@@ -65,6 +65,7 @@ func (s sessionState) Connections() (list []syscat.Connection) {
 		}
 		c.Application, _ = a.settings.Get("application_name")
 		a.mu.Unlock()
+		c.Build, _ = other.progress.Current()
 		if !s.mayWatch(other) {
 			c = syscat.Connection{ID: id, Database: c.Database, User: c.User, Application: c.Application, Query: "<insufficient privilege>"}
 		}

@@ -25,3 +25,7 @@ func nextBackupPiece(s *Session, _ []types.Value) (types.Value, error) {
 
 // Check verifies the stored data, and returns one error for each damaged table.
 func (db *DB) Check(ctx context.Context) []error { return db.store.Check(ctx) }
+
+// RebuiltIndexes names the search indexes that Open found damaged or out of date,
+// and made again from their rows.
+func (db *DB) RebuiltIndexes() []string { return db.store.RebuiltIndexes() }

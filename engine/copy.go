@@ -21,7 +21,8 @@ func (s *Session) copyFrom(p *portal) (err error) {
 		return err
 	}
 	from := p.binding.statement.(*bound.CopyFrom)
-	source := s.client.CopyIn(copyFormat(&from.Options), len(from.Columns))
+	source := &meteredReader{s.client.CopyIn(copyFormat(&from.Options), len(from.Columns)), s.NewAccount()}
+	defer source.account.Clear()
 	reader := copyformat.NewReader(source, from.Table.Name, from.Columns, &from.Options, s.env())
 	skipped := 0
 	reader.OnSkip = func(line int64, column, value string) {
@@ -38,6 +39,7 @@ func (s *Session) copyFrom(p *portal) (err error) {
 			return nil, err
 		}
 		first, last = 0, 0
+		source.account.Clear()
 		batch, err := reader.Next()
 		if batch != nil {
 			first, last = reader.Lines()

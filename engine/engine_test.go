@@ -164,14 +164,14 @@ func TestStatementsAreCompiledOnceAndForgotten(t *testing.T) {
 	exec(t, conn, key.sql)
 	exec(t, conn, key.sql)
 	first, _ := s.cache.get(key)
-	program := first[0].binding.idle
+	program := first[0].binding.program.Get()
 	require.NotNil(t, program)
 	for i := range 5 * cacheGeneration {
 		exec(t, conn, fmt.Sprint("SELECT ", i))
 		exec(t, conn, key.sql)
 	}
 	last, _ := s.cache.get(key)
-	require.Same(t, program, last[0].binding.idle)
+	require.Same(t, program, last[0].binding.program.Get())
 	require.LessOrEqual(t, len(s.cache.held.Get().recent)+len(s.cache.held.Get().older), 2*cacheGeneration)
 }
 

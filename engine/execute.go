@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"time"
+
 	"dowse/executor"
 	"dowse/sql/bound"
 	"dowse/sql/sqlerr"
@@ -11,6 +13,9 @@ import (
 // Execute runs a portal. With a positive limit it stops after so many rows, and
 // reports that it can go on.
 func (s *Session) Execute(name string, limit int64) (suspended bool, err error) {
+	if s.settings.SlowStatement >= 0 && s.portals[name] != nil {
+		defer s.logIfSlow(s.settings.SlowStatement, time.Now(), s.portals[name].statement.parsed.Text, &err)
+	}
 	defer s.endCommand(&err)
 	if err := s.resume(); err != nil {
 		return false, err
@@ -174,7 +179,7 @@ func (s *Session) explain(p *portal, options *bound.Explain) ([]string, error) {
 		return nil, err
 	}
 	defer p.release()
-	plan, err := p.binding.planned(p.env.View)
+	plan, err := p.binding.planned(&p.env)
 	if err != nil {
 		return nil, err
 	}

@@ -138,7 +138,7 @@ func (s *Session) closePortals(doomed func(*portal) bool) {
 
 // openProgram starts the portal's query on its view.
 func (p *portal) openProgram() (err error) {
-	if p.program, err = p.binding.takeProgram(p.env.View); err != nil {
+	if p.program, err = p.binding.takeProgram(&p.env); err != nil {
 		return err
 	}
 	p.plan = p.binding.plan
@@ -153,7 +153,8 @@ func (p *portal) release() {
 		// Most statements that run once never run again, and one that was cut short
 		// may have panicked.
 		if p.ended && b.runs > 1 && b.plan == p.plan {
-			b.idle = program
+			b.program.Set(program)
+			b.idle = true
 		}
 	}
 	if p.env.View != nil {

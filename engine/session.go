@@ -80,7 +80,7 @@ func (db *DB) NewSession(login Login, client Client) (*Session, error) {
 
 func (db *DB) newSession(client Client) *Session {
 	s := &Session{db: db, client: client, prepared: map[string]*prepared{}, portals: map[string]*portal{}}
-	s.parent, s.trees.Budget = context.Background(), db.store.Budget()
+	s.parent, s.trees.Budget, s.context.Budget = context.Background(), db.store.Budget(), db.store.Budget()
 	s.context.Session, s.context.Names = sessionState{s}, sessionState{s}
 	s.renewContext()
 	return s
@@ -120,6 +120,9 @@ func (s *Session) Status() Status {
 
 // Run runs the statements of a simple query, up to the first that fails.
 func (s *Session) Run(sql string) (err error) {
+	if s.settings.SlowStatement >= 0 {
+		defer s.logIfSlow(s.settings.SlowStatement, time.Now(), sql, &err)
+	}
 	defer s.trees.Clear()
 	defer s.endCommand(&err)
 	if err := s.startCommand(); err != nil {
@@ -168,6 +171,9 @@ func (s *Session) runWhole(st *statement, several bool) (Tag, error) {
 
 // Sync commits the statements since the last Sync, unless they are in a block.
 func (s *Session) Sync() (err error) {
+	if s.settings.SlowStatement >= 0 && s.tx.piped && !s.tx.block {
+		defer s.logIfSlow(s.settings.SlowStatement, time.Now(), "COMMIT", &err)
+	}
 	defer s.trees.Clear()
 	defer s.endCommand(&err)
 	if err := s.resume(); err != nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"dowse/executor"
+	"dowse/memory"
 	"dowse/planner"
 	"dowse/sql/binder"
 	"dowse/sql/bound"
@@ -47,9 +48,10 @@ type binding struct {
 	writes bool
 
 	plan *planner.QueryPlan
-	// idle is a program that no portal is running.
-	idle *executor.Program
-	runs int
+	// program keeps the buffers of earlier runs. No portal is running it if idle is set.
+	program memory.Soft[executor.Program]
+	idle    bool
+	runs    int
 }
 
 func (st *statement) empty() bool { return st.parsed.Tree == nil }
@@ -227,23 +229,23 @@ func (s *Session) lockTables(b *binding) error {
 }
 
 // planned returns the query's plan, made anew if its tables' sizes have moved.
-func (b *binding) planned(view *txn.View) (_ *planner.QueryPlan, err error) {
-	if b.plan == nil || b.plan.Stale(view) {
-		b.idle = nil
-		b.plan, err = planner.Plan(b.query, view)
+func (b *binding) planned(env *executor.Env) (_ *planner.QueryPlan, err error) {
+	if b.plan == nil || b.plan.Stale(env.View) {
+		b.idle = false
+		b.plan, err = planner.PlanFor(env.Context, b.query, env.View)
 	}
 	return b.plan, err
 }
 
 // takeProgram returns a program that the caller has to itself.
-func (b *binding) takeProgram(view *txn.View) (*executor.Program, error) {
-	plan, err := b.planned(view)
+func (b *binding) takeProgram(env *executor.Env) (*executor.Program, error) {
+	plan, err := b.planned(env)
 	if err != nil {
 		return nil, err
 	}
 	b.runs++
-	if program := b.idle; program != nil {
-		b.idle = nil
+	if program := b.program.Get(); program != nil && b.idle {
+		b.idle = false
 		return program, nil
 	}
 	return executor.Compile(plan)

@@ -1,6 +1,8 @@
 package planner
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
 	"dowse/sql/bound"
@@ -120,12 +122,22 @@ func letIfRead(let, value, body *expr.Expr) *expr.Expr {
 
 func (p *planner) evaluate(e *expr.Expr) *expr.Expr {
 	evaluator, err := p.compiler.Compile(e, nil)
+	err = cmp.Or(err, context.Cause(p.compiler.Frame.Context.Ctx))
 	var v types.Value
 	if err == nil {
 		v, err = expr.Scalar(evaluator)
 	}
 	if err != nil {
 		p.fail(err)
+		return e
+	}
+	// No budget counts a plan, so it keeps no value far larger than its text.
+	const smallValue, growth = 256 << 10, 16
+	size := 0
+	for _, arg := range e.Args {
+		size += 8 + len(arg.Value.Str)
+	}
+	if len(v.Str) > max(smallValue, growth*size) {
 		return e
 	}
 	return expr.NewConst(e.Type, v)

@@ -9,6 +9,8 @@
 package planner
 
 import (
+	"context"
+
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/function"
@@ -61,17 +63,24 @@ type planner struct {
 
 // Plan plans a query against the tables' sizes and statistics in a view.
 func Plan(query *bound.Query, view *txn.View) (*QueryPlan, error) {
-	return plan(query, view, nil)
+	return PlanFor(&function.Context{Ctx: context.Background()}, query, view)
+}
+
+// PlanFor is Plan within a statement's time and memory, for a query that a user wrote.
+func PlanFor(statement *function.Context, query *bound.Query, view *txn.View) (*QueryPlan, error) {
+	return plan(&function.Context{Ctx: statement.Ctx, Budget: statement.Budget}, query, view, nil)
 }
 
 // plan shows the tree after each pass to observe, if it is not nil.
-func plan(query *bound.Query, view *txn.View, observe func(pass string, plan *QueryPlan)) (*QueryPlan, error) {
+func plan(limits *function.Context, query *bound.Query, view *txn.View, observe func(pass string, plan *QueryPlan)) (*QueryPlan, error) {
 	own := *query
 	own.ColumnNames = own.ColumnNames[:len(own.ColumnNames):len(own.ColumnNames)]
 	p := &planner{Estimator: NewEstimator(query.Root, view), query: &own, catalog: view.Catalog()}
+	p.compiler.Frame.Context = limits
 	result := &QueryPlan{Query: &own, Root: query.Root, sizes: p.sizes}
 	for _, pass := range passes {
-		if result.Root = pass.run(p, result.Root); p.err != nil {
+		result.Root = pass.run(p, result.Root)
+		if p.fail(context.Cause(limits.Ctx)); p.err != nil {
 			return nil, p.err
 		}
 		if observe != nil {

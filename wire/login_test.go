@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"testing"
 	"time"
 
@@ -198,4 +199,25 @@ func TestShutdownTellsClients(t *testing.T) {
 		}
 		_ = requireCode(t, "57P01", err)
 	}
+}
+
+func TestClientThatStopsSendingIsDropped(t *testing.T) {
+	config, _ := serve(t, &wire.Server{StallTimeout: time.Millisecond}, loopback(t), engine.Options{})
+	other := connect(t, config)
+	other.run("CREATE TABLE t (id int PRIMARY KEY)")
+	for _, unfinished := range []string{"Q\x00\x00\x00\x20SELECT", "Q\x00\x00\x00\x16COPY t FROM STDIN\x00"} {
+		stuck := connect(t, config)
+		stuck.run("BEGIN; INSERT INTO t VALUES (1)")
+		_, err := stuck.Conn().Write([]byte(unfinished))
+		require.NoError(t, err)
+		require.Equal(t, "1", other.run("INSERT INTO t VALUES (1); DELETE FROM t RETURNING id"))
+	}
+}
+
+func TestMessagesAndRowsAreChargedToTheBudget(t *testing.T) {
+	config, _ := serve(t, &wire.Server{}, loopback(t), engine.Options{Memory: 64 << 20})
+	c := connect(t, config)
+	_ = requireCode(t, "53200", c.ExecParams(c.ctx, "SELECT $1::text IS NULL", [][]byte{make([]byte, 40<<20)}, nil, nil, nil).Read().Err)
+	_ = requireCode(t, "53200", c.Exec(c.ctx, "SELECT x"+strings.Repeat(", x", 1000)+" FROM repeat('x', 1000000) x").Close())
+	require.Equal(t, "1", c.run("SELECT 1"))
 }

@@ -96,6 +96,10 @@ func (c *checkCommand) Run(ctx context.Context, t terminal) (err error) {
 	if err := errors.Join(append(db.Check(ctx), db.Close())...); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(t.out, "No damage found.")
+	verdict := "No damage found."
+	if rebuilt := db.RebuiltIndexes(); rebuilt != nil {
+		verdict = fmt.Sprintf("Rebuilt from their rows, being damaged or out of date: the indexes %q. No other damage found.", rebuilt)
+	}
+	_, err = fmt.Fprintln(t.out, verdict)
 	return err
 }

@@ -60,7 +60,7 @@ func project(query *bound.Query, input bound.Node, exprs []*expr.Expr) bound.Nod
 
 // execute runs a query in a view, and gives each batch of its result to consume.
 func (r *runner) execute(query *bound.Query, view *txn.View, consume func(*types.Batch) error) error {
-	plan, err := planner.Plan(query, view)
+	plan, err := planner.PlanFor(r.env.Context, query, view)
 	if err != nil {
 		return err
 	}

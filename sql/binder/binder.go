@@ -82,6 +82,7 @@ type binder struct {
 	// callsModel is set once a call of embed or try_embed has been bound.
 	callsModel bool
 	views      viewState
+	viewsRead  int
 	// reparsed means that the tree in hand is of a stored expression.
 	reparsed   bool
 	respelling *respelling

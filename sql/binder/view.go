@@ -60,10 +60,16 @@ func (b *binder) readView(r *relation, view *catalog.View) {
 	}
 }
 
+// maxViewsRead bounds views that read others twice over, whose size doubles with each.
+const maxViewsRead = 5000
+
 // pinnedQuery binds a view's query, which sees nothing of the statement around it.
 func (b *binder) pinnedQuery(view *catalog.View, locking []*pg.LockingClause) *rowSet {
 	if slices.Contains(b.views.open, view) {
 		panic(b.errorAt(nowhere, sqlerr.InvalidObjectDefinition, "infinite recursion detected in rules for relation %q", view.Name))
+	}
+	if b.viewsRead++; b.viewsRead > maxViewsRead {
+		panic(b.errorAt(nowhere, sqlerr.StatementTooComplex, "a statement can read views at most %d times, counting those inside views", maxViewsRead))
 	}
 	statements, err := parser.Parse(view.SQL)
 	if err != nil {

@@ -96,6 +96,8 @@ func (c *Call) weigh(f *Func, t *types.Type, value string, result *types.Type) e
 	switch {
 	case size < largeValue:
 		return nil
+	case size > maxAnalyzedBytes && (f.Name == "highlight" || f.Name == "tokenize"):
+		return nil // they refuse it
 	case slices.Contains(analyzing, f.Name):
 		size *= 64
 	case t == types.JSON:

@@ -36,6 +36,8 @@ var all = []*Setting{
 	timeout("lock_timeout", "The longest that a statement may wait for a lock."),
 	timeout("transaction_timeout", "The longest that a transaction may last before its connection is closed."),
 	timeout("idle_in_transaction_session_timeout", "The longest that a connection may idle in a transaction."),
+	declare("integer", "log_min_duration_statement", "-1", "The server logs each statement that takes this long. -1 logs none.").
+		checked(number(-1, math.MaxInt32, timeUnits)).privileged(),
 	timeout("idle_session_timeout", "The longest that a connection may idle outside a transaction."),
 
 	integer("hnsw.ef_search", "auto", "How many candidates a vector search keeps; auto searches until the index's target recall is met.", 1, 1000),

@@ -21,6 +21,8 @@ type Values struct {
 	StatementTimeout, LockTimeout, TransactionTimeout time.Duration
 	IdleTimeout, IdleInTransactionTimeout             time.Duration
 	Actor
+	// SlowStatement is negative if no statement is logged.
+	SlowStatement time.Duration
 
 	// Each holds values by lower-case name, and hides those before it. RESET goes
 	// back to initial, and local lasts to the end of the transaction.
@@ -149,7 +151,7 @@ func (v *Values) parsed() *Values {
 	v.DefaultIsolation = v.text("default_transaction_isolation")
 	v.DefaultReadOnly = v.text("default_transaction_read_only") == "on"
 	v.StatementTimeout, v.LockTimeout = v.duration("statement_timeout"), v.duration("lock_timeout")
-	v.TransactionTimeout = v.duration("transaction_timeout")
+	v.TransactionTimeout, v.SlowStatement = v.duration("transaction_timeout"), v.duration("log_min_duration_statement")
 	v.IdleTimeout, v.IdleInTransactionTimeout = v.duration("idle_session_timeout"), v.duration("idle_in_transaction_session_timeout")
 	return v
 }

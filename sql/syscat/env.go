@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"dowse/internal/progress"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/function"
@@ -51,6 +52,8 @@ type Connection struct {
 	User                             *catalog.Role
 	Application, State, Query        string
 	Started, Transaction, QueryStart time.Time
+	// Build is how far it is with an index, if that is the Subject.
+	Build progress.Step
 }
 
 // PreparedStatement is a row of pg_prepared_statements.
@@ -68,9 +71,9 @@ type Cursor struct {
 
 // Segment is a part of a search index: an immutable segment, or a write buffer.
 type Segment struct {
-	IsBuffer      bool
-	Entries, Live int
-	Bytes         int64
+	IsBuffer           bool
+	Entries, Live      int
+	Bytes, MemoryBytes int64
 }
 
 // env is the state in which rows are derived and definitions printed.

@@ -49,7 +49,7 @@ func init() {
 	}
 
 	fromEach(view(SystemSchema, "dowse_segments", `indexrelid oid, schemaname name, tablename name, indexname name, kind text,
-		entries int8, live int8, bytes int8`), func(r *rows, index *catalog.Index) {
+		entries int8, live int8, bytes int8, memory_bytes int8`), func(r *rows, index *catalog.Index) {
 		if !r.mayCount(r.tableOf(index)) {
 			return
 		}
@@ -57,7 +57,7 @@ func init() {
 		r.check(err)
 		for _, s := range segments {
 			r.add(index.OID, r.schemaOf(index), r.nameOf(index.Table), index.Name, either(s.IsBuffer, "buffer", "segment"),
-				s.Entries, s.Live, when(!s.IsBuffer, s.Bytes))
+				s.Entries, s.Live, when(!s.IsBuffer, s.Bytes), when(!s.IsBuffer, s.MemoryBytes))
 		}
 	}, "indexrelid")
 }
