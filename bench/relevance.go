@@ -2,87 +2,141 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"strings"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"dowse/internal/eval"
 )
 
-// relevanceSuite scores MATCH on public judgements, through SQL. A passage's
-// title and text are one column.
+const (
+	bm25Search   = "bm25=SELECT name FROM passages, MATCH(body, @text) LIMIT 100"
+	tunableLegs  = "MATCH(body, @text, k1 => @k1, b => @b), KNN(v, @vector, 100)"
+	scifactIndex = "analyzer = 'english', k1 = 0.9, b = 0.4" // Anserini's settings
+)
+
+// relevanceSuite scores searches on public judgements by running dowse eval. A
+// passage's title and text are one column. Its parts, for --only, are
+// ko-tydiqa, en-scifact and hybrid.
 func relevanceSuite(h *harness) error {
-	fmt.Println("nDCG@10 through SQL")
-	return withDowse(h, func(_ *server, conn *pgx.Conn) error {
+	return withDowse(h, func(dowse *server, conn *pgx.Conn) error {
 		for _, c := range []struct {
 			set, options string
 			goal         float64
 		}{
 			{"ko-tydiqa", "analyzer = 'auto'", 0.775},
 			{"ko-tydiqa", "bigram_weight = 0.3", 0.783},
-			{"en-scifact", "analyzer = 'english', k1 = 0.9, b = 0.4", 0.6789}, // Anserini's figure and settings
+			{"en-scifact", scifactIndex, 0.6789}, // Anserini's figure
 		} {
 			if !h.wants(c.set) {
 				continue
 			}
-			ndcg, err := measureNDCG(conn, filepath.Join(h.Data, c.set), c.options)
-			if err != nil {
-				return fmt.Errorf("%s: %w", c.set, err)
+			fmt.Printf("\n%s, %s\n", c.set, c.options)
+			dir := filepath.Join(h.Data, c.set)
+			if err := loadPassages(dowse, conn, dir, c.options, nil); err != nil {
+				return err
 			}
-			h.atLeast(c.set+", "+c.options, ndcg, c.goal, "")
+			report, err := runEval(dowse, dir, filepath.Join(dir, "queries.jsonl"), "--search", bm25Search)
+			if err != nil {
+				return err
+			}
+			h.atLeast(report.Metrics[0], report.Results[0].Estimates[0].Mean, c.goal, "")
+		}
+		if h.wants("hybrid") {
+			return evaluateHybrid(h, dowse, conn)
 		}
 		return nil
 	})
 }
 
-// measureNDCG takes a folder in BEIR's layout, whose judgements are all 0 or 1.
-func measureNDCG(conn *pgx.Conn, dir, options string) (float64, error) {
-	var ids, texts []string
-	var queries []textRecord
-	judgements, err := os.ReadFile(filepath.Join(dir, "qrels.tsv"))
-	err = errors.Join(err,
-		eachTextRecord(filepath.Join(dir, "corpus.jsonl"), func(r textRecord) {
-			ids, texts = append(ids, r.ID), append(texts, r.Title+" "+r.Text)
-		}),
-		eachTextRecord(filepath.Join(dir, "queries.jsonl"), func(r textRecord) { queries = append(queries, r) }))
+// evaluateHybrid has no goal but that BM25 scores as it does alone. Averaged word
+// vectors rank far worse than an embedding model, so the figures say little of
+// what fusion gains with one.
+func evaluateHybrid(h *harness, dowse *server, conn *pgx.Conn) error {
+	words, err := h.loadWordEmbedder()
 	if err != nil {
-		return 0, err
+		return err
 	}
-	relevant, counts := map[[2]string]bool{}, map[string]int{}
-	for line := range strings.Lines(string(judgements)) {
-		if f := strings.Fields(line); len(f) == 3 && f[2] == "1" {
-			relevant[[2]string{f[0], f[1]}] = true
-			counts[f[0]]++
+	embed := func(text string) []byte {
+		v := make([]float32, wordDims)
+		words.embed(text, v)
+		written, _ := json.Marshal(v) // the numbers are finite
+		return written
+	}
+	dir, queries := filepath.Join(h.Data, "en-scifact"), filepath.Join(dowse.dir, "queries.jsonl")
+	if err := loadPassages(dowse, conn, dir, scifactIndex, embed); err != nil {
+		return err
+	}
+	var lines []byte
+	err = eachTextRecord(filepath.Join(dir, "queries.jsonl"), func(r textRecord) {
+		line, _ := json.Marshal(map[string]any{"_id": r.ID, "text": r.Text, "vector": json.RawMessage(embed(r.Text))})
+		lines = append(append(lines, line...), '\n')
+	})
+	if err == nil {
+		err = os.WriteFile(queries, lines, 0o644)
+	}
+	if err != nil {
+		return err
+	}
+	searches := []string{
+		"--search", bm25Search,
+		"--search", "word-vectors=SELECT name FROM passages, KNN(v, @vector, 100)",
+		"--search", "rrf=SELECT name FROM passages, RRF(" + tunableLegs + ", rank_constant => @rank_constant, weights => @weights) LIMIT 100",
+		"--search", "weighted=SELECT name FROM passages, WEIGHTED(" + tunableLegs + ", weights => @weights) LIMIT 100",
+	}
+	fmt.Println("\nen-scifact, BM25 fused with averaged word vectors (not an embedding model)")
+	report, err := runEval(dowse, dir, queries, searches...)
+	if err != nil {
+		return err
+	}
+	h.atLeast("BM25's "+report.Metrics[0], report.Results[0].Estimates[0].Mean, 0.6789, "")
+	fmt.Println("\nThe same averaged word vectors, after a sweep")
+	_, err = runEval(dowse, dir, queries, append(searches, "--sweep")...)
+	return err
+}
+
+// loadPassages loads a corpus in BEIR's layout, with vectors unless embed is nil.
+func loadPassages(dowse *server, conn *pgx.Conn, dir, options string, embed func(string) []byte) error {
+	var names, texts []string
+	var vectors []*string
+	err := eachTextRecord(filepath.Join(dir, "corpus.jsonl"), func(r textRecord) {
+		text := r.Title + " " + r.Text
+		if names, texts, vectors = append(names, r.ID), append(texts, text), append(vectors, nil); embed != nil {
+			vectors[len(vectors)-1] = new(string(embed(text)))
 		}
+	})
+	if err == nil {
+		err = dowse.exec("DROP TABLE IF EXISTS passages", fmt.Sprintf("CREATE TABLE passages (name text PRIMARY KEY, body text, v vector(%d))", wordDims))
 	}
-	if _, err := conn.Exec(context.Background(), "DROP TABLE IF EXISTS passages"); err != nil {
-		return 0, err
+	if err == nil {
+		_, err = conn.Exec(context.Background(),
+			"INSERT INTO passages SELECT name, body, v::vector FROM unnest($1::text[], $2::text[], $3::text[]) AS given(name, body, v)", names, texts, vectors)
 	}
-	if err := loadTexts(conn, "passages", options, texts); err != nil {
-		return 0, err
+	if err != nil {
+		return err
 	}
-	var sum float64
-	for _, q := range queries {
-		found, err := queryIDs(conn, matchSQL("id", "passages", 10), q.Text)
-		if err != nil {
-			return 0, err
-		}
-		var gain, ideal float64
-		for rank := range 10 {
-			discount := 1 / math.Log2(float64(rank+2))
-			if rank < len(found) && relevant[[2]string{q.ID, ids[found[rank]]}] {
-				gain += discount
-			}
-			if rank < counts[q.ID] {
-				ideal += discount
-			}
-		}
-		if ideal > 0 {
-			sum += gain / ideal
-		}
+	return dowse.exec("CREATE INDEX ON passages USING bm25 (body) WITH ("+options+")", "CREATE INDEX ON passages USING hnsw (v vector_cosine_ops)")
+}
+
+// runEval runs the server's own program, and prints its report.
+func runEval(dowse *server, dir, queries string, args ...string) (*eval.Report, error) {
+	common := []string{"eval", "--json", "--url", dowse.url, "--queries", queries, "--judgements", filepath.Join(dir, "qrels.tsv")}
+	output, err := exec.Command(filepath.Join(dowse.dir, "dowse"), slices.Concat(common, args)...).Output()
+	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
+		return nil, fmt.Errorf("dowse eval: %s", failure.Stderr)
 	}
-	return sum / float64(len(counts)), nil
+	var report eval.Report
+	if err == nil {
+		err = json.Unmarshal(output, &report)
+	}
+	if err == nil {
+		fmt.Print(&report)
+	}
+	return &report, err
 }
