@@ -17,6 +17,9 @@ const maxSlop = 1<<31 - 1
 // before its tokens fill memory.
 const maxQueryBytes = 4 << 20
 
+// maxAlternatives bounds the other readings that are tried for a word.
+const maxAlternatives = 16
+
 // Parse replaces the query with one for text. Any text is a query; one with no
 // terms, or only excluded ones, finds nothing.
 func (q *Query) Parse(text string, analyzer *analysis.Analyzer, options Options) {
@@ -131,6 +134,14 @@ func (q *Query) addWords(text string, occur occur) {
 	}
 	q.analyze(text, mode)
 	var word []byte // as typed, for fuzziness
+	var alternatives []analysis.Token
+	if occur == must || q.options.MinShouldMatch > 1 {
+		for _, tok := range q.tokens.Terms {
+			if tok.Alternative {
+				alternatives = append(alternatives, tok)
+			}
+		}
+	}
 	for i, typed := 0, 1; i < len(q.plain) && !q.tooLong; {
 		if q.options.Fuzziness != 0 && (i == 0 || q.plain[i-1].Word != q.plain[i].Word) {
 			word = []byte(q.analyzer.Fold(firstWord(text, q.plain[i:])))
@@ -142,6 +153,16 @@ func (q *Query) addWords(text string, occur occur) {
 		for _, other := range others {
 			q.addSynonym(other, 0)
 			q.endPattern(exact, 0)
+		}
+		// Where 문재 is required, a row that has 문재인 will do.
+		for len(alternatives) > 0 && alternatives[0].Word < q.plain[i].Word {
+			alternatives = alternatives[1:]
+		}
+		for _, other := range alternatives[:min(len(alternatives), maxAlternatives)] {
+			if other.Start <= q.plain[i].Start && other.End >= q.plain[i+n-1].End {
+				q.addTerm(q.tokens.Term(other), 0)
+				q.endPattern(exact, 0)
+			}
 		}
 		if n == 1 && q.options.Fuzziness != 0 {
 			term := q.tokens.Term(q.plain[i])

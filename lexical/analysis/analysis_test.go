@@ -1,13 +1,18 @@
 package analysis
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/unicode/norm"
+
+	"dowse/lexical/analysis/hangul"
 )
 
 func named(t testing.TB, name string, words ...UserWord) *Analyzer {
@@ -41,10 +46,18 @@ func TestTerms(t *testing.T) {
 		{"NFD reads as NFC", Default, Document, norm.NFD.String("환불은 언제"), "환불 언제"},
 		{"a code inside Hangul", Default, Document, "RTX4070그래픽카드", "rtx +rtx4070 4070 그래픽 카드"},
 		{"a code has parts and a whole", Default, Document, "CORN-2024-A", "corn +corn2024a 2024 a"},
-		{"particles and brackets hide no word", Default, Document, "배송비 (배송비)", "배송 비 배송 비"},
-		{"a long noun keeps an end like a particle", Default, Document, "고속도로 고속도로를", "고속 도로 고속 도로"},
-		{"a spoken particle hides no word", Default, Document, "배송비랑 택배비요", "배송 비랑 +비 택배 비요 +비"},
-		{"a new word loses its particle", Default, Document, "쫀듸기를 쫀듸기", "쫀듸기 쫀듸기"},
+		{"particles and brackets hide no word", Default, Document, "배송비 (배송비)", "배송 비 +배송비 배송 비 +배송비"},
+		{"a long noun keeps an end like a particle", Default, Query, "고속도로 고속도로를", "고속 도로 고속 도로"},
+		{"a spoken particle hides no word", Default, Document, "배송비랑 택배비요", "배송 비랑 +배송비 +비 택배 비요 +택배비 +비"},
+		{"a new word loses its particle", Default, Query, "쫀듸기를 쫀듸기", "쫀듸기 쫀듸기"},
+		{"a brand is not a stray syllable and a name", Default, Document, "제로페이로", "제로 페이"},
+		{"a degree keeps its 도", Default, Query, "만족도 정확도", "만족 도 정확 도"},
+		{"the copula leaves nothing", Default, Query, "지역이다 영화다", "지역 영화"},
+		{"determiners stay, but for this and that", Default, Document, "이 새 가방", "새 가방"},
+		{"a row has both readings", Default, Document, "그린", "그린 +그리"},
+		{"a query for a noun is not for a verb", Default, Query, "그린", "그린"},
+		{"a question's ending goes", Default, Query, "화학식은 무엇인가요", "화학 식"},
+		{"a space before 되다 changes no query", Default, Query, "환불 되나요", "환불"},
 		{"Hanja beside Hangul is read", Default, Document, "大韓民國은", "大韓 +대한 韓民 民國 +민국"},
 		{"kana and Han pair up", Default, Document, "東京タワー", "東京 京タ タワ ワー"},
 		{"width and case fold", Default, Document, "ＡＢＣ Straße 1,000", "abc strasse 1000"},
@@ -65,10 +78,47 @@ func TestTerms(t *testing.T) {
 	}
 }
 
-func TestNounEndingIsNotTakenForAVerb(t *testing.T) {
+// withParticles lists a noun with each particle, in the form that fits its last syllable.
+func withParticles(noun string) (words []string) {
+	particles := "는 가 를 와 로 랑 나 라는 였다 예요"
+	switch last, _ := utf8.DecodeLastRuneInString(noun); hangul.Final(last) {
+	case 0:
+	case 'ㄹ':
+		particles = "은 이 을 과 로 이랑 이나 이라는 이었다 이에요"
+	default:
+		particles = "은 이 을 과 으로 이랑 이나 이라는 이었다 이에요"
+	}
+	for particle := range strings.FieldsSeq(particles + " 의 에 도 에서 에게 한테 까지 부터 보다 처럼 에는 이다 입니다 들이 만의 마다") {
+		words = append(words, noun+particle)
+	}
+	return words
+}
+
+func TestNounIsFoundWithEachParticle(t *testing.T) {
 	a := named(t, Default)
-	for _, word := range []string{"배송비", "택배비", "반품비"} {
-		assert.Subset(t, strings.Fields(terms(a, word+"는", Document)), strings.Fields(terms(a, word, Query)))
+	var query, row Tokens
+	for kind, nouns := range map[string]string{
+		"brands":                 "제로페이 카카오페이 올리브영 스타벅스 무신사 당근마켓",
+		"new words":              "마라탕 탕후루 가성비 워라밸 킥보드 쫀듸기",
+		"one-syllable parts":     "배송비 택배비 강박증 공포감 상상력 정형외과",
+		"ends like a particle":   "만족도 제주도 고속도로 하와이 고양이 민주주의 모스크바",
+		"begins like one":        "을지로 두만강",
+		"spelt as a verb may be": "가면 유대인 문재인 비대면 에어프라이어",
+	} {
+		for noun := range strings.FieldsSeq(nouns) {
+			a.Analyze(&query, noun, Query)
+			require.NotZero(t, query.Length, noun)
+			for _, word := range withParticles(noun) {
+				a.Analyze(&row, word, Document)
+				for _, needed := range query.Terms {
+					met := slices.ContainsFunc(query.Terms, func(tok Token) bool {
+						return (tok == needed || tok.Alternative && tok.Start <= needed.Start && tok.End >= needed.End) &&
+							slices.ContainsFunc(row.Terms, func(has Token) bool { return bytes.Equal(row.Term(has), query.Term(tok)) })
+					})
+					assert.True(t, met || needed.Extra, "%s: %s gives %s, but %s gives %s", kind, noun, terms(a, noun, Query), word, terms(a, word, Document))
+				}
+			}
+		}
 	}
 }
 

@@ -25,7 +25,7 @@ const Default = "auto"
 
 // version must rise with any change that gives some text other terms or
 // positions. That includes new Unicode tables, stemmers and dictionaries.
-const version = 1
+const version = 2
 
 // ErrUnknown is returned by New for a name that is not among Names.
 var ErrUnknown = errors.New("unknown analyzer")
@@ -136,7 +136,7 @@ func (a *Analyzer) Analyze(t *Tokens, text string, mode Mode) {
 	}
 	a.split(a, t, t.bytes)
 	if mode&Query != 0 {
-		t.dropQuestionWords()
+		t.dropFillers()
 	}
 	if mode&Offsets != 0 {
 		t.folder.restoreOffsets(t.Terms)

@@ -16,8 +16,11 @@ func (a *Analyzer) addKorean(t *Tokens, text []byte, run span) {
 		if word.hi < run.hi {
 			morphemes, word.hi = withoutLast(morphemes, word)
 		}
-		stem, question := span{word.lo, word.lo}, false
+		stem, filler := span{word.lo, word.lo}, false
 		for _, m := range morphemes {
+			if m.Doubtful() && t.forSearch() {
+				continue
+			}
 			source := sourceOf(m, word)
 			term := source
 			if lemma := a.korean.Lemma(m); lemma != "" {
@@ -28,13 +31,16 @@ func (a *Analyzer) addKorean(t *Tokens, text []byte, run span) {
 			} else {
 				t.add(term, source)
 			}
-			t.Terms[len(t.Terms)-1].question = m.Question()
-			stem.hi, question = max(stem.hi, source.hi), question || m.Question()
+			tok := &t.Terms[len(t.Terms)-1]
+			tok.filler, tok.Alternative = m.Filler(), m.Extra()
+			if !m.Doubtful() {
+				stem.hi, filler = max(stem.hi, source.hi), filler || m.Filler()
+			}
 		}
 		if t.mode&Bigrams != 0 && stem.hi > stem.lo {
 			for pair := range pairs(text, stem) {
 				tok := t.token(pair, pair, int32(len(t.Bigrams)), false)
-				tok.question = question
+				tok.filler = filler
 				t.Bigrams = append(t.Bigrams, tok)
 			}
 		}

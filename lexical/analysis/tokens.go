@@ -22,8 +22,8 @@ type Token struct {
 	Position int32
 	// Word numbers the typed word that the token came from, from 0.
 	Word int32
-	// Start and End are byte offsets into the text. They mean nothing unless
-	// Offsets was asked for.
+	// Start and End are byte offsets into the text if Offsets was asked for, and
+	// otherwise into the folded text.
 	Start, End int32
 	// Extra marks a second reading of the same text, such as a whole product
 	// code beside its parts. It is indexed and scored, but a query never
@@ -31,8 +31,11 @@ type Token struct {
 	Extra bool
 	// Code marks an Extra that joins the parts of a code with a digit in it.
 	Code bool
+	// Alternative marks an Extra from another reading of a Korean word. In a query
+	// it may stand for any term that lies within it.
+	Alternative bool
 
-	question bool
+	filler bool
 }
 
 // Tokens is a reusable buffer for one goroutine. Its zero value is ready.
@@ -133,15 +136,15 @@ func (t *Tokens) shorten(term span) span {
 	return span{lo, len(t.bytes)}
 }
 
-// dropQuestionWords removes words such as 무엇 and 언제, which are rare in
-// answers and so would weigh heavily, and renumbers the words that remain.
-func (t *Tokens) dropQuestionWords() {
-	isQuestion := func(tok Token) bool { return tok.question }
-	if !slices.ContainsFunc(t.Terms, func(tok Token) bool { return !tok.question && !tok.Extra }) {
+// dropFillers removes words such as 무엇 and 언제, which are rare in answers and
+// so would weigh heavily, and renumbers the words that remain.
+func (t *Tokens) dropFillers() {
+	isFiller := func(tok Token) bool { return tok.filler }
+	if !slices.ContainsFunc(t.Terms, func(tok Token) bool { return !tok.filler && !tok.Extra }) {
 		return
 	}
-	t.Terms = slices.DeleteFunc(t.Terms, isQuestion)
-	t.Bigrams = slices.DeleteFunc(t.Bigrams, isQuestion)
+	t.Terms = slices.DeleteFunc(t.Terms, isFiller)
+	t.Bigrams = slices.DeleteFunc(t.Bigrams, isFiller)
 	t.Length, t.Words = 0, 0
 	last := int32(-1)
 	for i := range t.Terms {

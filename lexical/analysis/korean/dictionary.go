@@ -13,6 +13,7 @@ type dictionary struct {
 	entries     []entry
 	connections []int16 // by left id, then by the right id of what precedes
 	rightIDs    int
+	lastTags    []tag // of an entry's last morpheme, by its right id
 	pool        partPool
 }
 
@@ -29,20 +30,36 @@ type entry struct {
 
 // Connection ids of mecab-ko-dic 2.1.1.
 const (
-	nounLeft       = 1780 // NNG
-	nounRightOpen  = 3533 // NNG that ends in a vowel
-	nounRightShut  = 3534 // NNG that ends in a consonant
-	nounRight      = 3532 // NNG, either way
-	numberRight    = 3562
-	genitiveRight  = 551 // 의/JKG
-	unknownLeft    = 1803
-	unknownRight   = 3569
-	unknownCost    = 10055
-	endsLikeOfGain = 3000
+	sentenceEndLeft = 0
+	nounLeft        = 1780 // NNG
+	nounRightOpen   = 3533 // NNG that ends in a vowel
+	nounRightShut   = 3534 // NNG that ends in a consonant
+	nounRight       = 3532 // NNG, either way
+	numberRight     = 3562
+	genitiveRight   = 551 // 의/JKG
+	unknownLeft     = 1803
+	unknownRight    = 3569
+	unknownCost     = 10055
 )
 
-// tune favours nouns that end in 의, which would be read as a noun and "of".
+const (
+	endsLikeOfGain = 3000
+	respeltCost    = 3000
+)
+
+// connectionsTo returns the costs of a morpheme with this left id, by the right id of what precedes.
+func (d *dictionary) connectionsTo(left uint16) []int16 {
+	return d.connections[int(left)*d.rightIDs:][:d.rightIDs]
+}
+
+// tune favours nouns that end in 의, which would be read as a noun and "of". It
+// holds back entries that only respell a word, many of which are slips: 파리 for 팔리.
 func (d *dictionary) tune() {
+	for i := range d.entries {
+		if e := &d.entries[i]; e.parts != 0 && d.pool[e.parts] == 1 && !e.tag.isNoun() {
+			e.cost += respeltCost
+		}
+	}
 	var found spellings
 	for word := range strings.FieldsSeq("문의 주의 동의 합의 회의 강의 협의 논의 건의 정의") {
 		d.findSpellings(&found, []byte(word))
@@ -118,24 +135,35 @@ func (d *dictionary) findSpellings(found *spellings, word []byte) {
 type tag uint8
 
 const (
-	noun      tag = iota // NNG, NNP, XR
+	noun      tag = iota // NNG, XR
+	name                 // NNP
 	boundNoun            // NNB, NP, NR
 	verb
 	adverb
+	determiner
 	prefix
 	unknown
 	// The rest are not indexed.
 	particle // with the copula
 	ending
 	suffix
-	modifier // determiners and conjunctions
+	conjunction
 	interjection
 )
 
 func (t tag) indexed() bool { return t < particle }
 
-func parseTag(name []byte) tag {
-	switch string(name) {
+func (t tag) isNoun() bool { return t == noun || t == name }
+
+func (t tag) isGrammar() bool { return t == particle || t == ending || t == suffix }
+
+// endsNoun reports whether a particle may come next.
+func (t tag) endsNoun() bool { return t.isNoun() || t == boundNoun || t == suffix || t == unknown }
+
+func parseTag(text []byte) tag {
+	switch string(text) {
+	case "NNP":
+		return name
 	case "NNB", "NNBC", "NP", "NR":
 		return boundNoun
 	case "VV", "VA", "VX", "VCN":
@@ -150,8 +178,10 @@ func parseTag(name []byte) tag {
 		return ending
 	case "XSN":
 		return suffix
-	case "MAJ", "MM":
-		return modifier
+	case "MM":
+		return determiner
+	case "MAJ":
+		return conjunction
 	case "IC":
 		return interjection
 	}

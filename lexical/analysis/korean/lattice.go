@@ -2,7 +2,6 @@ package korean
 
 import (
 	"math"
-	"slices"
 )
 
 const (
@@ -15,17 +14,23 @@ const (
 	// by chance: 고속도로 is not 고속도 and 로.
 	longNounChars = 4
 	longNounGain  = 2500
+	// The dictionary is full of rare names, which turn up by chance inside other words,
+	// above all straight after a stray first syllable.
+	innerNameCost = 3000
+	// leadingGrammarCost is for a word that starts with a particle and goes on: 을지로.
+	leadingGrammarCost = 3000
 	// beam drops a reading that costs this much more than the best one ending at the same place.
 	beam = 9000
 )
 
 // Lattice is one goroutine's working memory. Its zero value is ready.
 type Lattice struct {
-	endingAt [MaxWordBytes/CharBytes + 1][]node
-	found    spellings
-	path     []node
-	pieces   []piece
-	out      []Morpheme
+	endingAt   [MaxWordBytes/CharBytes + 1][]node
+	found      spellings
+	readings   []reading
+	path       []node
+	pieces     []piece
+	out, other []Morpheme
 }
 
 // node is a reading of word[start:end], with the cheapest way to reach it.
@@ -41,14 +46,15 @@ type node struct {
 
 func (n node) chars() int { return int(n.end-n.start) / CharBytes }
 
-// bestPath leaves the cheapest reading of word in l.path (Viterbi).
-func (s *Segmenter) bestPath(l *Lattice, d *dictionary, word []byte, after Context) {
+// fill finds the cheapest way to each morpheme that the word may hold (Viterbi).
+func (s *Segmenter) fill(l *Lattice, d *dictionary, word []byte, after Context) {
 	chars := len(word) / CharBytes
 	d.findSpellings(&l.found, word)
 	for i := range chars + 1 {
 		l.endingAt[i] = l.endingAt[i][:0]
 	}
 	l.endingAt[0] = append(l.endingAt[0], node{right: rightIDs[after]})
+	_, isTail := tailAt(word, 0)
 	for start := 0; start < len(word); start += CharBytes {
 		before := prune(l.endingAt[start/CharBytes])
 		if len(before) == 0 {
@@ -68,8 +74,17 @@ func (s *Segmenter) bestPath(l *Lattice, d *dictionary, word []byte, after Conte
 			for id, more := spelling.entry, true; more; id++ {
 				more = d.entries[id].hasHomonym
 				e, adjust := &d.entries[id], int32(0)
-				if length == len(word) && length >= longNounChars*CharBytes && e.tag == noun && e.parts != 0 {
+				switch {
+				case start > 0:
+					if e.tag == name && start == CharBytes {
+						adjust = 3 * innerNameCost
+					} else if e.tag == name {
+						adjust = innerNameCost
+					}
+				case length >= longNounChars*CharBytes && e.tag.isNoun() && e.parts != 0:
 					adjust = -longNounGain
+				case e.tag.isGrammar() && after == AfterSpace && length < len(word) && !isTail:
+					adjust = leadingGrammarCost
 				}
 				add(e, length, adjust, false)
 			}
@@ -84,17 +99,6 @@ func (s *Segmenter) bestPath(l *Lattice, d *dictionary, word []byte, after Conte
 			add(&e, n*CharBytes, unknownCharCost*int32(n-1), false)
 		}
 	}
-
-	// The word ends as if a noun followed. The end of a sentence would want a
-	// verb ending there, and split nouns to find one.
-	_, at := d.cheapest(l.endingAt[chars], nounLeft)
-	l.path = l.path[:0]
-	for end := chars; end > 0; {
-		n := l.endingAt[end][at]
-		l.path = append(l.path, n)
-		end, at = int(n.start)/CharBytes, n.previous
-	}
-	slices.Reverse(l.path)
 }
 
 // rightIDs gives each context as the morpheme that it behaves like.
@@ -117,7 +121,7 @@ func prune(nodes []node) []node {
 
 // cheapest picks the node that a morpheme with this left id best follows.
 func (d *dictionary) cheapest(before []node, left uint16) (total int32, index uint16) {
-	costs := d.connections[int(left)*d.rightIDs:][:d.rightIDs]
+	costs := d.connectionsTo(left)
 	best := int64(math.MaxInt64)
 	for i := range before {
 		best = min(best, int64(before[i].total+int32(costs[before[i].right]))<<16|int64(i))

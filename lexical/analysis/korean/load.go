@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"sync"
 	"unsafe"
@@ -136,13 +137,14 @@ func (d *dictionary) readEntries(r io.Reader) error {
 
 func (d *dictionary) readTags(r io.Reader) error {
 	table, err := dict.ReadPOSTable(r)
-	tags := make([]tag, len(table.NameList))
-	for i, name := range table.NameList {
-		first, _, _ := bytes.Cut([]byte(name), []byte("+"))
-		tags[i] = parseTag(first)
+	firsts, lasts := make([]tag, len(table.NameList)), make([]tag, len(table.NameList))
+	for i, joined := range table.NameList {
+		tags := bytes.Split([]byte(joined), []byte("+"))
+		firsts[i], lasts[i] = parseTag(tags[0]), parseTag(tags[len(tags)-1])
 	}
+	d.lastTags = make([]tag, math.MaxUint16+1)
 	for i, pos := range table.POSs {
-		d.entries[i].tag = tags[pos[0]]
+		d.entries[i].tag, d.lastTags[d.entries[i].right] = firsts[pos[0]], lasts[pos[0]]
 	}
 	return err
 }

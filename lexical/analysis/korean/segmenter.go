@@ -48,8 +48,9 @@ type Morpheme uint64
 
 const (
 	extraFlag Morpheme = 1 << (16 + iota)
-	questionFlag
+	fillerFlag
 	userFlag
+	doubtFlag
 )
 
 func newMorpheme(start, end uint8) Morpheme { return Morpheme(start) | Morpheme(end)<<8 }
@@ -63,8 +64,11 @@ func (m Morpheme) End() int { return int(uint8(m >> 8)) }
 // Extra reports whether this is a second reading, stacked on the morpheme before it.
 func (m Morpheme) Extra() bool { return m&extraFlag != 0 }
 
-// Question reports whether this is a word such as 무엇 or 언제.
-func (m Morpheme) Question() bool { return m&questionFlag != 0 }
+// Doubtful reports whether this is an Extra that a row may be found by, but a query should not look for.
+func (m Morpheme) Doubtful() bool { return m&doubtFlag != 0 }
+
+// Filler reports whether this says nothing of what a query is after, as 무엇 and 언제 do not.
+func (m Morpheme) Filler() bool { return m&fillerFlag != 0 }
 
 // Segmenter is safe for concurrent use.
 type Segmenter struct {
