@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,15 +39,47 @@ func (c textCell) String() string {
 	return name
 }
 
-// textSuite has these parts, for --only: gcide, nsmc and (with --large) gcide-1m
-// against Lucene; nori; and through SQL, opensearch, gin, churn and nsmc-sql.
+// The names that --only takes in the text suite: any parts, on any data sets.
+var (
+	textParts = []string{"lucene", "nori", "opensearch", "gin", "churn", "reviews"}
+	textSets  = []string{"gcide", "nsmc", "gcide-1m"}
+)
+
+// wantsAmong is like wants, for one of several kinds of name. If --only has no
+// name of the kind, all of them run.
+func (h *harness) wantsAmong(kind []string, name string) bool {
+	return h.wants(name) || !slices.ContainsFunc(kind, h.wants)
+}
+
+// eachTextSet loads the wanted data sets, one at a time.
+func (h *harness) eachTextSet(work func(*textSet) error) error {
+	for i, load := range []func(*harness) (*textSet, error){loadGCIDE, loadNSMC, loadEnlargedGCIDE} {
+		if name := textSets[i]; !h.wantsAmong(textSets, name) || name == "gcide-1m" && !h.Large {
+			continue
+		}
+		set, err := load(h)
+		if err == nil {
+			err = work(set)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", textSets[i], err)
+		}
+	}
+	return nil
+}
+
 func textSuite(h *harness) error {
-	if h.wants("gcide") || h.wants("nsmc") || h.wants("gcide-1m") && h.Large {
+	for _, name := range h.Only {
+		if known := slices.Concat(textParts, textSets); !slices.Contains(known, name) {
+			return fmt.Errorf("--only takes %s, not %s", strings.Join(known, ", "), name)
+		}
+	}
+	if h.wantsAmong(textParts, "lucene") {
 		if err := withLucene(h, "Driver.java", nil, func(l *lucene) error { return compareWithLucene(h, l) }); err != nil {
 			return err
 		}
 	}
-	if h.wants("nori") {
+	if h.wantsAmong(textParts, "nori") && h.wantsAmong(textSets, "nsmc") {
 		if err := compareWithNori(h); err != nil {
 			return fmt.Errorf("nori: %w", err)
 		}
@@ -62,26 +95,9 @@ func compareWithLucene(h *harness, l *lucene) error {
 	if err != nil {
 		return err
 	}
-	for _, source := range []struct {
-		wanted bool
-		load   func(*harness) (*textSet, error)
-	}{
-		{h.wants("gcide"), loadGCIDE},
-		{h.wants("nsmc"), func(h *harness) (*textSet, error) { return loadNSMC(h, simple) }},
-		{h.wants("gcide-1m") && h.Large, loadEnlargedGCIDE},
-	} {
-		if !source.wanted {
-			continue
-		}
-		set, err := source.load(h)
-		if err != nil {
-			return err
-		}
-		if err := (&textRun{h: h, set: set, analyzer: simple, lucene: l}).run(); err != nil {
-			return fmt.Errorf("%s: %w", set.name, err)
-		}
-	}
-	return nil
+	return h.eachTextSet(func(set *textSet) error {
+		return (&textRun{h: h, set: set, analyzer: simple, lucene: l}).run()
+	})
 }
 
 // textRun compares the engines on one data set.
@@ -174,7 +190,10 @@ func (r *textRun) checkResults(cell textCell, index *lexical.Index, queries []le
 
 // compareSearches returns how many times faster than Lucene dowse is.
 func (r *textRun) compareSearches(cell textCell) (float64, error) {
-	const passes = 3 // timed in each round, after one that refills the caches
+	passes := 3 // timed in each round, after one that refills the caches
+	if r.set.large {
+		passes = 1
+	}
 	index, queries := r.prepare(cell)
 	if err := r.lucene.load(cell, r.set.queries[cell.kind]); err != nil {
 		return 0, err

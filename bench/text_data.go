@@ -21,6 +21,7 @@ type textSet struct {
 	name    string
 	docs    []string
 	queries map[string][]string // by kind: short, long, and, phrase
+	large   bool                // one timing of it is long enough to be steady
 }
 
 // termsOf returns the terms that the analyzer requires of text, leaving out any
@@ -131,7 +132,7 @@ func loadEnlargedGCIDE(h *harness) (*textSet, error) {
 		}
 		docs[i] = strings.Join(paragraphs, " ")
 	}
-	set.name, set.docs = "gcide-1m", docs
+	set.name, set.docs, set.large = "gcide-1m", docs, true
 	return set, nil
 }
 
@@ -145,10 +146,11 @@ func loadReviews(h *harness) (reviews []string, err error) {
 
 // loadNSMC has reviews as morphemes. Its long queries are TyDi QA's questions;
 // the others are the first two or three morphemes of some reviews.
-func loadNSMC(h *harness, simple *analysis.Analyzer) (*textSet, error) {
+func loadNSMC(h *harness) (*textSet, error) {
 	const queries = 300
 	auto, err := analysis.New(analysis.Default, analysis.Options{})
-	if err != nil {
+	simple, simpleErr := analysis.New("simple", analysis.Options{})
+	if err = errors.Join(err, simpleErr); err != nil {
 		return nil, err
 	}
 	var t analysis.Tokens

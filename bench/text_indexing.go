@@ -39,7 +39,9 @@ func (r *textRun) compareIndexing() error {
 	var enc lexical.Encoded
 	var theirTotal int
 	few := *r.h // a run is long enough to be steady
-	few.Rounds = min(few.Rounds, 3)
+	if few.Rounds = min(few.Rounds, 3); r.set.large {
+		few.Rounds = 1
+	}
 	times, err := few.interleave(func() (took time.Duration, err error) {
 		enc, took, err = timeIndexing(r.analyzer, r.set.docs)
 		return took, err

@@ -22,6 +22,7 @@ type openSearch struct {
 	*server
 	client http.Client
 	answer bytes.Buffer
+	warm   bool
 }
 
 func startOpenSearch(h *harness) (*openSearch, error) {
@@ -103,43 +104,51 @@ func (o *openSearch) send(method, path string, body []byte) error {
 	return errors.Join(err, response.Body.Close())
 }
 
-// load makes one shard of one segment. The documents need no JSON escapes.
+// load makes one shard of one segment, which holds only what the searches read.
 func (o *openSearch) load(docs []string) error {
 	const batch = 10_000
-	err := o.send("PUT", "/gcide", []byte(`{
-		"settings": {"number_of_shards": 1, "number_of_replicas": 0, "refresh_interval": -1, "index.requests.cache.enable": false},
-		"mappings": {"properties": {"id": {"type": "integer"}, "body": {"type": "text", "analyzer": "whitespace"}}}}`))
+	err := o.send("PUT", "/docs", []byte(`{
+		"settings": {"number_of_shards": 1, "number_of_replicas": 0, "refresh_interval": -1,
+			"index.requests.cache.enable": false, "index.translog.durability": "async"},
+		"mappings": {"_source": {"enabled": false, "recovery_source_enabled": false},
+			"properties": {"id": {"type": "integer"}, "body": {"type": "text", "analyzer": "whitespace", "index_options": "freqs"}}}}`))
 	for from := 0; from < len(docs) && err == nil; from += batch {
 		var body []byte
 		for id := from; id < min(from+batch, len(docs)); id++ {
-			body = fmt.Appendf(body, "{\"index\":{}}\n{\"id\":%d,\"body\":%q}\n", id, docs[id])
+			body = fmt.Appendf(body, "{\"index\":{}}\n{\"id\":%d,\"body\":%s}\n", id, jsonString(docs[id]))
 		}
-		err = o.send("POST", "/gcide/_bulk?filter_path=errors", body)
+		err = o.send("POST", "/docs/_bulk?filter_path=errors", body)
 	}
-	if err != nil {
-		return err
+	for _, step := range []string{"_refresh", "_forcemerge?max_num_segments=1", "_refresh"} {
+		if err == nil {
+			err = o.send("POST", "/docs/"+step, nil)
+		}
 	}
-	return errors.Join(o.send("POST", "/gcide/_forcemerge?max_num_segments=1", nil), o.send("POST", "/gcide/_refresh", nil))
+	return err
+}
+
+func (o *openSearch) drop() error { return o.send("DELETE", "/docs", nil) }
+
+func jsonString(text string) []byte {
+	quoted, _ := json.Marshal(text) // a string cannot fail
+	return quoted
 }
 
 // search takes ids from doc values, which is quicker than reading _id, and counts no total.
 func (o *openSearch) search(query string, k int) error {
-	return o.send("POST", "/gcide/_search", fmt.Appendf(nil,
-		`{"size":%d,"track_total_hits":false,"stored_fields":"_none_","docvalue_fields":["id"],"query":{"match":{"body":%q}}}`, k, query))
+	return o.send("POST", "/docs/_search", fmt.Appendf(nil,
+		`{"size":%d,"track_total_hits":false,"stored_fields":"_none_","docvalue_fields":["id"],"query":{"match":{"body":%s}}}`, k, jsonString(query)))
 }
 
 // compareWithOpenSearch times OpenSearch only up to receiving its JSON, unparsed.
-func (w *wireRun) compareWithOpenSearch() (err error) {
-	const warmUp = 30 * time.Second
-	fmt.Println("\ngcide through SQL, against OpenSearch over HTTP")
-	o, err := startOpenSearch(w.h)
-	if err != nil {
-		return err
+func (w *wireRun) compareWithOpenSearch() error {
+	fmt.Printf("\n%s through SQL, against OpenSearch over HTTP\n", w.set.name)
+	// Java compiles the code once, and then has only to adjust it to other data.
+	o, warmUp := w.openSearch, 30*time.Second
+	if o.warm {
+		warmUp = 5 * time.Second
 	}
-	defer func() { err = errors.Join(err, o.stop()) }()
-	if err := o.load(w.set.docs); err != nil {
-		return err
-	}
+	o.warm = true
 	theirs := func(cell textCell) func() (time.Duration, error) {
 		return timeEach(w.set.queries[cell.kind], func(query string) error { return o.search(query, cell.k) })
 	}
@@ -154,7 +163,7 @@ func (w *wireRun) compareWithOpenSearch() (err error) {
 		}
 	}
 	for _, cell := range rankedCells {
-		ours := timeSQL(w.conn, matchSQL("id", "gcide", cell.k), w.set.queries[cell.kind])
+		ours := timeSQL(w.conn, matchSQL("id", "docs", cell.k), w.set.queries[cell.kind])
 		if err := w.compare(cell, 5, ours, theirs(cell)); err != nil {
 			return err
 		}
@@ -174,7 +183,7 @@ func (w *wireRun) checkScores(o *openSearch, query string) error {
 	if err := o.search(query, 10); err != nil {
 		return err
 	}
-	rows, _ := w.conn.Query(context.Background(), matchSQL("score::real", "gcide", 10), query) // rows carry the error
+	rows, _ := w.conn.Query(context.Background(), matchSQL("score::real", "docs", 10), query) // rows carry the error
 	ours, err := pgx.CollectRows(rows, pgx.RowTo[float32])
 	if err := errors.Join(err, json.Unmarshal(o.answer.Bytes(), &answer)); err != nil {
 		return err

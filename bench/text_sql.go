@@ -16,42 +16,80 @@ import (
 const simpleAnalyzer = "analyzer = 'simple'"
 
 // textThroughSQL times prepared statements from one client over loopback TCP.
+// Every server gets the same terms: on nsmc, the morphemes that dowse finds.
 func textThroughSQL(h *harness) error {
-	onGCIDE := h.wants("opensearch") || h.wants("gin") || h.wants("churn")
-	if !onGCIDE && !h.wants("nsmc-sql") {
+	wants := func(part string) bool { return h.wantsAmong(textParts, part) }
+	compares, reviews := slices.ContainsFunc([]string{"opensearch", "gin", "churn"}, wants), wants("reviews") && h.wantsAmong(textSets, "nsmc")
+	if !compares && !reviews {
 		return nil
 	}
 	return withDowse(h, func(dowse *server, conn *pgx.Conn) (err error) {
-		w := &wireRun{h: h, dowse: dowse, conn: conn}
-		if onGCIDE {
-			if w.set, err = loadGCIDE(h); err != nil {
-				return err
-			}
-			if err := loadTexts(conn, "gcide", simpleAnalyzer, w.set.docs); err != nil {
+		w := &wireRun{h: h, dowse: dowse, conn: conn, churns: wants("churn")}
+		if reviews {
+			if err := w.searchReviews(); err != nil || !compares {
 				return err
 			}
 		}
-		for _, part := range []struct {
-			name string
-			run  func() error
-		}{{"opensearch", w.compareWithOpenSearch}, {"gin", w.compareWithGIN}, {"churn", w.churn}, {"nsmc-sql", w.searchReviews}} {
-			if !h.wants(part.name) {
-				continue
+		if wants("opensearch") {
+			if w.openSearch, err = startOpenSearch(h); err != nil {
+				return err
 			}
-			if err := part.run(); err != nil {
-				return fmt.Errorf("%s: %w", part.name, err)
-			}
+			defer func() { err = errors.Join(err, w.openSearch.stop()) }()
 		}
-		return nil
+		if wants("gin") {
+			if w.postgres, err = h.startPostgres(); err != nil {
+				return err
+			}
+			defer func() { err = errors.Join(err, w.postgres.stop()) }()
+		}
+		return h.eachTextSet(w.run)
 	})
 }
 
-// wireRun is a dowse server that holds GCIDE.
+// wireRun is a dowse server and its peers, which hold one data set at a time.
 type wireRun struct {
 	h     *harness
 	set   *textSet
 	dowse *server
 	conn  *pgx.Conn
+
+	// What is not wanted is nil or false.
+	openSearch *openSearch
+	postgres   *server
+	churns     bool
+}
+
+func (w *wireRun) run(set *textSet) error {
+	w.set = set
+	type part struct{ load, compare, drop func() error }
+	dropper := func(s *server, table string) func() error {
+		return func() error { return s.exec("DROP TABLE " + table) }
+	}
+	parts := []part{{
+		func() error { return loadTexts(w.conn, "docs", simpleAnalyzer, set.docs) }, func() error { return nil }, dropper(w.dowse, "docs"),
+	}}
+	if o := w.openSearch; o != nil {
+		parts = append(parts, part{func() error { return o.load(set.docs) }, w.compareWithOpenSearch, o.drop})
+	}
+	if w.postgres != nil {
+		parts = append(parts, part{w.loadGIN, w.compareWithGIN, dropper(w.postgres, "docs")})
+	}
+	if w.churns {
+		parts = append(parts, part{w.loadBusy, w.churn, dropper(w.dowse, "busy")})
+	}
+	// Loading is not timed, so the servers do it side by side.
+	var loading errgroup.Group
+	for _, p := range parts {
+		loading.Go(p.load)
+	}
+	err := loading.Wait()
+	for i := 0; i < len(parts) && err == nil; i++ {
+		err = parts[i].compare()
+	}
+	for i := 0; i < len(parts) && err == nil; i++ {
+		err = parts[i].drop()
+	}
+	return err
 }
 
 func withDowse(h *harness, work func(*server, *pgx.Conn) error) error {
@@ -147,54 +185,25 @@ func (w *wireRun) warmInterleave(sides ...func() (time.Duration, error)) ([]time
 func (w *wireRun) compare(cell textCell, goal float64, ours, theirs func() (time.Duration, error)) error {
 	times, err := w.warmInterleave(ours, theirs)
 	if err == nil {
-		w.h.atLeast(fmt.Sprintf("%v (%d µs against %d)", cell, times[0].Microseconds(), times[1].Microseconds()),
-			float64(times[1])/float64(times[0]), goal, "x")
+		w.report(cell.String(), times, goal)
 	}
 	return err
 }
 
-// compareWithGIN gives Postgres a stored tsvector, so that ranking parses no text.
-func (w *wireRun) compareWithGIN() error {
-	fmt.Println("\ngcide through SQL, against Postgres's GIN with ts_rank")
-	postgres, err := w.h.startPostgres()
-	if err != nil {
-		return err
-	}
-	err = withConnection(postgres, func(conn *pgx.Conn) error {
-		err := copyTexts(conn, "gcide", w.set.docs,
-			[]string{"CREATE TABLE gcide (id int, body text, terms tsvector GENERATED ALWAYS AS (to_tsvector('simple', body)) STORED)"},
-			[]string{"CREATE INDEX ON gcide USING gin (terms)", "VACUUM ANALYZE gcide"})
-		if err != nil {
-			return err
-		}
-		const ranked = `SELECT id FROM gcide WHERE terms @@ $1::text::tsquery ORDER BY ts_rank(terms, $1::text::tsquery) DESC LIMIT 10`
-		// Postgres ranks every match, which is slow enough to call for fewer queries.
-		for _, c := range []struct {
-			kind  string
-			count int
-		}{{"short", 100}, {"long", 6}} {
-			queries, anyWord := w.set.queries[c.kind][:c.count], []string(nil)
-			for _, query := range queries {
-				anyWord = append(anyWord, strings.ReplaceAll(query, " ", " | "))
-			}
-			ours := timeSQL(w.conn, matchSQL("id", "gcide", 10), queries)
-			if err := w.compare(textCell{c.kind, 10, 1}, 20, ours, timeSQL(conn, ranked, anyWord)); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return errors.Join(err, postgres.stop())
+func (w *wireRun) report(what string, times []time.Duration, goal float64) {
+	w.h.atLeast(fmt.Sprintf("%s (%d µs against %d)", what, times[0].Microseconds(), times[1].Microseconds()),
+		float64(times[1])/float64(times[0]), goal, "x")
+}
+
+func (w *wireRun) loadBusy() error {
+	return withConnection(w.dowse, func(conn *pgx.Conn) error { return loadTexts(conn, "busy", simpleAnalyzer, w.set.docs) })
 }
 
 // churn compares the settled table with a copy that has lost a tenth of its
 // rows, and takes single-row updates from another client while it is searched.
 func (w *wireRun) churn() error {
 	const writePeriod = 2 * time.Millisecond
-	fmt.Println("\ngcide through SQL, a tenth deleted and updates going on, against the settled table")
-	if err := loadTexts(w.conn, "busy", simpleAnalyzer, w.set.docs); err != nil {
-		return err
-	}
+	fmt.Printf("\n%s through SQL, a tenth deleted and updates going on, against the settled table\n", w.set.name)
 	if err := w.dowse.exec("DELETE FROM busy WHERE id % 10 = 0"); err != nil {
 		return err
 	}
@@ -221,7 +230,7 @@ func (w *wireRun) churn() error {
 				stop()
 				return took, errors.Join(err, writing.Wait())
 			}
-			if err := w.compare(cell, 0.5, busy, timeSQL(w.conn, matchSQL("id", "gcide", cell.k), queries)); err != nil {
+			if err := w.compare(cell, 0.5, busy, timeSQL(w.conn, matchSQL("id", "docs", cell.k), queries)); err != nil {
 				return err
 			}
 		}
