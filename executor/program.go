@@ -51,8 +51,9 @@ type Program struct {
 	ended    bool
 	accounts []*memory.Account
 	cleanups []func()
-	notices  []*sqlerr.Error // of the plan, told by the first execution
-	keys     *keyChecker     // nil until a write meets a foreign key
+	notices  []*sqlerr.Error             // of the plan, told by the first execution
+	words    map[wordsKey]function.Words // that highlight has asked for in this execution
+	keys     *keyChecker                 // nil until a write meets a foreign key
 }
 
 // Compile prepares a plan for running.
@@ -72,7 +73,7 @@ func (p *Program) Open(env *Env) error {
 
 func (p *Program) attach(env *Env) {
 	p.env, p.ended = *env, false
-	p.frame.Context, p.frame.Params = env.Context, env.Params
+	p.frame.Context, p.frame.Params, p.frame.Indexes = env.Context, env.Params, p
 	for _, account := range p.accounts {
 		account.Budget = env.Budget
 	}
@@ -109,6 +110,7 @@ func (p *Program) release() {
 		account.Clear()
 	}
 	p.frame.Embeddings.Close()
+	p.words = nil
 	p.env, p.frame.Params = Env{}, nil
 }
 

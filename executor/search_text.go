@@ -15,7 +15,6 @@ import (
 	"dowse/sql/expr"
 	"dowse/sql/parser"
 	"dowse/sql/types"
-	"dowse/txn"
 )
 
 // The values of MATCH's arguments, the default first.
@@ -61,7 +60,6 @@ type textSource struct {
 	state       *search.State // nil until the table has been scanned
 	scans       bool
 	analyzer    *analysis.Analyzer
-	synonyms    *lexical.Synonyms
 	fields      []int
 	columns     []search.TextColumn
 	restriction restriction
@@ -212,11 +210,12 @@ func (t *textRanker) parse(w *search.Searcher) error {
 		if err := t.scan(s); err != nil {
 			return err
 		}
-		if err := t.loadSynonyms(s); err != nil {
+		synonyms, err := t.synonymsOf(s.Index, s.Synonyms, s.state, s.analyzer)
+		if err != nil {
 			return err
 		}
 		options.K1, options.B = float32(t.args.number("k1", s.K1, 0, search.MaxK1)), float32(t.args.number("b", s.B, 0, 1))
-		options.Synonyms = s.synonyms
+		options.Synonyms = synonyms
 		state, err := t.visibleState(s.state, &s.restriction)
 		if err != nil {
 			return err
@@ -243,34 +242,6 @@ func (t *textRanker) scan(s *textSource) (err error) {
 		}
 	}
 	return err
-}
-
-// loadSynonyms reads a source's synonyms, unless their table is as it was.
-func (t *textRanker) loadSynonyms(s *textSource) error {
-	if s.Synonyms == "" {
-		return nil
-	}
-	view := t.env.View
-	table, err := search.SynonymTable(view.Catalog(), s.Index, s.Synonyms)
-	if err != nil {
-		return err
-	}
-	// As a view does, an index reads with its owner's rights.
-	if table.Owner != s.Owner && !catalog.RightsIn(t.env.Context).Of(s.Owner).ReadsEveryRow(table.Table) {
-		return catalog.Denied(table.Table).WithDetail("The owner of index %q must be able to read its synonyms.", s.Name)
-	}
-	s.synonyms, err = s.state.Index().Synonyms(view.Stamp(table.Table), func() ([][]string, error) {
-		return table.Synonyms(t.ctx(), txn.TableRows{View: view, Table: table.Table})
-	})
-	return err
-}
-
-// condition leaves out a filter of policies alone, which the restricted indexes have applied.
-func (t *textRanker) condition() search.Filter {
-	if t.filter == t.permitted {
-		return nil
-	}
-	return t.searchSite.condition()
 }
 
 func (t *textRanker) rank(w *search.Searcher, k int) (hits []search.Hit, err error) {

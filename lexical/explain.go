@@ -121,14 +121,14 @@ func (e *Explanation) total(options *Options) {
 }
 
 // Terms calls found with each term by which the query matches some document,
-// for highlighting. A phrase's terms count only if the phrase matches. If prefix
-// is set, every term that begins with term matches.
-func (s *Searcher) Terms(ctx context.Context, index *Index, query *Query, found func(term []byte, prefix bool)) error {
+// for highlighting: its bigrams, or else its words. A phrase's terms count only if
+// the phrase matches. If prefix is set, every term that begins with term matches.
+func (s *Searcher) Terms(ctx context.Context, index *Index, query *Query, bigrams bool, found func(term []byte, prefix bool)) error {
 	if err := s.begin(ctx, index, query, false); err != nil {
 		return err
 	}
 	for _, u := range s.units {
-		if u.occur == mustNot || query.clauses[u.clause].bigram {
+		if u.occur == mustNot || query.clauses[u.clause].bigram != bigrams {
 			continue
 		}
 		for _, l := range within(s.leaves, u.leaves) {

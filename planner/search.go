@@ -1,12 +1,9 @@
 package planner
 
 import (
-	"cmp"
 	"slices"
 
-	"dowse/search"
 	"dowse/sql/bound"
-	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/function"
 	"dowse/sql/types"
@@ -61,36 +58,8 @@ func (p *planner) lower(node bound.Node, demand Demand) bound.Node {
 func (p *planner) lowerBelow(node bound.Node, demand Demand) bound.Node {
 	return node.Map(bound.Mapper{
 		MapInput: func(input bound.Node) bound.Node { return p.lower(input, demand) },
-		MapExpr:  func(e *expr.Expr) *expr.Expr { return bound.MapQueries(e, p.planSearches).Rewrite(p.withIndexAnalyzer) },
+		MapExpr:  func(e *expr.Expr) *expr.Expr { return bound.MapQueries(e, p.planSearches).Rewrite(p.withHighlightIndex) },
 	})
-}
-
-// withIndexAnalyzer makes a call of highlight that names no analyzer read the
-// text as its column's index does.
-func (p *planner) withIndexAnalyzer(e *expr.Expr) *expr.Expr {
-	if e.Func == nil || e.Func.Name != "highlight" || !expr.Equal(e.Args[function.HighlightAnalyzer], expr.NewConst(types.Text, types.Value{})) {
-		return e
-	}
-	var scan *bound.Scan
-	e.Args[0].Walk(func(part *expr.Expr) {
-		if part.Kind == expr.Column {
-			scan = cmp.Or(scan, p.origins[part.ID].scan)
-		}
-	})
-	if scan == nil {
-		return e
-	}
-	for _, index := range p.searchIndexes(scan, nil) {
-		isKey := func(key catalog.IndexKey) bool {
-			return expr.Equal(onScan(scan, key.Expr).Uncast(), e.Args[0].Uncast())
-		}
-		if options, err := search.TextOptionsOf(index); err == nil && index.Method == catalog.BM25 && slices.ContainsFunc(index.Keys, isKey) {
-			args := slices.Clone(e.Args)
-			args[function.HighlightAnalyzer] = expr.NewConst(types.Text, types.Value{Str: options.Analyzer})
-			return withArgs(e, args)
-		}
-	}
-	return e
 }
 
 func demandOf(limit *bound.Limit) Demand {

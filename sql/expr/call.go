@@ -24,6 +24,7 @@ type call struct {
 func newCall(frame *Frame, fn *function.Func, args []Evaluator, result *types.Type) *call {
 	c := &call{frame: frame, fn: fn, args: args, out: types.Column{Type: result}}
 	c.call.Args, c.call.Out, c.call.Embeddings = make([]*types.Column, len(args)), &c.out, &frame.Embeddings
+	c.call.Indexes = &frame.Indexes
 	return c
 }
 

@@ -26,6 +26,8 @@ type Frame struct {
 	Outer []types.Value
 	// Embeddings are the calls of models since the owner last closed them.
 	Embeddings function.Embeddings
+	// Indexes is nil unless a plan is running.
+	Indexes function.TextIndexes
 }
 
 // Compiler turns expressions into evaluators that read its Frame.

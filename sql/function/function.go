@@ -114,6 +114,8 @@ type Call struct {
 	State any
 	// Embeddings are the execution's.
 	Embeddings *Embeddings
+	// Indexes are the running plan's, or point to nil.
+	Indexes *TextIndexes
 
 	arena  []byte         // see keep
 	buffer []byte         // see scratch
