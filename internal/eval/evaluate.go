@@ -52,12 +52,17 @@ type Result struct {
 	Estimates []Estimate  `json:"estimates"`
 	Scores    [][]float64 `json:"scores"`
 	MedianMS  float64     `json:"median_ms"`
-	// Differences are from the search named Baseline.
-	Baseline    string       `json:"baseline,omitempty"`
-	Differences []Difference `json:"differences,omitempty"`
+	// Comparisons are with the first search, and for a tuned one with its own defaults too.
+	Comparisons []Comparison `json:"comparisons,omitempty"`
 	// Trials, of a tuned search, begin with the setting that was chosen.
 	Trials   []Trial    `json:"trials,omitempty"`
 	Rankings [][]string `json:"-"`
+}
+
+// Comparison has a result's differences from another, one for each metric.
+type Comparison struct {
+	Baseline    string       `json:"baseline"`
+	Differences []Difference `json:"differences"`
 }
 
 type evaluation struct {
@@ -174,11 +179,11 @@ func (e *evaluation) run(ctx context.Context, searches []*statement, queries []Q
 		e.note("With fewer than %d queries, the intervals are narrower than they should be.", fewQueries)
 	}
 	for _, s := range searches {
-		err := e.addResult(ctx, s, queries, Result{Name: s.Name}, 0)
+		err := e.addResult(ctx, s, queries, Result{Name: s.Name})
 		if err == nil && e.Sweep && s.knobs != nil {
 			tuned := Result{Name: s.Name + "-tuned"}
 			if tuned.Trials, err = e.tune(ctx, s, tuning); err == nil {
-				err = e.addResult(ctx, s, queries, tuned, len(report.Results)-1)
+				err = e.addResult(ctx, s, queries, tuned)
 			}
 		}
 		if err != nil {
@@ -205,9 +210,8 @@ func (e *evaluation) tune(ctx context.Context, s *statement, queries []Query) ([
 	})
 }
 
-// addResult measures a search at its best trial, if it has any, and compares it
-// with the result at the place baseline.
-func (e *evaluation) addResult(ctx context.Context, s *statement, queries []Query, r Result, baseline int) error {
+// addResult measures a search at its best trial, if it has any.
+func (e *evaluation) addResult(ctx context.Context, s *statement, queries []Query, r Result) error {
 	var setting Setting
 	if r.Trials != nil {
 		setting = r.Trials[0].Setting
@@ -226,15 +230,20 @@ func (e *evaluation) addResult(ctx context.Context, s *statement, queries []Quer
 	}
 	slices.Sort(times)
 	r.MedianMS = times[len(times)/2].Seconds() * 1000
-	for m, metric := range e.Metrics {
+	for _, metric := range e.Metrics {
 		scores := make([]float64, len(queries))
 		for i, q := range queries {
 			scores[i] = metric.Score(r.Rankings[i], e.Judgements[q.ID], e.MinGrade)
 		}
 		r.Scores, r.Estimates = append(r.Scores, scores), append(r.Estimates, estimate(scores, e.Seed))
-		if baseline < len(e.Report.Results) {
-			base := &e.Report.Results[baseline]
-			r.Baseline, r.Differences = base.Name, append(r.Differences, compare(scores, base.Scores[m], e.Seed))
+	}
+	for i, base := range e.Report.Results {
+		if i == 0 || r.Trials != nil && base.Name == s.Name {
+			c := Comparison{Baseline: base.Name}
+			for m := range e.Metrics {
+				c.Differences = append(c.Differences, compare(r.Scores[m], base.Scores[m], e.Seed))
+			}
+			r.Comparisons = append(r.Comparisons, c)
 		}
 	}
 	if r.Trials == nil {

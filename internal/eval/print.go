@@ -41,14 +41,16 @@ func (r *Report) String() string {
 	}
 	if len(r.Results) > 1 {
 		line("\ndifference\t%s\tbetter/worse", strings.Join(r.Metrics, "\t"))
-		for _, result := range r.Results[1:] {
-			cells := result.Name + " - " + result.Baseline
-			for _, d := range result.Differences {
-				if cells += fmt.Sprintf("\t%+.4f [%+.4f, %+.4f]", d.Mean, d.Low, d.High); d.Clear() {
-					cells += " *"
+		for _, result := range r.Results {
+			for _, c := range result.Comparisons {
+				cells := result.Name + " - " + c.Baseline
+				for _, d := range c.Differences {
+					if cells += fmt.Sprintf("\t%+.4f [%+.4f, %+.4f]", d.Mean, d.Low, d.High); d.Clear() {
+						cells += " *"
+					}
 				}
+				line("%s\t%d/%d", cells, c.Differences[0].Better, c.Differences[0].Worse)
 			}
-			line("%s\t%d/%d", cells, result.Differences[0].Better, result.Differences[0].Worse)
 		}
 		line("\n* The interval leaves out 0. better/worse counts queries, by %s.", r.Metrics[0])
 	}
