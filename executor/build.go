@@ -65,6 +65,8 @@ func (b *builder) operatorFor(node bound.Node) operator {
 		return b.lateFilter(n)
 	case *bound.Values:
 		return b.values(n)
+	case *planner.Constants:
+		return b.values(&n.Values)
 	case *bound.Feed:
 		return feed{b.Program}
 	case *bound.Expand:

@@ -74,6 +74,8 @@ func Describe(node bound.Node, printer expr.Printer) (title string, details []st
 		add("Index Cond", n.describeRange(printer))
 	case *Fetch:
 		title = "Fetch from " + TableName(n.Scan)
+	case *Constants:
+		return Describe(&n.Values, printer)
 	case *bound.Values:
 		if title = "Result"; len(n.Outputs) > 0 {
 			title = "Values Scan"

@@ -63,6 +63,9 @@ type TopN struct {
 	Count, Offset *expr.Expr
 }
 
+// Constants is a long list of rows with nothing to compute, which no pass need visit.
+type Constants struct{ bound.Values }
+
 // Columns implements bound.Node.
 func (n *Fetch) Columns() []expr.Output { return slices.Concat(n.Input.Columns(), n.Scan.Columns()) }
 
@@ -84,3 +87,7 @@ func (n *HashJoin) Map(m bound.Mapper) bound.Node {
 func (n *TopN) Map(m bound.Mapper) bound.Node {
 	return &TopN{*n.Sort.Map(m).(*bound.Sort), m.Expr(n.Count), m.Expr(n.Offset)}
 }
+
+func (n *Constants) Map(bound.Mapper) bound.Node { return n }
+
+func (n *Constants) estimateRows(*Estimator) float64 { return float64(len(n.Rows)) }
