@@ -11,8 +11,8 @@ import (
 	"dowse/txn"
 )
 
-// upsert is INSERT with ON CONFLICT. It goes a row at a time, since each may
-// conflict with the one before.
+// upsert is INSERT with ON CONFLICT. It acts as if it went a row at a time, since
+// each may conflict with the one before: see upsert_runs.go for where it need not.
 type upsert struct {
 	*Program
 	*insert
@@ -55,17 +55,24 @@ func (u *upsert) next() (*types.Batch, error) {
 		if batch == nil {
 			return nil, err
 		}
-		for i := 0; i < len(batch.Rows); {
-			settled, err := u.try(batch, batch.Rows[i:i+1])
-			if err != nil {
-				return nil, err
-			}
-			if settled {
-				i++
-			}
+		if err := u.write(batch); err != nil {
+			return nil, err
 		}
 	}
 	return u.result, nil
+}
+
+func (u *upsert) writeEach(batch *types.Batch, rows []int32) error {
+	for len(rows) > 0 {
+		settled, err := u.try(batch, rows[:1])
+		if err != nil {
+			return err
+		}
+		if settled {
+			rows = rows[1:]
+		}
+	}
+	return nil
 }
 
 // try inserts one row or handles its conflict. It is not settled if the row in
@@ -77,14 +84,10 @@ func (u *upsert) try(batch *types.Batch, row []int32) (settled bool, err error) 
 	if err != nil {
 		return false, err
 	}
-	u.id.Ints = append(u.id.Ints[:0], id)
 	if inserted {
-		u.ids.Ints[row[0]] = id
-		if err := u.writer.links.changed(nil, batch.Columns, row); err != nil {
-			return false, err
-		}
-		return true, u.report(appendWritten(nil, u.written, &u.ids, batch.Columns), row)
+		return true, u.inserted(batch, row, id)
 	}
+	u.id.Ints = append(u.id.Ints[:0], id)
 	if u.updater == nil {
 		return true, u.checkVisible(view)
 	}
@@ -92,11 +95,28 @@ func (u *upsert) try(batch *types.Batch, row []int32) (settled bool, err error) 
 		return false, sqlerr.New(sqlerr.CardinalityViolation, "ON CONFLICT DO UPDATE command cannot affect row a second time").
 			WithHint("Ensure that no rows proposed for insertion within the same command have duplicate constrained values.")
 	}
+	return u.lockAndUpdate(view, batch, row)
+}
+
+// inserted follows the insertion of rows, whose ids start at first.
+func (u *upsert) inserted(batch *types.Batch, rows []int32, first int64) error {
+	for n, row := range rows {
+		u.ids.Ints[row] = first + int64(n)
+	}
+	if err := u.writer.links.changed(nil, batch.Columns, rows); err != nil {
+		return err
+	}
+	return u.report(&u.ids, batch.Columns, rows)
+}
+
+// lockAndUpdate updates the rows in u.id, which are in the way of the given ones,
+// unless any of them has changed since the view.
+func (u *upsert) lockAndUpdate(view *txn.View, batch *types.Batch, rows []int32) (settled bool, err error) {
 	states, err := u.env.Tx.LockRows(u.ctx(), view, u.writer.table, u.id.Ints, bound.ForNoKeyUpdate, bound.Wait, nil)
-	if err != nil || states[0] != txn.Unchanged {
+	if err != nil || slices.ContainsFunc(states, func(s txn.RowState) bool { return s != txn.Unchanged }) {
 		return false, err
 	}
-	rowset.Gather(u.excluded.Columns, appendWritten(nil, u.conflict.Excluded, &u.ids, batch.Columns), row)
+	rowset.Gather(u.excluded.Columns, appendWritten(nil, u.conflict.Excluded, &u.ids, batch.Columns), rows)
 	return true, u.update(view)
 }
 
@@ -106,7 +126,7 @@ func (u *upsert) checkVisible(view *txn.View) error {
 		return nil
 	}
 	found, err := u.existing.Fetch(view, u.id.Ints)
-	if err == nil && len(found.Rows) == 0 {
+	if err == nil && len(found.Rows) < len(u.id.Ints) {
 		return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access due to concurrent update")
 	}
 	return err
@@ -114,11 +134,11 @@ func (u *upsert) checkVisible(view *txn.View) error {
 
 func (u *upsert) update(view *txn.View) error {
 	if u.reach != nil {
-		stored := u.updater.old
-		if err := stored.read(u.reach.reads(), u.id, types.FirstRows(1)); err != nil {
+		stored, all := u.updater.old, types.FirstRows(len(u.id.Ints))
+		if err := stored.read(u.reach.reads(), u.id, all); err != nil {
 			return err
 		}
-		if err := u.reach.test(stored.row, types.FirstRows(1)); err != nil {
+		if err := u.reach.test(stored.row, all); err != nil {
 			return err
 		}
 	}
@@ -134,15 +154,15 @@ func (u *upsert) update(view *txn.View) error {
 	if err := u.updater.apply(input, u.id, rows); err != nil {
 		return err
 	}
-	return u.report(appendWritten(nil, u.written, u.id, u.updater.row), rows)
+	return u.report(u.id, u.updater.row, rows)
 }
 
-// report adds the row just written, whose id is u.id, to the result.
-func (u *upsert) report(written []*types.Column, row []int32) error {
-	for i, column := range u.result.Columns {
-		column.AppendRows(written[i], row)
+// report adds the rows just written to the result.
+func (u *upsert) report(ids *types.Column, columns []*types.Column, rows []int32) error {
+	for i, column := range appendWritten(nil, u.written, ids, columns) {
+		u.result.Columns[i].AppendRows(column, rows)
 	}
-	u.result.Rows = types.FirstRows(len(u.result.Rows) + 1)
-	_, err := u.touched.Add([]*types.Column{u.id}, types.FirstRows(1))
+	u.result.Rows = types.FirstRows(len(u.result.Rows) + len(rows))
+	_, err := u.touched.Add([]*types.Column{ids}, rows)
 	return err
 }

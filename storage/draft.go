@@ -57,10 +57,20 @@ func (d Draft) Bytes() (size int64) {
 // With returns the draft with copies of more writes, which must be sorted by key
 // and distinct.
 func (d Draft) With(space Space, entries []Entry) Draft {
-	if len(entries) == 0 {
+	size := 0
+	for _, e := range entries {
+		size += len(e.Key) + len(e.Value)
+	}
+	return d.WithEach(space, len(entries), size, func(i int) Entry { return entries[i] })
+}
+
+// WithEach is With for writes that are asked for in turn, and whose keys and values
+// have about size bytes in all.
+func (d Draft) WithEach(space Space, count, size int, entry func(i int) Entry) Draft {
+	if count == 0 {
 		return d
 	}
-	runs, top := d.runs(space), newRun(entries)
+	runs, top := d.runs(space), newRun(count, size, entry)
 	for n := len(runs); n > 0 && runs[n-1].absorbs(top); n-- {
 		runs, top = runs[:n-1], mergeRuns(runs[n-1], top)
 	}

@@ -33,13 +33,11 @@ const placeSize = 16
 
 func (p place) end() int { return p.start + int(p.keySize) + int(max(p.valueSize, 0)) }
 
-func newRun(entries []Entry) *run {
-	size := 0
-	for _, e := range entries {
-		size += len(e.Key) + len(e.Value)
-	}
-	r := &run{data: make([]byte, 0, size), places: make([]place, len(entries))}
-	for i, e := range entries {
+// newRun copies so many entries, whose keys and values have size bytes in all.
+func newRun(count, size int, entry func(i int) Entry) *run {
+	r := &run{data: make([]byte, 0, size), places: make([]place, count)}
+	for i := range count {
+		e := entry(i)
 		if r.places[i] = (place{len(r.data), int32(len(e.Key)), int32(len(e.Value))}); e.Value == nil {
 			r.places[i].valueSize = -1
 		}

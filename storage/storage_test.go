@@ -126,7 +126,7 @@ func TestFilterHidesNoKey(t *testing.T) {
 	for n := range uint64(1000) {
 		entries = append(entries, Entry{NumberKey(2 * n), []byte{}})
 	}
-	r := newRun(entries)
+	r := newRun(len(entries), 0, func(i int) Entry { return entries[i] })
 	for n := range uint64(2000) {
 		_, written, err := r.get(NumberKey(n))
 		require.NoError(t, err)

@@ -54,13 +54,8 @@ func (tx *Tx) tryClaim(h *heap, indexers []*indexer, draft storage.Draft) (first
 		if !x.claimsKeys() {
 			continue
 		}
-		for other, claims := range h.claims {
-			if other == tx {
-				continue
-			}
-			if claimed, err := x.meets(claims); claimed || err != nil {
-				return nil, other, other.owner.Releases(), err
-			}
+		if rival, err := tx.rivalFor(h, x); rival != nil {
+			return nil, rival, rival.owner.Releases(), err
 		}
 		found, err := x.firstDuplicate(storage.Reader{Snapshot: newest.snapshot, Draft: tx.writes.pending()})
 		if err != nil {
@@ -83,6 +78,20 @@ func (tx *Tx) tryClaim(h *heap, indexers []*indexer, draft storage.Draft) (first
 		h.claims[tx] = draft
 	}
 	return first, nil, 0, nil
+}
+
+// rivalFor returns a transaction that has a claim on a key that x adds, or whose
+// claims could not be read. The caller holds h.mu.
+func (tx *Tx) rivalFor(h *heap, x *indexer) (*Tx, error) {
+	for other, claims := range h.claims {
+		if other == tx {
+			continue
+		}
+		if claimed, err := x.meets(claims); claimed || err != nil {
+			return other, err
+		}
+	}
+	return nil, nil
 }
 
 // publishClaims shows other writers the transaction's present draft.

@@ -3,9 +3,7 @@ package txn
 import (
 	"slices"
 
-	"dowse/internal/progress"
 	"dowse/search"
-	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/function"
@@ -110,6 +108,15 @@ func (w *Writer) Insert(batch *types.Batch) (firstID int64, err error) {
 	return first, err
 }
 
+// InsertIfNew is Insert, but adds no row and returns 0 if any has a key that is taken.
+func (w *Writer) InsertIfNew(batch *types.Batch) (firstID int64, err error) {
+	first, found, err := w.insert(batch.Columns, batch.Rows, w.indexers)
+	if found != nil {
+		return 0, nil
+	}
+	return first, err
+}
+
 // TryInsert adds the row in one slot of a batch and returns its id, unless it has
 // another row's key in one of the arbiter indexes. Then it returns the id of that
 // row, which is not locked, and which the statement's view may not include.
@@ -208,7 +215,7 @@ func (w *Writer) withRows() storage.Draft {
 }
 
 // finish adds the indexers' edits to a draft and makes it the transaction's,
-// unless a key is a duplicate. op is nil if no row changed.
+// unless a key is a duplicate.
 func (w *Writer) finish(op *operation, indexers []*indexer, draft storage.Draft) (*duplicate, error) {
 	for _, x := range indexers {
 		draft = x.applyEdits(draft)
@@ -217,62 +224,9 @@ func (w *Writer) finish(op *operation, indexers []*indexer, draft storage.Draft)
 	if found, err := tx.claim(w.frame.Context.Ctx, w.heap, indexers, draft); found != nil || err != nil {
 		return found, err
 	}
-	if op != nil {
-		tx.writes = tx.writes.after(w.table, op, draft)
-	} else {
-		tx.setDraft(draft)
-	}
+	tx.writes = tx.writes.after(w.table, op, draft)
 	if err := w.checkSearchKeys(op); err != nil {
 		return nil, err
 	}
 	return nil, tx.settle(w.frame.Context.Ctx)
-}
-
-// scanningPhase is the part of building an index in which its rows are read.
-const scanningPhase = "building index: scanning table"
-
-// BuildIndex fills a B-tree index that has just been Put, on an empty storage,
-// from its table's rows. It locks the table against writers.
-func (tx *Tx) BuildIndex(ctx *function.Context, index *catalog.Index) error {
-	if err := tx.LockObject(ctx.Ctx, index.Table, lock.Share); err != nil {
-		return err
-	}
-	view := tx.Latest()
-	defer view.Release()
-	table := catalog.Get[*catalog.Table](view.catalog, index.Table)
-	if tx.pinned != nil && tx.pinned.table(table.Storage) != view.version.table(table.Storage) {
-		return errConcurrent("update") // the index would not match the rows that it sees
-	}
-	w := NewWriter(table)
-	// Nobody else can write to the index, so the table's heap need hold no claims.
-	w.tx, w.heap, w.frame.Context = tx, &heap{}, ctx
-	if err := w.compile(view.catalog, []*catalog.Index{index}); err != nil || len(w.indexers) == 0 {
-		return err
-	}
-	x := w.indexers[0]
-	reader := NewReader(table, append(slices.Clone(x.columns), bound.RowID))
-	tracker := progress.Of(ctx.Ctx)
-	tracker.Enter(scanningPhase, int(view.RowCount(table)))
-	for reader.Scan(view); ctx.Ctx.Err() == nil; {
-		batch, err := reader.Next()
-		if batch == nil || err != nil {
-			return err
-		}
-		input, ids := batch.Columns[:len(x.columns)], batch.Columns[len(x.columns)].Ints
-		if x.edits, err = x.appendEdits(x.edits[:0], input, batch.Rows, ids); err != nil {
-			return err
-		}
-		sortEdits(x.edits)
-		tracker.Add(len(batch.Rows))
-		found, err := w.finish(nil, w.indexers, tx.writes.pending())
-		if found != nil {
-			failure := w.errDuplicate(found).WithDetail("Key %s is duplicated.", w.describeKey(found))
-			failure.Message = `could not create unique index "` + index.Name + `"`
-			return failure
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return ctx.Ctx.Err()
 }
