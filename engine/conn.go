@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"slices"
@@ -25,6 +24,8 @@ type Conn struct {
 
 	session *Session
 	codecs  *pgtype.Map
+	// scanners has one for each place in a row.
+	scanners []scanner
 	// call is the method that is running, if any.
 	call *call
 }
@@ -136,50 +137,6 @@ func (c *Conn) encode(t *types.Type, arg any) ([]byte, Format, error) {
 	// The buffer is not nil because nil is NULL.
 	text, err := c.codecs.Encode(uint32(t.OID), TextFormat, arg, []byte{})
 	return text, TextFormat, err
-}
-
-// Row is a row of a result, valid until its loop moves on.
-type Row struct {
-	conn   *Conn
-	result *Result
-	batch  *types.Batch
-	index  int32
-}
-
-// Columns returns the names of the row's columns.
-func (r Row) Columns() []string {
-	names := make([]string, len(r.result.Columns))
-	for i, column := range r.result.Columns {
-		names[i] = column.Name
-	}
-	return names
-}
-
-// Scan copies the row's values into what the arguments point to.
-func (r Row) Scan(targets ...any) error {
-	if len(targets) != len(r.batch.Columns) {
-		return fmt.Errorf("the row has %d columns, not %d", len(r.batch.Columns), len(targets))
-	}
-	for i, column := range r.batch.Columns {
-		if err := r.scan(column.Type, column.Get(r.index), targets[i]); err != nil {
-			return fmt.Errorf("column %q: %w", r.result.Columns[i].Name, err)
-		}
-	}
-	return nil
-}
-
-func (r Row) scan(t *types.Type, value types.Value, target any) error {
-	if floats, ok := target.(*[]float32); ok && t == types.Vector {
-		if *floats = nil; !value.Null {
-			*floats = slices.Clone(types.Floats32(value.Str))
-		}
-		return nil
-	}
-	var text []byte
-	if !value.Null {
-		text = t.Format(r.result.Env, []byte{}, value)
-	}
-	return r.conn.codecs.Scan(uint32(t.OID), TextFormat, text, target)
 }
 
 // connClient is a Conn as its session sees it.

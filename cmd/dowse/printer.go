@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
 	"strings"
@@ -24,6 +25,7 @@ type printer struct {
 	table      [][]string
 	numeric    []bool
 	copyingOut bool
+	line       []byte
 }
 
 func newPrinter(t terminal, copyData func() io.Reader) *printer {
@@ -39,14 +41,16 @@ func (p *printer) Describe(result *engine.Result) {
 }
 
 func (p *printer) Rows(result *engine.Result, batch *types.Batch) error {
+	width := len(batch.Columns)
+	cells := make([]string, width*len(batch.Rows))
 	for _, row := range batch.Rows {
-		cells := make([]string, len(batch.Columns))
 		for i, column := range batch.Columns {
 			if value := column.Get(row); !value.Null {
-				cells[i] = string(column.Type.Format(result.Env, nil, value))
+				p.line = column.Type.Format(result.Env, p.line[:0], value)
+				cells[i] = string(p.line)
 			}
 		}
-		p.table = append(p.table, cells)
+		p.table, cells = append(p.table, cells[:width]), cells[width:]
 	}
 	return nil
 }
@@ -84,7 +88,7 @@ func (p *printer) printTable() {
 	for _, cells := range p.table {
 		for i, cell := range cells {
 			for line := range strings.SplitSeq(cell, "\n") {
-				widths[i] = max(widths[i], runewidth.StringWidth(line))
+				widths[i] = max(widths[i], displayWidth(line))
 			}
 		}
 	}
@@ -107,12 +111,11 @@ func (p *printer) printTable() {
 
 // printRow consumes the cells a line at a time, marking with + those that go on.
 func (p *printer) printRow(cells []string, widths []int, heading bool) {
-	parts := make([]string, len(cells))
 	for more := true; more; {
-		more = false
+		more, p.line = false, p.line[:0]
 		for i := range cells {
 			line, rest, continues := strings.Cut(cells[i], "\n")
-			spare, left, mark := widths[i]-runewidth.StringWidth(line), 0, " "
+			spare, left, mark := widths[i]-displayWidth(line), 0, " "
 			if heading {
 				left = spare / 2
 			} else if p.numeric[i] {
@@ -121,10 +124,23 @@ func (p *printer) printRow(cells []string, widths []int, heading bool) {
 			if continues {
 				more, mark = true, "+"
 			}
-			cells[i], parts[i] = rest, strings.Repeat(" ", 1+left)+line+strings.Repeat(" ", spare-left)+mark
+			cells[i] = rest
+			for _, part := range [...]string{"|"[:min(i, 1)], strings.Repeat(" ", 1+left), line, strings.Repeat(" ", spare-left), mark} {
+				p.line = append(p.line, part...)
+			}
 		}
-		p.printLine(strings.Join(parts, "|"))
+		_, _ = p.Write(append(bytes.TrimRight(p.line, " "), '\n'))
 	}
+}
+
+// displayWidth spares plain ASCII the search for graphemes.
+func displayWidth(line string) int {
+	for i := range len(line) {
+		if line[i] < ' ' || line[i] > '~' {
+			return runewidth.StringWidth(line)
+		}
+	}
+	return len(line)
 }
 
 // printFailure reports the error of a statement that starts on a line of a script.
