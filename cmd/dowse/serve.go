@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -76,16 +75,6 @@ func (s *serveCommand) Run(ctx context.Context, t terminal) (err error) {
 	group.Go(func() error { return server.Serve(ctx, listener) })
 	_, _ = fmt.Fprintf(t.out, "dowse is listening on %s. Connect with:\n\n  %s\n\n%s", listener.Addr(), psqlCommand(db, c.Data, listener.Addr()), console)
 	return group.Wait()
-}
-
-// limitHeap has the collector work harder near the budget, where it would
-// otherwise let the heap double. GOMEMLIMIT overrides it.
-func limitHeap(budget int64) {
-	// Dictionaries, connections' buffers and the runtime are outside the budget.
-	const unbudgeted = 512 << 20
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(budget + unbudgeted)
-	}
 }
 
 // limitArenas starts the program afresh with a limit on glibc's malloc arenas, which
