@@ -1,8 +1,6 @@
 package executor
 
 import (
-	"slices"
-
 	"dowse/planner"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
@@ -47,10 +45,8 @@ type indexScan struct {
 
 	entries   txn.IndexScan
 	selected  txn.Range
-	listed    []types.Value // the values of In that are still to find
 	scanning  bool
 	batchSize int
-	ids       []int64
 }
 
 func (b *builder) indexScan(n *planner.IndexScan) operator {
@@ -65,8 +61,7 @@ func (b *builder) indexScan(n *planner.IndexScan) operator {
 }
 
 func (s *indexScan) open() error {
-	s.scanning, s.listed, s.batchSize = false, nil, firstIndexBatch
-	if s.node.Leads {
+	if s.batchSize = firstIndexBatch; s.node.Leads {
 		s.pace(int64(s.node.Expected()) + 1)
 	}
 	// A comparison with NULL holds for no row.
@@ -87,15 +82,12 @@ func (s *indexScan) open() error {
 		s.selected.Equal = append(s.selected.Equal, operand(e))
 	}
 	s.selected.Low, s.selected.High = rangeBound(s.node.Low, operand(s.low)), rangeBound(s.node.High, operand(s.high))
-	switch list := operand(s.in); {
-	case !possible:
-	case s.in == nil:
-		s.start()
-	default:
-		elem := s.node.In.Type.Elem
-		s.listed = slices.DeleteFunc(types.Array(list.Str).Values(), func(v types.Value) bool { return v.Null })
-		slices.SortFunc(s.listed, elem.Compare)
-		s.listed = slices.CompactFunc(s.listed, func(a, b types.Value) bool { return elem.Compare(a, b) == 0 })
+	if list := operand(s.in); possible && s.in != nil {
+		s.selected.In = types.Array(list.Str).Values()
+		possible = len(s.selected.In) > 0
+	}
+	if s.scanning = possible; possible {
+		s.entries.Open(s.env.View, s.node.Index, s.selected)
 	}
 	return err
 }
@@ -112,31 +104,16 @@ func rangeBound(end planner.RangeEnd, v types.Value) txn.Bound {
 	return txn.Bound{Kind: txn.Exclusive, Value: v}
 }
 
-func (s *indexScan) start() {
-	s.entries.Open(s.env.View, s.node.Index, s.selected)
-	s.scanning = true
-}
-
 func (s *indexScan) next() (*types.Batch, error) {
-	for s.ids = s.ids[:0]; len(s.ids) < s.batchSize; {
-		if !s.scanning {
-			if len(s.listed) == 0 {
-				break
-			}
-			s.selected.Equal, s.listed = append(s.selected.Equal[:len(s.equal)], s.listed[0]), s.listed[1:]
-			s.start()
-		}
-		ids, err := s.entries.Next(s.batchSize - len(s.ids))
-		if err != nil {
-			return nil, err
-		}
-		s.ids, s.scanning = append(s.ids, ids...), len(ids) > 0
+	if err := s.interrupted(); err != nil || !s.scanning {
+		return nil, err
 	}
-	if err := s.interrupted(); err != nil || len(s.ids) == 0 {
+	ids, err := s.entries.Next(s.batchSize)
+	if err != nil || len(ids) == 0 {
 		return nil, err
 	}
 	s.batchSize = min(4*s.batchSize, types.BatchSize)
-	return s.reader.Fetch(s.env.View, s.ids)
+	return s.reader.Fetch(s.env.View, ids)
 }
 
 // fetch reads a table's columns for the row ids in its input.

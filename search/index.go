@@ -1,13 +1,10 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"dowse/internal/cores"
 	"dowse/internal/progress"
@@ -16,7 +13,6 @@ import (
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/function"
-	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 	"dowse/storage"
 	"dowse/vector"
@@ -238,16 +234,6 @@ func immutableContext(ctx context.Context) *function.Context {
 	return &function.Context{Ctx: ctx, Env: types.Env{Location: time.UTC}}
 }
 
-// inParallel runs work for each worker, the first on the calling goroutine, and
-// waits for them all. A panic in any of them becomes an error.
-func inParallel(workers int, work func(worker int) error) error {
-	var others errgroup.Group
-	for worker := 1; worker < workers; worker++ {
-		others.Go(func() error { return sqlerr.Guard(func() error { return work(worker) }) })
-	}
-	return cmp.Or(sqlerr.Guard(func() error { return work(0) }), others.Wait())
-}
-
 // rowsPerWorker is the least work worth a goroutine.
 const rowsPerWorker = 128
 
@@ -268,7 +254,7 @@ func (ix *Index) eachEntry(ctx context.Context, table Table, ids []int64, keep b
 			entries = make([]entry, len(rows))
 		}
 		workers := max(1, min(cores.Count(), len(rows)/rowsPerWorker))
-		err := inParallel(workers, func(worker int) error {
+		err := cores.InParallel(workers, func(worker int) error {
 			for i := worker * len(rows) / workers; i < (worker+1)*len(rows)/workers; i++ {
 				entries[i].row = 0
 				if ix.kind.derive(keys, rows[i], &entries[i]) {

@@ -118,7 +118,7 @@ func (k *vectorKind) readAll(ctx context.Context, table Table, ids []int64, cach
 	width, rows := k.width(), make([]int64, len(ids))
 	counts := make([]int, max(1, min(cores.Count(), len(ids)/rowsPerReader)))
 	start := func(reader int) int { return reader * len(ids) / len(counts) }
-	err := inParallel(len(counts), func(reader int) error {
+	err := cores.InParallel(len(counts), func(reader int) error {
 		return k.eachEntry(ctx, table, ids[start(reader):start(reader+1)], false, func(e *entry) error {
 			at := start(reader) + counts[reader]
 			if rows[at] = e.row; cache != nil {

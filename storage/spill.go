@@ -9,6 +9,9 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"sync/atomic"
+
+	"dowse/internal/cores"
 )
 
 // sealBytes is the size from which a space's writes are cheaper to ingest as a
@@ -140,27 +143,46 @@ func (l layer) needsSealing() bool { return l.spilled() || l.bytes >= sealBytes 
 // that do not overlap.
 func (s *Spill) Seal(ctx context.Context, d Draft) (Draft, error) {
 	d = s.finishJob(d)
-	for _, l := range d.layers {
-		if !l.needsSealing() {
-			continue
+	large := slices.DeleteFunc(slices.Clone(d.layers), func(l layer) bool { return !l.needsSealing() })
+	workers := make([]Spill, min(len(large), cores.Count()))
+	if len(workers) == 0 {
+		return d, nil
+	}
+	var taken atomic.Int32
+	err := cores.InParallel(len(workers), func(worker int) (err error) {
+		workers[worker].store = s.store
+		for i := taken.Add(1) - 1; int(i) < len(large) && err == nil; i = taken.Add(1) - 1 {
+			large[i].runs, err = workers[worker].sealLayer(ctx, large[i])
 		}
-		runs, err := s.spillLayer(ctx, l)
-		if err != nil {
-			return d, err
-		}
-		var sealed []*run
-		for _, cluster := range overlapping(runs) {
-			merged := cluster[0]
-			if len(cluster) > 1 {
-				if merged, err = s.merge(ctx, l.space, cluster); err != nil {
-					return d, err
-				}
-			}
-			sealed = append(sealed, merged)
-		}
-		d = d.withRuns(l.space, sealed)
+		return err
+	})
+	for _, worker := range workers {
+		s.files = append(s.files, worker.files...)
+	}
+	if err != nil {
+		return d, err
+	}
+	for _, l := range large {
+		d = d.withRuns(l.space, l.runs)
 	}
 	return d, nil
+}
+
+func (s *Spill) sealLayer(ctx context.Context, l layer) (sealed []*run, err error) {
+	runs, err := s.spillLayer(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	for _, cluster := range overlapping(runs) {
+		merged := cluster[0]
+		if len(cluster) > 1 {
+			if merged, err = s.merge(ctx, l.space, cluster); err != nil {
+				return nil, err
+			}
+		}
+		sealed = append(sealed, merged)
+	}
+	return sealed, nil
 }
 
 // overlapping splits runs into groups whose keys lie apart, each oldest first.

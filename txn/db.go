@@ -47,6 +47,8 @@ type DB struct {
 	newest    atomic.Pointer[version]
 	committer committer
 	upkeep    upkeep
+	// warming is held while a chunk loads in the background.
+	warming sync.Mutex
 
 	// The last OID and storage id given out.
 	lastOID     atomic.Uint32
@@ -86,6 +88,7 @@ func (db *DB) Budget() *memory.Budget { return db.budget }
 // Close closes the database. End every transaction and release every view first.
 func (db *DB) Close() error {
 	db.stopUpkeep()
+	db.warming.Lock() // for good
 	db.values.Shrink(math.MaxInt64)
 	err := db.saveSequences()
 	if last := db.newest.Load(); last != nil {

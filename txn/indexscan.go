@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 
@@ -13,6 +14,8 @@ import (
 type Range struct {
 	// Equal gives the values of the leading keys. A NULL there means IS NULL.
 	Equal []types.Value
+	// In, if not nil, lists the next key's values. It goes with none of the fields below.
+	In []types.Value
 	// Low and High bound the next key's value, whichever way it is sorted. With
 	// either, or with NotNull, its NULLs are left out.
 	Low, High Bound
@@ -47,6 +50,8 @@ type IndexScan struct {
 	reverse   bool
 	point     bool // low is the one key that can match
 	done      bool
+	// listed holds the starts of the keys still to find for In, in order.
+	listed [][]byte
 
 	ids    []int64
 	buffer []byte
@@ -58,6 +63,10 @@ func (s *IndexScan) Open(view *View, index *catalog.Index, r Range) {
 	prefix := s.low[:0]
 	for i, value := range r.Equal {
 		prefix = appendIndexKey(prefix, index.Keys[i], value)
+	}
+	if s.listed = nil; r.In != nil {
+		s.list(prefix, index.Keys[len(r.Equal)], r.In)
+		return
 	}
 	hasNull := slices.ContainsFunc(r.Equal, func(v types.Value) bool { return v.Null })
 	s.low, s.point = prefix, len(r.Equal) == len(index.Keys) && isUniqueKey(index, hasNull)
@@ -93,6 +102,31 @@ func (s *IndexScan) Open(view *View, index *catalog.Index, r Range) {
 	}
 }
 
+func (s *IndexScan) list(prefix []byte, key catalog.IndexKey, values []types.Value) {
+	var encoded []byte
+	s.listed = make([][]byte, 0, len(values))
+	for _, value := range values {
+		if start := len(encoded); !value.Null {
+			encoded = appendIndexKey(append(encoded, prefix...), key, value)
+			s.listed = append(s.listed, encoded[start:len(encoded):len(encoded)])
+		}
+	}
+	slices.SortFunc(s.listed, bytes.Compare)
+	if s.point, s.done = false, len(s.listed) == 0; !s.done {
+		s.low, s.high = s.listed[0], storage.PrefixEnd(s.listed[len(s.listed)-1])
+	}
+}
+
+// skipUnlisted moves on to a key that In asks for, and reports whether there is one.
+func (s *IndexScan) skipUnlisted(it *storage.Iterator) bool {
+	for ; len(s.listed) > 0 && it.Advance(s.listed[0]); s.listed = s.listed[1:] {
+		if bytes.HasPrefix(it.Key(), s.listed[0]) {
+			return true
+		}
+	}
+	return false
+}
+
 // Next returns up to limit more ids, or none at the end. They are valid until
 // the next call.
 func (s *IndexScan) Next(limit int) ([]int64, error) {
@@ -115,6 +149,9 @@ func (s *IndexScan) Next(limit int) ([]int64, error) {
 		ok = it.First()
 	}
 	for ; ok && len(s.ids) < limit; ok = it.Next() {
+		if ok = s.listed == nil || s.skipUnlisted(it); !ok {
+			break
+		}
 		value, err := it.Value()
 		if err != nil {
 			return nil, errors.Join(err, it.Close())

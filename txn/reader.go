@@ -32,6 +32,7 @@ type Reader struct {
 	arena       row.Arena
 	key, buffer []byte
 	found       []int32
+	fetching    int // how many ids
 	// largeBytes counts the large values of one Fetch, and large pays for them past freeLargeBytes.
 	largeBytes int
 	large      memory.Account
@@ -118,7 +119,7 @@ func (r *Reader) Fetch(view *View, ids []int64) (*types.Batch, error) {
 			found, own, err = r.fetchOwn(source, int32(i), id)
 		}
 		if !own && err == nil && id > 0 && id < state.end {
-			found, err = r.fetchCommitted(view.version, state, int32(i), id)
+			found, err = r.fetchCommitted(view.db, view.version, state, int32(i), id)
 		}
 		if err != nil {
 			return nil, err
@@ -133,7 +134,7 @@ func (r *Reader) Fetch(view *View, ids []int64) (*types.Batch, error) {
 
 // begin makes the batch one of own columns, with a slot for each id.
 func (r *Reader) begin(ids []int64) {
-	r.found, r.largeBytes = r.found[:0], 0
+	r.found, r.fetching, r.largeBytes = r.found[:0], len(ids), 0
 	for i := range r.outputs {
 		out := &r.outputs[i]
 		out.own.Resize(len(ids))
@@ -153,7 +154,7 @@ func (r *Reader) fetchOwn(source storage.Reader, slot int32, id int64) (found, w
 	return true, true, r.decode(source, slot, id, value)
 }
 
-func (r *Reader) fetchCommitted(v *version, state *tableState, slot int32, id int64) (found bool, err error) {
+func (r *Reader) fetchCommitted(db *DB, v *version, state *tableState, slot int32, id int64) (found bool, err error) {
 	source := storage.Reader{Snapshot: v.snapshot}
 	number, place := chunk.Locate(id)
 	if c := r.cached(state, number); c != nil {
@@ -169,11 +170,15 @@ func (r *Reader) fetchCommitted(v *version, state *tableState, slot int32, id in
 			r.loaded[i] = cached.Column(definition.Number, v.number)
 			hit = hit && r.loaded[i] != nil
 		}
-		if !hit && c.Miss() {
-			if err := r.loadChunk(v, state, number); err != nil {
-				return false, err
+		if !hit {
+			if soon, now := c.Miss(); now || soon && r.fetching > chunk.MissesToWait {
+				if err := r.loadChunk(v, state, number); err != nil {
+					return false, err
+				}
+				hit = true
+			} else if soon {
+				r.warm(db, v, state, number)
 			}
-			hit = true
 		}
 		if hit {
 			return r.copyLoaded(source, slot, id, place)

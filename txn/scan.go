@@ -18,6 +18,10 @@ type scanState struct {
 	state     *tableState
 	next, end int64 // the row ids still to visit
 	patches   []chunk.Patch
+	// cold counts the chunks in a row that were not cached. ahead holds the next ones, if they were loaded with the last.
+	cold  int
+	ahead [][]*chunk.Column
+	first int64 // the number of ahead[0]
 }
 
 // Scan starts reading all rows, in the order of their ids. A Fetch in between
@@ -27,6 +31,7 @@ func (r *Reader) Scan(view *View) { r.ScanRange(view, 0, math.MaxInt64) }
 // ScanRange starts reading the rows whose ids are in [low, high).
 func (r *Reader) ScanRange(view *View, low, high int64) {
 	r.scan.view, r.scan.state = view, view.version.table(r.table.Storage)
+	r.scan.cold, r.scan.ahead = 0, nil
 	r.scan.next, r.scan.end = max(low, 0), min(high, view.EndID(r.table))
 }
 
@@ -38,7 +43,7 @@ func (r *Reader) Next() (*types.Batch, error) {
 		number, from := chunk.Locate(s.next)
 		first := number * chunk.Size
 		s.next = min(first+chunk.Size, s.end)
-		if err := r.loadChunk(s.view.version, s.state, number); err != nil {
+		if err := r.loadInTurn(number); err != nil {
 			return nil, err
 		}
 		if err := r.overlay(first+int64(from), s.next); err != nil {

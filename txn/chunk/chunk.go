@@ -22,7 +22,9 @@ const (
 	MaxPatches = 64
 	// missesToLoad is how many lookups a chunk leaves to the store before it is
 	// thought worth loading, and missesAfterRefusal the wait when memory is short.
-	missesToLoad       = 16
+	missesToLoad = 16
+	// MissesToWait is how many lookups cost as much as waiting for it to load.
+	MissesToWait       = 256
 	missesAfterRefusal = 2048
 )
 
@@ -118,6 +120,7 @@ func (c *Chunk) Columns(out []*Column, definitions []*catalog.Column, commit uin
 		fresh = fresh || out[i] != cached
 	}
 	if missing != nil {
+		c.misses.Store(0)
 		// Commits that land during the load must leave their patches.
 		c.update(func(s *State) { s.tracked = true })
 		loaded, err := load(missing)
@@ -187,13 +190,10 @@ func (c *Chunk) replace(next *State) bool {
 }
 
 // Miss counts a lookup that the cache could not serve, and reports whether the
-// caller should now load the chunk.
-func (c *Chunk) Miss() bool {
-	if c.misses.Add(1) < missesToLoad {
-		return false
-	}
-	c.misses.Store(0)
-	return true
+// chunk is worth loading, and whether that is worth waiting for.
+func (c *Chunk) Miss() (soon, now bool) {
+	misses := c.misses.Add(1)
+	return misses >= missesToLoad, misses >= MissesToWait
 }
 
 // Commit records a commit's changes, before any reader can have its number. It

@@ -1,4 +1,4 @@
-package search
+package cores
 
 import (
 	"testing"
@@ -8,7 +8,7 @@ import (
 
 func TestWorkersPanicIsAnError(t *testing.T) {
 	for faulty := range 3 {
-		err := inParallel(3, func(worker int) error {
+		err := InParallel(3, func(worker int) error {
 			if worker == faulty {
 				panic("fault")
 			}
