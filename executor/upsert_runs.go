@@ -18,7 +18,7 @@ func (u *upsert) write(batch *types.Batch) error {
 	view := u.env.Tx.View()
 	defer view.Release()
 	// Which row is in the way under several indexes is left to TryInsert.
-	holders, err := u.writer.Holders(batch, u.conflict.Arbiters[0])
+	holders, err := u.writer.SettledHolders(batch, u.conflict.Arbiters[0])
 	if err != nil {
 		return err
 	}
