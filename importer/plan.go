@@ -176,18 +176,21 @@ func (j *rowJob) primaryKey(wanted []int) (key []string, err error) {
 	return append(key, elastic.IDKey), nil
 }
 
-// planExistingTable matches fields to columns, the exact names first.
+// planExistingTable matches fields to columns: first by a name that needs its quotes,
+// then by the name that a new table would have, and last by any likeness.
 func (j *rowJob) planExistingTable(p *plan, wanted []int) error {
 	free, matched := slices.Clone(j.existing.Columns), map[int]load.Column{}
 	for _, same := range []func(*record.Field, string) bool{
-		func(f *record.Field, name string) bool { return f.Label == name },
+		func(f *record.Field, name string) bool { return f.Label == name && name != record.Name(name) },
 		func(f *record.Field, name string) bool { return f.Name == record.Name(name) },
+		func(f *record.Field, name string) bool { return f.Label == name },
 		func(f *record.Field, name string) bool { return record.Loose(f.Name) == record.Loose(name) },
 	} {
 		for _, field := range wanted {
 			at := slices.IndexFunc(free, func(c load.Column) bool { return same(j.fields.List[field], c.Name) })
 			if _, done := matched[field]; !done && at >= 0 {
-				matched[field], free = free[at], slices.Delete(free, at, at+1)
+				matched[field] = free[at]
+				free = slices.Delete(free, at, at+1)
 			}
 		}
 	}

@@ -1,0 +1,139 @@
+package importer
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/korean"
+	"golang.org/x/text/encoding/unicode"
+
+	"dowse/importer/column"
+	"dowse/importer/delimited"
+	"dowse/importer/spelling"
+)
+
+const cleanCSV = "id,item name,price,sold\n1,사과,1234.50,2024-03-01\n2,green pear,-0.5,2024-12-25\n"
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func gzipped(text string) string {
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
+	must(w.Write([]byte(text)))
+	must(0, w.Close())
+	return out.String()
+}
+
+func TestSavedFilesGiveTheSameRows(t *testing.T) {
+	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(cleanCSV) }
+	dates := func(first, second string) string { return with("2024-03-01", first, "2024-12-25", second) }
+	d := newDatabase(t)
+	for name, content := range map[string]string{
+		"clean":              cleanCSV,
+		"gzip":               gzipped(cleanCSV),
+		"zstd":               string(must(zstd.NewWriter(nil)).EncodeAll([]byte(cleanCSV), nil)),
+		"BOM":                "\ufeff" + cleanCSV,
+		"UTF-16":             must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(with(",", "\t"))),
+		"CRLF":               with("\n", "\r\n"),
+		"CR":                 with("\n", "\r"),
+		"no last line end":   strings.TrimSpace(cleanCSV),
+		"tabs":               with(",", "\t"),
+		"bars":               with(",", "|"),
+		"decimal commas":     with(",", ";", ".", ","),
+		"thousands points":   with(",", ";", "1234.50", "1.234,50", ".", ","),
+		"thousands commas":   with("1234.50", `"1,234.50"`),
+		"thousands spaces":   with(",", ";", "1234.50", "1\u00a0234,50", ".", ","),
+		"accountant's minus": with("-0.5", "(0.5)"),
+		"typographic minus":  with("-0.5", "−0.5"),
+		"all quoted":         `"` + strings.TrimSuffix(with(",", `","`, "\n", "\"\n\""), `"`),
+		"padded":             with(",", ", "),
+		"sep line":           "sep=;\n" + with(",", ";"),
+		"title":              "Sales report\n" + cleanCSV,
+		"title with a comma": "Sales, spring\n\n" + cleanCSV,
+		"padded title":       "Sales report,,,\n,,,\n" + cleanCSV,
+		"export details":     "Exported by,Kim\nDate,2025-01-02\n\n" + cleanCSV,
+		"comments":           "# made by a script\n# twice\n" + cleanCSV,
+		"empty rows":         "\n" + with("\n", "\n\n,,,\n  \n"),
+		"empty columns":      "," + strings.TrimSuffix(with("\n", ",\n,"), ","),
+		"header case":        with("id,item name", "ID,Item  Name "),
+		"day first":          dates("01/03/2024", "25/12/2024"),
+		"month first":        dates("3/1/2024", "12/25/2024"),
+		"dots":               dates("01.03.2024", "25.12.2024"),
+		"year first":         dates("2024/3/1", "2024. 12. 25."),
+		"month names":        dates("1 March 2024", `"Dec 25, 2024"`),
+		"Korean dates":       dates("2024년 3월 1일", "2024년12월25일"),
+		"JSON lines": `{"id":1,"item name":"사과","price":1234.50,"sold":"2024-03-01"}` + "\r\n\r\n" +
+			`{"sold":"2024-12-25","id":2,"item name":"green pear","price":-0.5}`,
+		"JSON array": "// saved\n[\n {\"id\": 1, \"item name\": \"\\uc0ac과\",\n  \"price\": 1234.50, \"sold\": \"2024-03-01\"},\n" +
+			` {"id": 2, "item name": "green pear", "price": -0.5, "sold": "2024-12-25"},]`,
+	} {
+		d.each(name, func(d *database) {
+			const columns, rows = "id bigint, item_name text, price numeric, sold date", "1|사과|1234.50|2024-03-01\n2|green pear|-0.5|2024-12-25"
+			d.load(content, Options{})
+			d.expectTable(columns, rows)
+			d.query("TRUNCATE t")
+			d.load(content, Options{})
+			d.expectTable(columns, rows)
+		})
+	}
+}
+
+func TestDoubtNamesItsFlag(t *testing.T) {
+	marks := func(m spelling.Marks) Options { return Options{Conventions: column.Conventions{Marks: m}} }
+	d := newDatabase(t)
+	for _, c := range []struct {
+		content, message string
+		settled          Options
+		rows             string
+	}{
+		{"d\n01/02/2024\n", `line 2, column "d": the date "01/02/2024" is ambiguous: the day or the month may come first; pass --date-order`,
+			Options{Conventions: column.Conventions{Orders: spelling.DMY}}, "2024-02-01"},
+		{"a;n\nx;1.234\n", "--decimal", marks(spelling.Comma), "x|1234"},
+		{"a,n\nx,\"1,234\"\n", "--decimal", marks(spelling.Point), "x|1234"},
+		{must(korean.EUCKR.NewEncoder().String("a\n똠방각하\n")), "line 2: the text is not valid UTF-8; name the file's encoding with --encoding",
+			Options{Encoding: "CP949"}, "똠방각하"},
+		{"1,x\n2,y\n", "--no-header", Options{Delimited: delimited.Options{NoHeader: true}}, "1|x\n2|y"},
+		{"a,b\n\"big\" cat,1\n", "--no-quotes", Options{Delimited: delimited.Options{NoQuotes: true}}, `"big" cat|1`},
+	} {
+		d.each(c.message, func(d *database) {
+			_, err := d.try(c.content, Options{})
+			require.ErrorContains(d, err, c.message)
+			d.load(c.content, c.settled)
+			d.expect("SELECT * FROM t", c.rows)
+		})
+	}
+	_, err := d.try("a\n\xb0\xa1\xff\xff\n", Options{Encoding: "cp949", Table: "u"})
+	require.ErrorContains(t, err, "line 2: the text is not valid cp949")
+	whole := gzipped(cleanCSV)
+	_, err = d.try(whole[:len(whole)-9], Options{Table: "u"})
+	require.ErrorContains(t, err, "cut short")
+}
+
+func TestAwkwardHeadersAndCells(t *testing.T) {
+	d := newDatabase(t)
+	for _, c := range []struct{ content, columns, rows string }{
+		{"a,A,,order,상품 명,a_2\n1,2,3,4,5,6\n", "a bigint, a_2 bigint, column_3 bigint, order bigint, 상품_명 bigint, a_2_2 bigint", "1|2|3|4|5|6"},
+		{",name\n0,x\n1,y\n", "column_1 bigint, name text", "0|x\n1|y"},
+		{"name,,city\nkim,x,seoul\n", "name text, column_2 text, city text", "kim|x|seoul"},
+		{"land,2020,2021\nkr,1,2\n", "land text, 2020 bigint, 2021 bigint", "kr|1|2"},
+		{"a,b\n", "a text, b text", ""},
+		{"a,b\n1,\n2,\"\"\n3,\"x\r\ny\\\"\"\"\n", "a bigint, b text", "1|NULL\n2|\n3|x\r\ny\\\""},
+		{"a\tb\n1\t\"so\" bad\n2\t\"open\n3\tshut\"\n4\t\\N\n", "a bigint, b text", "1|\"so\" bad\n2|\"open\n3|shut\"\n4|NULL"},
+		{"a\tb\n1\t\"two\nlines\"\n", "a bigint, b text", "1|two\nlines"},
+	} {
+		d.each(c.columns, func(d *database) {
+			d.load(c.content, Options{})
+			d.expectTable(c.columns, c.rows)
+			d.load(c.content, Options{}) // the same header matches the table that it made
+		})
+	}
+}

@@ -1,0 +1,89 @@
+package importer
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/japanese"
+	"golang.org/x/text/encoding/korean"
+)
+
+func TestDump(t *testing.T) {
+	d := newDatabase(t)
+	result, err := d.run(Options{Paths: []string{"testdata/shop.sql"}})
+	require.NoError(t, err)
+	require.Equal(t, []string{
+		"ON UPDATE CURRENT_TIMESTAMP of items.seen",
+		"the default of items.made (it is a zero date)",
+		"the spatial type of makers.spot, whose bytes are kept as bytea",
+		"the partitioning of makers; its rows are in one table",
+		"SPATIAL KEY `at` of makers",
+		"trigger audit",
+		"procedure tidy",
+		"view sounds (soundex() has no counterpart)",
+	}, result.LeftOut)
+	require.Subset(t, result.Statements, []string{
+		"CREATE INDEX ON items USING hnsw (v vector_cosine_ops)",
+		"CREATE INDEX ON makers USING hnsw (e vector_cosine_ops) WITH (m = 8)",
+		"CREATE INDEX ON items (price DESC)",
+	})
+	d.expect("SET TIME ZONE 'UTC'; SELECT * FROM items ORDER BY id", strings.Join([]string{
+		`1|1|사과 'a';\ 'b'|1.50|3.00|L|2024-03-01 10:00:00|2024-03-01 00:00:00+00|3|\x00ff|18446744073709551615|{"a": 1}|[1,0]`,
+		`2|NULL|pear|20.00|40.00||NULL|NULL|10|\x6100|1|NULL|[1,2]`,
+		`3|NULL|fig|0.00|0.00|S|2024-01-01 00:00:00|NULL|5|\xab|NULL|NULL|NULL`,
+	}, "\n"))
+	d.expect("SELECT * FROM cheap", "1|1/1|0.5")
+	require.Contains(t, d.query(result.Query), "사과")
+	d.expect("INSERT INTO items (name) VALUES ('new') RETURNING id", "50")
+	d.expect("INSERT INTO makers (e) VALUES ('[1,1]') RETURNING id", "2")
+	d.expect("DELETE FROM makers; SELECT count(*) FROM items", "3")
+
+	_, err = d.run(Options{Paths: []string{"testdata/shop.sql"}})
+	require.ErrorContains(t, err, "exists, and an import replaces nothing")
+}
+
+func TestDumpFaults(t *testing.T) {
+	d := newDatabase(t)
+	for rest, message := range map[string]string{
+		"INSERT INTO t VALUES (1,'a'),\n(1,'b');": `line 3, column "id": duplicate key`,
+		"INSERT INTO t VALUES (1,'a'),\n(2);":     "line 3: the row has 1 value for 2 columns",
+		"INSERT INTO t VALUES (1,'a'),(2,'b":      "cut short",
+		"INSERT INTO t VALUES (1,'a'),(2,":        "cut short",
+		"INSERT INTO t VALUES (1,'\xb0\xa1');":    "--encoding",
+		"UPDATE t SET s = 'x';":                   "line 2: \"UPDATE t SET s = 'x'\" is not part of a MySQL dump",
+	} {
+		_, err := d.try("CREATE TABLE t (id int PRIMARY KEY, s text);\n"+rest, Options{})
+		require.ErrorContains(t, err, message)
+		d.expect("SELECT to_regclass('t')", "NULL")
+	}
+}
+
+func TestDumpCharsets(t *testing.T) {
+	d := newDatabase(t)
+	for names, c := range map[string][2]string{
+		"euckr":  {"환불", must(korean.EUCKR.NewEncoder().String("환불"))},
+		"sjis":   {"表", must(japanese.ShiftJIS.NewEncoder().String("表"))}, // its second byte is a backslash
+		"latin1": {"é€", "\xe9\x80"},
+	} {
+		d.each(names, func(d *database) {
+			d.load("/*!40101 SET NAMES "+names+" */; CREATE TABLE t (s text, b blob); INSERT INTO t VALUES ('"+c[1]+"', '\xff');", Options{})
+			d.expect("SELECT * FROM t", c[0]+`|\xff`)
+		})
+	}
+}
+
+func TestDumplingFolder(t *testing.T) {
+	d := newDatabase(t)
+	d.file("metadata", "Started dump at: now")
+	d.file("a-schema-create.sql", "CREATE DATABASE `a`;")
+	for _, database := range []string{"a", "b"} {
+		d.file(database+".t-schema.sql", "CREATE TABLE `t` (`id` bigint NOT NULL /*T![auto_rand] AUTO_RANDOM(5) */, `up` bigint, PRIMARY KEY (`id`), FOREIGN KEY (`up`) REFERENCES `t` (`id`));")
+		d.file(database+".t.000000000.sql", "/*!40101 SET NAMES binary*/;\nINSERT INTO `t` VALUES\n(7,NULL),\n(8,6);\n")
+	}
+	result, err := d.run(Options{Paths: []string{d.dir}})
+	require.NoError(t, err)
+	require.Contains(t, strings.Join(result.Notes, "\n"), "NOT VALID")
+	d.expect("SELECT (SELECT count(*) FROM t), (SELECT count(*) FROM b.t)", "2|2")
+	d.expect("INSERT INTO b.t DEFAULT VALUES RETURNING id", "9")
+}
