@@ -112,7 +112,7 @@ func (m *Mapping) analyzer(name string, index *Index) string {
 		switch rules := definition.list("synonyms"); {
 		case analyzerFor(kind) != "":
 			ours = analyzerFor(kind)
-		case rules != nil:
+		case len(rules) > 0:
 			m.addSynonyms(rules, index)
 		case !slices.Contains(builtIn, kind):
 			m.note("the filter %s of the analyzer %s", filter, name)
