@@ -146,7 +146,8 @@ func (r *runner) membershipGrantor(s *bound.GrantRoles, role *catalog.Role) (*ca
 		return nil, sqlerr.New(sqlerr.FeatureNotSupported, `role "%s" cannot have explicit members`, role.Name)
 	case role.Superuser && !actor.Superuser:
 		return nil, denied.WithDetail("Only roles with the SUPERUSER attribute may %s roles with the SUPERUSER attribute.", verb)
-	case named == nil && actor.Superuser:
+	case actor.Superuser && (named == nil || named.Superuser && !c.HoldsAdmin(named.OID, role.OID)):
+		// A dump names its own server's first superuser.
 		return c.RoleNamed(catalog.Founder), nil
 	case named == nil:
 		for _, holder := range actor.Inherited() {

@@ -99,34 +99,37 @@ func (b *binder) roleOptions(list []*pg.Node) (options []*pg.DefElem) {
 }
 
 // attribute binds an option of CREATE ROLE or ALTER ROLE, whose verb is given.
-func (b *binder) attribute(verb string, option *pg.DefElem) func(*catalog.Role) {
+func (d *definer) attribute(verb string, option *pg.DefElem) func(*catalog.Role) {
 	on := option.Arg.GetBoolean().GetBoolval()
 	if flag, ok := roleFlags[option.Defname]; ok {
-		if actor := b.invoker(); flag.keyword != "" && (on || verb == "alter") && !actor.Superuser && !*flag.field(actor.Role) {
-			panic(b.errRole(verb, "Only roles with the %s attribute may give or take it.", flag.keyword))
+		if actor := d.invoker(); flag.keyword != "" && (on || verb == "alter") && !actor.Superuser && !*flag.field(actor.Role) {
+			panic(d.errRole(verb, "Only roles with the %s attribute may give or take it.", flag.keyword))
 		}
 		return func(r *catalog.Role) { *flag.field(r) = on != flag.negated }
 	}
 	switch option.Defname {
 	case "password":
-		verifier := b.verifier(option.Arg.GetString_().GetSval())
+		verifier := d.verifier(option.Arg.GetString_().GetSval())
 		return func(r *catalog.Role) { r.Verifier = verifier }
 	case "validUntil":
-		until := b.parse(types.Timestamptz, b.textOption(option), nowhere).Value.Int
+		until := d.parse(types.Timestamptz, d.textOption(option), nowhere).Value.Int
 		return func(r *catalog.Role) { r.ValidUntil = &until }
 	case "connectionlimit":
 		limit := &option.Arg.GetInteger().Ival
 		if *limit < -1 {
-			panic(b.errorAt(nowhere, sqlerr.InvalidParameterValue, "invalid connection limit: %d", *limit))
+			panic(d.errorAt(nowhere, sqlerr.InvalidParameterValue, "invalid connection limit: %d", *limit))
 		} else if *limit == -1 {
 			limit = nil
 		}
 		return func(r *catalog.Role) { r.ConnectionLimit = limit }
 	case "isreplication":
-		b.refuse(on, option.Location, "REPLICATION")
-		return func(*catalog.Role) {} // no role has it
+		// Every dump of Postgres's roles has one with it.
+		if on {
+			d.notice("REPLICATION has no effect: there is no replication")
+		}
+		return func(*catalog.Role) {}
 	}
-	panic(b.unsupported(option.Location, "%s ROLE ... %s", strings.ToUpper(verb), strings.ToUpper(option.Defname)))
+	panic(d.unsupported(option.Location, "%s ROLE ... %s", strings.ToUpper(verb), strings.ToUpper(option.Defname)))
 }
 
 var md5Hash = regexp.MustCompile(`^md5[0-9a-f]{32}$`)

@@ -21,6 +21,7 @@ func init() {
 	table(2611, "pg_inherits", `inhrelid oid, inhparent oid, inhseqno int4, inhdetachpending bool`)
 	table(2995, "pg_largeobject_metadata", `oid oid, lomowner oid, lomacl text[]`)
 	table(2753, "pg_opfamily", `oid oid, opfmethod oid, opfname name, opfnamespace oid, opfowner oid`)
+	table(6243, "pg_parameter_acl", `oid oid, parname text, paracl text[]`)
 	table(3350, "pg_partitioned_table", `partrelid oid, partstrat char, partnatts int2, partdefid oid, partattrs int2vector,
 		partclass oidvector, partcollation oidvector, partexprs text`)
 	table(6104, "pg_publication", `oid oid, pubname name, pubowner oid, puballtables bool, pubinsert bool, pubupdate bool,
