@@ -65,7 +65,8 @@ func init() {
 		return types.NewArray(types.Name, s.currentSchemas(args[0].Int != 0)), nil
 	})
 
-	define("current_setting(text, bool = false) text stable", currentSetting)
+	define("current_setting(text) text stable", currentSetting)
+	define("current_setting(text, bool) text stable", currentSetting)
 	define("set_config(text, text, bool) text stateful nulls", setConfig)
 
 	define("pg_backend_pid() int4 stable", func(s *Session, _ []types.Value) (types.Value, error) {
@@ -97,7 +98,7 @@ func (s *Session) currentSchemas(implicit bool) (names []types.Value) {
 
 func currentSetting(s *Session, args []types.Value) (types.Value, error) {
 	value, ok := s.setting(args[0].Str)
-	if !ok && args[1].Int == 0 {
+	if !ok && (len(args) == 1 || args[1].Int == 0) {
 		return types.Null, settings.Unrecognized(args[0].Str)
 	}
 	return types.Value{Str: value, Null: !ok}, nil

@@ -129,7 +129,12 @@ func countPermitted(estimator *planner.Estimator, query *bound.Query, env *Env) 
 			barriers = append(barriers, barrier)
 		}
 	}, nil)
-	for _, barrier := range barriers {
+	// Of two over one table, the outer comes last and stands.
+	for _, barrier := range slices.Backward(barriers) {
+		if planner.FindDependencies(barrier).Volatile {
+			estimator.KnowOnly(barrier, 1)
+			continue
+		}
 		rows, err := countRows(&bound.Query{Root: &bound.Project{Input: barrier}, ColumnNames: query.ColumnNames}, env)
 		if err != nil {
 			return err

@@ -26,7 +26,7 @@ func leakproof(condition *expr.Expr) bool {
 	})
 }
 
-// unlessOpen drops a barrier of row-level security whose policies hide nothing.
+// unlessOpen drops a barrier whose conditions hide nothing.
 func unlessOpen(n *bound.Barrier) bound.Node {
 	if filter, ok := n.Input.(*bound.Filter); ok && n.Table != nil && isTrue(filter.Condition) {
 		return filter.Input
@@ -50,47 +50,63 @@ func joinBarrier(node bound.Node) (*bound.Barrier, bool) {
 	return barrier.Over(filtered(source, slices.Concat(early, late))), true
 }
 
-// withoutPolicy drops the barrier over the scan that has a column of row ids, for a
+// withoutPolicy drops the barriers over the scan that has a column of row ids, for a
 // plan in which only permitted rows take the scan's place.
 func withoutPolicy(node bound.Node, row expr.ColumnID) bound.Node {
 	if barrier, ok := node.(*bound.Barrier); ok && barrier.Row == row {
 		source, _ := unfiltered(barrier.Input)
-		return source
+		return withoutPolicy(source, row)
 	}
 	return node.Map(bound.Mapper{MapInput: func(input bound.Node) bound.Node { return withoutPolicy(input, row) }})
 }
 
-// permitted returns a search whose filter is just the policies on the scan that has
-// a column of row ids, or nil if no policy hides rows. It is planned last.
-func (p *planner) permitted(row expr.ColumnID) *Ranked {
-	barrier := p.barriers[row]
+// barrierOver returns the outermost barrier over the scan that has a column of row ids, or nil.
+func barrierOver(node bound.Node, row expr.ColumnID) *bound.Barrier {
+	if barrier, ok := node.(*bound.Barrier); ok && barrier.Row == row {
+		return barrier
+	}
+	inputs, _ := bound.Parts(node)
+	for _, input := range inputs {
+		if barrier := barrierOver(input, row); barrier != nil {
+			return barrier
+		}
+	}
+	return nil
+}
+
+// permitted returns a search whose filter is just a barrier, or nil if that is nil
+// or hides nothing. It is planned last.
+func (p *planner) permitted(barrier *bound.Barrier) *Ranked {
 	if barrier == nil {
 		return nil
 	}
 	if _, hides := p.foldConstants(barrier).(*bound.Barrier); !hides {
 		return nil
 	}
+	row := barrier.Row
 	n := &Ranked{Table: barrier.Table, Row: row, Call: &bound.SearchCall{}, Filter: p.searchFilter(&bound.Search{Input: barrier, Row: row})}
 	p.unplanned = append(p.unplanned, n)
 	return n
 }
 
-// noteBarrier records a barrier of row-level security.
-func (e *Estimator) noteBarrier(n *bound.Barrier) {
-	if e.barriers == nil {
-		e.barriers = map[expr.ColumnID]*bound.Barrier{}
+// noteBarriers records what a node says about hidden rows.
+func (e *Estimator) noteBarriers(node bound.Node) {
+	switch n := node.(type) {
+	case *bound.Barrier:
+		if n.Table != nil {
+			e.guarded = append(e.guarded, n.Table.OID)
+		}
+	case *bound.Matches:
+		if e.matchBarriers == nil {
+			e.matchBarriers = map[expr.ColumnID]*bound.Barrier{}
+		}
+		e.matchBarriers[n.ID] = barrierOver(n.Input, n.Row)
 	}
-	e.barriers[n.Row] = n
 }
 
-// hidesRows reports whether row-level security applies to a scan's table.
+// hidesRows reports whether a barrier hides rows of a scan's table.
 func (e *Estimator) hidesRows(scan *bound.Scan) bool {
-	for _, barrier := range e.barriers {
-		if barrier.Table.OID == scan.Table.OID {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(e.guarded, scan.Table.OID)
 }
 
 // KnowOnly makes the estimates rest on the number of rows that a barrier permits,

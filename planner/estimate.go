@@ -9,6 +9,7 @@ import (
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/function"
+	"dowse/sql/types"
 	"dowse/txn"
 )
 
@@ -20,10 +21,12 @@ type Estimator struct {
 	origins  map[expr.ColumnID]origin
 	rows     map[bound.Node]float64
 	sizes    map[*catalog.Table]float64
-	// barriers are those of row-level security, by Row. For EXPLAIN, permitted has
-	// the number of rows that each lets through.
-	barriers  map[expr.ColumnID]*bound.Barrier
+	// guarded are the tables with hidden rows. For EXPLAIN, permitted has the number
+	// that each barrier lets through, by its Row.
+	guarded   []types.OID
 	permitted map[expr.ColumnID]float64
+	// matchBarriers has the barrier below each boolean MATCH, which planning may drop.
+	matchBarriers map[expr.ColumnID]*bound.Barrier
 }
 
 // origin is the table's column whose values a column has.
@@ -50,9 +53,7 @@ func NewEstimator(root bound.Node, view *txn.View) *Estimator {
 		compiler: expr.Compiler{Frame: &expr.Frame{Context: &function.Context{Ctx: context.Background()}}},
 	}
 	bound.Walk(root, func(n bound.Node) {
-		if barrier, ok := n.(*bound.Barrier); ok && barrier.Table != nil {
-			e.noteBarrier(barrier)
-		}
+		e.noteBarriers(n)
 		if scan := scanOf(n); scan != nil {
 			for _, column := range scan.Reads {
 				e.origins[column.ID] = origin{scan, column.Number}

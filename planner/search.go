@@ -48,7 +48,7 @@ func (p *planner) lower(node bound.Node, demand Demand) bound.Node {
 		return p.lower(p.ranked(n, demand, nil), Demand{})
 	case *bound.Matches:
 		scan := scanWith(n.Input, n.Row)
-		node, demand = &MatchTest{*n, scan.Table, p.searchIndexes(scan, nil), p.permitted(n.Row)}, Demand{}
+		node, demand = &MatchTest{*n, scan.Table, p.searchIndexes(scan, nil), p.permitted(p.matchBarriers[n.ID])}, Demand{}
 	default:
 		demand = Demand{}
 	}

@@ -20,9 +20,9 @@ func (p *planner) ranked(n *bound.Search, demand Demand, order *DistanceOrder) b
 		Indexes: p.searchIndexes(scan, requiredConditions(n.Input)),
 		Filter:  p.searchFilter(n), Demand: demand, KeepMisses: n.KeepMisses, Order: order,
 	}
-	if r.Permitted = p.permitted(n.Row); r.Permitted != nil {
-		barrier, ok := restricting(n.Input).(*bound.Barrier)
-		r.OnlyPolicies = ok && barrier.Row == n.Row
+	barrier := barrierOver(n.Input, n.Row)
+	if r.Permitted = p.permitted(barrier); r.Permitted != nil {
+		r.OnlyPolicies = restricting(n.Input) == bound.Node(barrier)
 	}
 	joined := !readsOneTable(n.Input)
 	var rank expr.Output

@@ -58,6 +58,9 @@ func (r *runner) empty(table *catalog.Table, restartSequences bool) error {
 		return err
 	}
 	return each(r.catalog().OwnedSequences(table.OID, 0), func(sequence *catalog.Sequence) error {
+		if err := r.rights().NeedOwner(sequence); err != nil {
+			return err
+		}
 		return r.changeSequence(sequence, bound.SequenceOptions{Restart: bound.SequenceNumber{Named: true}})
 	})
 }

@@ -59,14 +59,21 @@ func (r *runner) runKeepingWordTables(step bound.Step) error {
 	return nil
 }
 
-// checkWordTables fails if the current user gives an index a table of words that
-// it cannot read, since searches would show those.
+// checkWordTables fails if an index is to read a table of words that is not the
+// current user's to read, since searches would show those. A rebuild may also
+// read them as the index's owner.
 func (r *runner) checkWordTables(index *catalog.Index) error {
+	old := catalog.Get[*catalog.Index](r.catalog(), index.OID)
+	sameOptions := old != nil && slices.Equal(old.Options, index.Options)
+	if sameOptions && old.Storage == index.Storage {
+		return nil
+	}
 	tables, _ := search.WordTables(r.catalog(), index) // a missing one is reported when it is read
 	return each(tables, func(oid types.OID) error {
-		if words := r.table(oid); !r.rights().ReadsEveryRow(words) {
-			return catalog.Denied(words)
+		words, user := r.table(oid), r.rights()
+		if user.ReadsEveryRow(words) || sameOptions && user.Of(index.Owner).ReadsEveryRow(words) {
+			return nil
 		}
-		return nil
+		return catalog.Denied(words)
 	})
 }

@@ -45,6 +45,12 @@ func (d *definer) accessStatement(node *pg.Node) bool {
 // authorize fails unless the statement's role may take every step. A kind of step
 // that is not listed is for superusers alone.
 func (d *definer) authorize() {
+	// A view that it reads may deny even a superuser.
+	for _, step := range d.Steps {
+		if create, ok := step.(*bound.CreateTable); ok && create.Query != nil && create.Query.Denied != nil {
+			panic(failure{create.Query.Denied})
+		}
+	}
 	actor := d.invoker()
 	if actor.Superuser {
 		return
@@ -71,9 +77,6 @@ func (d *definer) authorizeCreation(step bound.Step) bool {
 	case *bound.CreateTable:
 		d.checkCreateIn(actor, s.Parent)
 		d.authorizeActions(s.Actions)
-		if s.Query != nil && s.Query.Denied != nil {
-			panic(failure{s.Query.Denied})
-		}
 	case *bound.CreateView:
 		d.checkCreateIn(actor, s.Parent)
 		if old := d.Catalog.Named(catalog.Relations, s.Parent, s.Name); old != nil && s.Replace {

@@ -208,9 +208,13 @@ func withPolicies(r *relation, recheck *expr.Expr) *expr.Expr {
 // shield puts a barrier in a security_barrier view's query. It goes below the
 // select list, so that what passes it is judged as it will be computed.
 func shield(rows *rowSet) {
+	below := &rows.node
 	if project, ok := rows.node.(*bound.Project); ok {
-		project.Input = &bound.Barrier{Input: project.Input}
-	} else {
-		rows.node = &bound.Barrier{Input: rows.node}
+		below = &project.Input
 	}
+	barrier := &bound.Barrier{Input: *below}
+	if source := rows.source; source != nil {
+		barrier.Table, barrier.Row = source.scan.Table, source.row().ID
+	}
+	*below = barrier
 }

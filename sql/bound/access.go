@@ -12,7 +12,7 @@ import (
 // fail or have an effect is moved below it, since that would reveal a hidden row.
 type Barrier struct {
 	Input Node
-	// Table is set for row-level security, and Row is then the row id of its Scan.
+	// Table is set if Input only filters that table, and Row is then the row id of its Scan.
 	Table *catalog.Table
 	Row   expr.ColumnID
 }

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -164,7 +165,8 @@ type ACL []Grant
 // ACLOf returns the grants in force on an object.
 func ACLOf(object Object) ACL {
 	h := object.Head()
-	if h.ACL != nil {
+	// What belongs to the system has no owner, and grants nothing.
+	if h.ACL != nil || h.Owner == 0 {
 		return h.ACL
 	}
 	return ClassOf(object).InitialACL(h.Owner)
@@ -265,8 +267,9 @@ func (c *Catalog) NewACL(object Object) ACL {
 	for _, g := range added {
 		acl = acl.With(g)
 	}
+	acl = slices.SortedStableFunc(slices.Values(acl), func(a, b Grant) int { return cmp.Compare(a.Grantee, b.Grantee) })
 	if acl.Equal(class.InitialACL(h.Owner)) {
 		return nil
 	}
-	return acl
+	return append(ACL{}, acl...)
 }

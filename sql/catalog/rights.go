@@ -95,7 +95,7 @@ func (r *Rights) current(object Object) Object {
 
 // Owns reports whether it has the privileges of an object's owner.
 func (r *Rights) Owns(object Object) bool {
-	return r.Superuser || r.Inherits(r.current(object).Head().Owner)
+	return r.Superuser || r.OID != Public && r.Inherits(r.current(object).Head().Owner)
 }
 
 // Granted returns what a list grants it, and what of that it may pass on.

@@ -14,10 +14,15 @@ import (
 	"strconv"
 
 	"github.com/xdg-go/scram"
+
+	"dowse/sql/sqlerr"
 )
 
 // Iterations is how many times a new password is hashed.
 const Iterations = 4096
+
+// maxIterations bounds the time that checking a password takes.
+const maxIterations = 1_000_000
 
 const saltBytes = 16
 
@@ -36,7 +41,11 @@ func NewVerifier(password string) (string, error) {
 // Stored returns what to store for a password, or for the verifier that a client such
 // as psql made of one. An empty password gives none, with which nobody can log in.
 func Stored(password string) (string, error) {
-	if _, hashed := Credentials(password); hashed || password == "" {
+	credentials, hashed := Credentials(password)
+	if credentials.Iters > maxIterations && hashed {
+		return "", sqlerr.New(sqlerr.InvalidParameterValue, "a password may be hashed at most %d times, not %d", maxIterations, credentials.Iters)
+	}
+	if hashed || password == "" {
 		return password, nil
 	}
 	return NewVerifier(password)
