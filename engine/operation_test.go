@@ -20,11 +20,13 @@ func (s *searchDB) fails(code sqlerr.Code, sql string, args ...any) {
 	require.True(s, sqlerr.Is(err, code), "%.200s: %v", sql, err)
 }
 
-// Each of these takes minutes if nothing stops it.
+// Each of these takes far longer than the timeout, most of them minutes, if nothing stops it.
 func TestTimeoutReachesEveryLongLoop(t *testing.T) {
-	s := newSearchDB(t, engine.Options{})
+	s := newSearchDB(t, engine.Options{FlushRows: 1 << 20})
 	s.exec(`CREATE TABLE big AS SELECT repeat('a', 3000000) AS text, array_agg(n) AS numbers, jsonb_agg(n) AS doc, array_agg(n::text) AS keys
 		FROM generate_series(1, 200000) n`)
+	s.exec(`CREATE TABLE d (v vector(4)); CREATE INDEX near ON d USING hnsw (v vector_l2_ops) WITH (m = 100, ef_construction = 1000)`)
+	s.exec("INSERT INTO d SELECT ARRAY[random(), random(), random(), random()] FROM generate_series(1, 50000)")
 	s.exec("SET statement_timeout = 100")
 	for _, sql := range []string{
 		"SELECT count(*) FROM generate_series(1, 1e12)",
@@ -36,6 +38,8 @@ func TestTimeoutReachesEveryLongLoop(t *testing.T) {
 		"SELECT count(ln(1e-900 + n)) FROM generate_series(1, 2000) n",
 		"SELECT count(md5(text || n)) FROM big, generate_series(1, 20000) n",
 		"SELECT count(*) FROM big, generate_series(1, 200000) n WHERE -n > ANY (numbers)",
+		"SELECT * FROM knn_recall('near', queries => 10000)",
+		"VACUUM d",
 		"SELECT doc @> doc FROM big",
 		"SELECT doc ?| keys FROM big",
 		"SELECT doc @? '$[*] ? ($[*] == -1)' FROM big",

@@ -40,7 +40,7 @@ func randomRows(rng *rand.Rand, n int) []row {
 
 func open(t testing.TB, enc Encoded, err error) Field {
 	require.NoError(t, err)
-	segment, err := Open(enc)
+	segment, err := OpenVerified(enc)
 	require.NoError(t, err)
 	return Field{Segment: segment}
 }

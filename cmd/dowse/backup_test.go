@@ -58,3 +58,21 @@ func TestBackupUnderWritesIsOneMoment(t *testing.T) {
 	s.start()
 	l.verify(s)
 }
+
+func TestCheckReportsAndRebuildsADamagedSegment(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(t.TempDir(), "data")
+	mustRun(t, "sql", "--data", dir, "-c", `CREATE TABLE t AS SELECT 'all ' || md5(n::text) AS body FROM generate_series(1, 3000) n;
+		CREATE INDEX words ON t USING bm25 (body)`)
+	require.Contains(t, mustRun(t, "check", "--data", dir), "No damage found") // and the log is now in files
+	// Only the segment's pages are large enough to be in such a file.
+	files, _ := filepath.Glob(filepath.Join(dir, "*.blob"))
+	require.Len(t, files, 1)
+	data, err := os.ReadFile(files[0])
+	require.NoError(t, err)
+	data[len(data)/2] ^= 1
+	require.NoError(t, os.WriteFile(files[0], data, 0o600))
+
+	require.Contains(t, mustRun(t, "check", "--data", dir), `the indexes ["words"]`)
+	require.Contains(t, mustRun(t, "sql", "--data", dir, "-c", "SELECT count(*) FROM t, MATCH(body, 'all')"), "3000")
+}
