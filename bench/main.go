@@ -24,6 +24,7 @@ import (
 var suites = map[string]func(*harness) error{
 	"filter":    filterSuite,
 	"hybrid":    hybridSuite,
+	"load":      loadSuite,
 	"relevance": relevanceSuite,
 	"sql":       sqlSuite,
 	"text":      textSuite,

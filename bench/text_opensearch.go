@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
 	"os"
 	"os/exec"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
 )
 
 // openSearch is one node on the loopback address, reached on one kept-alive connection.
@@ -106,18 +108,13 @@ func (o *openSearch) send(method, path string, body []byte) error {
 
 // load makes one shard of one segment, which holds only what the searches read.
 func (o *openSearch) load(docs []string) error {
-	const batch = 10_000
 	err := o.send("PUT", "/docs", []byte(`{
 		"settings": {"number_of_shards": 1, "number_of_replicas": 0, "refresh_interval": -1,
 			"index.requests.cache.enable": false, "index.translog.durability": "async"},
 		"mappings": {"_source": {"enabled": false, "recovery_source_enabled": false},
 			"properties": {"id": {"type": "integer"}, "body": {"type": "text", "analyzer": "whitespace", "index_options": "freqs"}}}}`))
-	for from := 0; from < len(docs) && err == nil; from += batch {
-		var body []byte
-		for id := from; id < min(from+batch, len(docs)); id++ {
-			body = fmt.Appendf(body, "{\"index\":{}}\n{\"id\":%d,\"body\":%s}\n", id, jsonString(docs[id]))
-		}
-		err = o.send("POST", "/docs/_bulk?filter_path=errors", body)
+	if err == nil {
+		err = o.bulk(bulkRequests(docs), 1)
 	}
 	for _, step := range []string{"_refresh", "_forcemerge?max_num_segments=1", "_refresh"} {
 		if err == nil {
@@ -125,6 +122,36 @@ func (o *openSearch) load(docs []string) error {
 		}
 	}
 	return err
+}
+
+func appendDocument(dst []byte, id int, text string) []byte {
+	return fmt.Appendf(dst, "{\"id\":%d,\"body\":%s}\n", id, jsonString(text))
+}
+
+// bulkRequests makes each request when it is asked for.
+func bulkRequests(docs []string) iter.Seq[[]byte] {
+	const batch = 10_000
+	return func(yield func([]byte) bool) {
+		for from, more := 0, true; from < len(docs) && more; from += batch {
+			var body []byte
+			for id := from; id < min(from+batch, len(docs)); id++ {
+				body = appendDocument(append(body, "{\"index\":{}}\n"...), id, docs[id])
+			}
+			more = yield(body)
+		}
+	}
+}
+
+// bulk sends requests from some clients at once.
+func (o *openSearch) bulk(requests iter.Seq[[]byte], clients int) error {
+	var group errgroup.Group
+	group.SetLimit(clients)
+	for body := range requests {
+		group.Go(func() error {
+			return (&openSearch{server: o.server, client: o.client}).send("POST", "/docs/_bulk?filter_path=errors", body)
+		})
+	}
+	return group.Wait()
 }
 
 func (o *openSearch) drop() error { return o.send("DELETE", "/docs", nil) }
