@@ -31,16 +31,25 @@ type server struct {
 	process *exec.Cmd
 }
 
-func newServer(name, database, password string) (*server, error) {
+// freePort returns a port of the loopback address that nothing listens on.
+func freePort() (string, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), listener.Close()
+}
+
+func newServer(name, database, password string) (*server, error) {
+	port, err := freePort()
 	if err != nil {
 		return nil, err
 	}
-	s := &server{name: name, port: strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)}
+	s := &server{name: name, port: port}
 	s.url = fmt.Sprintf("postgres://dowse:%s@127.0.0.1:%s/%s?sslmode=disable", password, s.port, database)
 	// /tmp is often in memory, where a sync costs nothing.
 	s.dir, err = os.MkdirTemp(cmp.Or(os.Getenv("TMPDIR"), "/var/tmp"), "dowse-bench-")
-	return s, errors.Join(err, listener.Close())
+	return s, err
 }
 
 // dataDir is the folder that holds the server's data.
@@ -182,9 +191,9 @@ func (s *server) restart(flags ...string) (time.Time, error) {
 // stop ends the server and deletes its data.
 func (s *server) stop() error { return errors.Join(s.halt(), os.RemoveAll(s.dir)) }
 
-// withServers runs work with dowse and Postgres both up.
-func (h *harness) withServers(work func(dowse, postgres *server) error) error {
-	dowse, err := h.startDowse()
+// withServers runs work with dowse and Postgres both up. The flags are for dowse.
+func (h *harness) withServers(work func(dowse, postgres *server) error, flags ...string) error {
+	dowse, err := h.startDowse(flags...)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -18,6 +19,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"dowse/embedding"
+	"dowse/embedding/embeddingtest"
 	"dowse/engine"
 )
 
@@ -33,11 +36,12 @@ const (
 
 // The interfaces.
 const (
-	viaSimple = "simple"
-	viaText   = "text"
-	viaBinary = "binary"
-	viaShell  = "CLI"
-	viaGo     = "Go"
+	viaSimple  = "simple"
+	viaText    = "text"
+	viaBinary  = "binary"
+	viaShell   = "CLI"
+	viaConsole = "web"
+	viaGo      = "Go"
 )
 
 // widthSuite times every feature through each interface at each size, beside
@@ -57,15 +61,25 @@ func widthSuite(h *harness) error {
 			sizes = append(sizes, 1_000_000)
 		}
 	}
+	model := embeddingtest.New()
+	defer model.Close()
+	config := filepath.Join(h.Cache, "width.toml")
+	toml := fmt.Sprintf("[models.letters]\nurl = %q\nmodel = 'letters'\ndimensions = 3\n", model.Config().URL)
+	if err := os.WriteFile(config, []byte(toml), 0o600); err != nil {
+		return err
+	}
 	results := &widthResults{sizes: sizes, byName: map[string]*widthResult{}}
 	for _, rows := range sizes {
 		fmt.Fprintf(os.Stderr, "%s timing %d rows\n", time.Now().Format(time.TimeOnly), rows)
-		err := h.withServers(func(dowse, postgres *server) error {
-			run := &widthRun{harness: h, results: results, prefixes: prefixes, servers: [2]*server{dowse, postgres},
-				source: &source{Rand: rand.New(rand.NewPCG(6, 0)), rows: rows}, uniform: map[string]bool{}}
-			return run.all()
-		})
+		port, err := freePort()
 		if err != nil {
+			return err
+		}
+		run := &widthRun{
+			harness: h, source: &source{Rand: rand.New(rand.NewPCG(6, 0)), rows: rows}, results: results, prefixes: prefixes,
+			website: "127.0.0.1:" + port, config: config, model: model.Config(), uniform: map[string]bool{},
+		}
+		if err := h.withServers(run.all, "--config", config, "--http", run.website); err != nil {
 			return err
 		}
 	}
@@ -82,6 +96,9 @@ type widthRun struct {
 	servers  [2]*server
 	conns    [2]*pgx.Conn
 	cases    []widthCase
+	// website is the console's address. config is a file that names model, a stand-in that answers at once.
+	website, config string
+	model           embedding.Config
 	// uniform marks the cases that need only one interface: see widthHeavy.
 	uniform map[string]bool
 }
@@ -90,12 +107,13 @@ func (r *widthRun) chosen(name string) bool {
 	return r.prefixes == nil || slices.ContainsFunc(r.prefixes, func(p string) bool { return strings.HasPrefix(name, p) })
 }
 
-func (r *widthRun) all() (err error) {
-	for _, c := range widthCases {
-		if r.chosen(c.name) && (!c.modest || r.rows <= modestRows) {
-			r.cases = append(r.cases, c)
-		}
-	}
+// among returns those of some cases that are chosen, and run at this size.
+func (r *widthRun) among(cases []widthCase) []widthCase {
+	return slices.DeleteFunc(slices.Clone(cases), func(c widthCase) bool { return !r.chosen(c.name) || c.modest && r.rows > modestRows })
+}
+
+func (r *widthRun) all(dowse, postgres *server) (err error) {
+	r.servers, r.cases = [2]*server{dowse, postgres}, r.among(widthCases)
 	if r.chosen("server/empty") && r.rows == r.results.sizes[0] {
 		if err := r.measureEmpty(); err != nil {
 			return err
@@ -107,7 +125,7 @@ func (r *widthRun) all() (err error) {
 		}
 		defer func() { _ = r.conns[i].Close(context.Background()) }()
 	}
-	for _, step := range []func() error{r.load, r.measureServer, r.throughWire, r.measureRestart, r.throughShell, r.throughGo} {
+	for _, step := range []func() error{r.load, r.measureServer, r.throughWire, r.measureTools, r.measureRestart, r.throughShell, r.throughGo} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -126,7 +144,9 @@ func (r *widthRun) sides(c widthCase) []string {
 func (r *widthRun) needs(table string) bool {
 	named := regexp.MustCompile(`\b` + table + `\b`)
 	return r.chosen("load/"+table) || table == "articles" && r.chosen("server/") ||
-		slices.ContainsFunc(r.cases, func(c widthCase) bool { return named.MatchString(c.sql + " " + c.before + " " + c.input) })
+		slices.ContainsFunc(slices.Concat(r.cases, r.among(consoleCases), r.among(commandCases)), func(c widthCase) bool {
+			return named.MatchString(strings.Join([]string{c.sql, c.setUp, c.before, c.input}, " "))
+		})
 }
 
 // load makes the tables that the chosen cases need, and times each step once.
@@ -182,7 +202,9 @@ func (r *widthRun) draw(c widthCase, calls int) (before []widthStatement, sides 
 	if c.input != "" {
 		var data bytes.Buffer
 		err = runSimple(r.conns[1].PgConn(), r.statements(c.input, map[string]any{})[0], &data)
-		sides[0][0].input, sides[1][0].input = data.Bytes(), data.Bytes()
+		for _, side := range sides {
+			side[0].input = data.Bytes()
+		}
 	}
 	return before, sides, err
 }
@@ -244,6 +266,11 @@ func (r *widthRun) through(c widthCase, via string, clients ...widthClient) (err
 // throughWire requires both servers to give the same answer, and then times the protocol's three ways.
 func (r *widthRun) throughWire() error {
 	for _, c := range r.cases {
+		for side := range r.sides(c) {
+			if err := r.servers[side].exec(c.setUp); err != nil {
+				return err
+			}
+		}
 		var answers [2]bytes.Buffer
 		var checkers, simple, text, binary []widthClient
 		for side, conn := range r.conns {
@@ -278,12 +305,12 @@ func sortedLines(text *bytes.Buffer) []string { return slices.Sorted(strings.Lin
 // throughShell compares dowse sql, on the stopped server's folder, with psql.
 func (r *widthRun) throughShell() (err error) {
 	dowse := r.servers[0]
-	own := exec.Command(dowse.process.Path, "sql", "--data", dowse.dataDir(), "--memory", fmt.Sprintf("%dMB", serverMemoryMB))
+	own := exec.Command(dowse.process.Path, "sql", "--data", dowse.dataDir(), "--config", r.config, "--memory", fmt.Sprintf("%dMB", serverMemoryMB))
 	if err := dowse.halt(); err != nil || r.rows > modestRows {
 		return err
 	}
 	var clients []widthClient
-	for _, cmd := range []*exec.Cmd{own, psqlCommand(r.servers[1])} {
+	for _, cmd := range []*exec.Cmd{own, postgresProgram(r.servers[1], "psql", "-X", "-v", "ON_ERROR_STOP=1")} {
 		shell, err := startPeer(cmd)
 		if err != nil {
 			return err
@@ -307,7 +334,7 @@ func (r *widthRun) throughShell() (err error) {
 
 // throughGo compares the Go API, on the same folder, with pgx. It also counts the bytes that a call allocates.
 func (r *widthRun) throughGo() (err error) {
-	db, err := engine.Open(engine.Options{Dir: r.servers[0].dataDir(), Memory: serverMemoryMB << 20})
+	db, err := engine.Open(engine.Options{Dir: r.servers[0].dataDir(), Memory: serverMemoryMB << 20, Models: map[string]embedding.Config{"letters": r.model}})
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,7 @@
 package main
 
+import "fmt"
+
 // widthCase is one use of a feature, named group/case.
 type widthCase struct {
 	name string
@@ -12,8 +14,8 @@ type widthCase struct {
 	loose bool
 	// flat says that the job does not grow with the tables. Others may grow in proportion.
 	flat bool
-	// before runs, untimed, ahead of each call.
-	before string
+	// setUp runs once, and before ahead of each call. Neither is timed.
+	setUp, before string
 	// input is the COPY TO that makes the data for a COPY FROM.
 	input string
 	// graph marks what needs pgvector's index, which takes too long to build on the largest table.
@@ -27,7 +29,8 @@ const noPeer = "none"
 // The work tables, which the cases fill for themselves.
 const (
 	workTables = `CREATE TABLE log (id bigserial PRIMARY KEY, kind int, what text, amount numeric);
-		CREATE TABLE counters (id int PRIMARY KEY, hits int)`
+		CREATE TABLE counters (id int PRIMARY KEY, hits int);
+		CREATE ROLE reader`
 	emptyScratch = "DROP TABLE IF EXISTS child, scratch; CREATE TABLE scratch (id int PRIMARY KEY, customer int, price numeric, note text)"
 	fillScratch  = "INSERT INTO scratch SELECT id, customer, price, note FROM sales WHERE id < {rows} / 5"
 	fullScratch  = emptyScratch + "; " + fillScratch + "; ANALYZE scratch"
@@ -46,6 +49,20 @@ const (
 	oneWord = "to_tsquery('simple', {common})"
 	topTen  = "ORDER BY ts_rank(tsv, q) DESC LIMIT 10"
 )
+
+// restricted runs a statement as a role that a policy applies to.
+func restricted(sql string) string {
+	return "BEGIN; SET LOCAL ROLE reader; SELECT set_config('app.tenant', {n}::text, true); " + sql + "; COMMIT"
+}
+
+// policyOn shows reader the rows in which a column has the setting's value.
+func policyOn(table, column string) string {
+	return fmt.Sprintf(`GRANT SELECT ON %[1]s TO reader; ALTER TABLE %[1]s ENABLE ROW LEVEL SECURITY; DROP POLICY IF EXISTS own ON %[1]s;
+		CREATE POLICY own ON %[1]s USING (%s = current_setting('app.tenant')::int)`, table, column)
+}
+
+const selfEmbedding = `CREATE TABLE IF NOT EXISTS notes (body text, v vector(3));
+	ALTER TABLE notes ALTER v SET (embed_model = 'letters', embed_from = 'body')`
 
 // widthCases has the reads first, so that they run on the tables as loaded.
 var widthCases = []widthCase{
@@ -66,6 +83,7 @@ var widthCases = []widthCase{
 	{name: "btree/row-keyset", sql: "SELECT id FROM sales WHERE (customer, id) > ({tenth}, {id}) ORDER BY customer, id LIMIT 20", flat: true},
 	{name: "btree/latest", sql: "SELECT sold FROM sales WHERE quantity = {n} ORDER BY sold DESC LIMIT 10", flat: true},
 	{name: "btree/latest-two-keys", sql: "SELECT id, sold FROM sales ORDER BY sold DESC, id DESC LIMIT 10", flat: true},
+	{name: "btree/prefix", sql: "SELECT id FROM customers WHERE name LIKE 'kutaz%' LIMIT 10", setUp: "CREATE INDEX ON customers (name)", flat: true, loose: true},
 	{name: "btree/min-max", sql: "SELECT min(sold), max(id) FROM sales", flat: true},
 	{name: "btree/offset", sql: "SELECT * FROM sales ORDER BY id LIMIT 20 OFFSET {rows} / 2"},
 	{name: "btree/count-range", sql: "SELECT count(*) FROM sales WHERE customer < {rows} / 100"},
@@ -118,7 +136,7 @@ var widthCases = []widthCase{
 
 	{name: "text/like", sql: "SELECT count(*) FROM sales WHERE note LIKE '%' || {word} || '%'"},
 	{name: "text/ilike", sql: "SELECT count(*) FROM sales WHERE note ILIKE '%' || {word} || '%'"},
-	{name: "text/like-prefix", sql: "SELECT id FROM customers WHERE name LIKE 'kuta%'"},
+	{name: "text/like-prefix", sql: "SELECT id FROM customers WHERE country LIKE 'c1%' AND id % 100 = 0"},
 	{name: "text/regexp", sql: `SELECT count(*) FROM sales WHERE note ~ '(ka|ki)[a-z]+ zu'`},
 	{name: "text/regexp-nocase", sql: "SELECT count(*) FROM sales WHERE note ~* {word}"},
 	{name: "text/regexp-replace", sql: `SELECT max(regexp_replace(name, '[aiou]+', '_', 'g')), max(substring(name FROM '\d+')) FROM customers`},
@@ -189,6 +207,15 @@ var widthCases = []widthCase{
 		peer: "SELECT id, sum(1.0 / (60 + r)) FROM ((" + ranked("id, rank() OVER (ORDER BY ts_rank(tsv, q) DESC) r", "articles", anyWord, "ORDER BY r LIMIT 100") +
 			") UNION ALL SELECT id, row_number() OVER () FROM (SELECT id FROM articles ORDER BY v <=> {vector} LIMIT 40) n) t GROUP BY 1 ORDER BY 2 DESC LIMIT 10"},
 	{name: "fusion/weighted", sql: "SELECT * FROM articles, WEIGHTED(MATCH(body, {words}), KNN(v, {vector}, 500), rank_window_size => 500) WHERE topic < 25 LIMIT 100", peer: noPeer},
+
+	{name: "policy/key", sql: restricted("SELECT * FROM sales WHERE id = {id}"), setUp: policyOn("sales", "quantity"), flat: true},
+	{name: "policy/page", sql: restricted("SELECT s.id FROM sales s JOIN sales t ON t.id = s.id ORDER BY s.id DESC LIMIT 20"), setUp: policyOn("sales", "quantity"), flat: true},
+	{name: "policy/scan", sql: restricted("SELECT state, count(*) FROM sales GROUP BY 1"), setUp: policyOn("sales", "quantity")},
+	{name: "policy/match", sql: restricted("SELECT id FROM articles, MATCH(body, {words}) LIMIT 10"), peer: restricted(ranked("id", "articles", anyWord, topTen)), setUp: policyOn("articles", "topic")},
+	{name: "policy/knn", sql: restricted("SELECT id FROM articles, KNN(v, {vector}, 10)"), peer: restricted("SELECT id FROM articles ORDER BY (v <=> {vector}) + 0 LIMIT 10"), setUp: policyOn("articles", "topic")},
+	{name: "embed/query", sql: "SELECT embed('letters', {words})", peer: noPeer, flat: true},
+	{name: "embed/insert", sql: "INSERT INTO notes (body) VALUES ({text})", setUp: selfEmbedding, peer: noPeer, flat: true},
+	{name: "embed/insert-many", sql: "INSERT INTO notes (body) SELECT note FROM sales WHERE id < {rows} / 50", setUp: selfEmbedding, peer: noPeer},
 
 	{name: "copy/out-text", sql: "COPY (SELECT * FROM sales WHERE id < {rows} / 5) TO STDOUT"},
 	{name: "copy/out-csv", sql: "COPY customers TO STDOUT (FORMAT csv)"},

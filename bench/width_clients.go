@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -239,11 +238,4 @@ func shellClient(shell *peer) widthClient {
 			}
 		}
 	}
-}
-
-func psqlCommand(postgres *server) *exec.Cmd {
-	program := strings.TrimSuffix(postgres.process.Path, "postgres") + "psql"
-	cmd := exec.Command(program, "-X", "-v", "ON_ERROR_STOP=1", postgres.url)
-	cmd.Env = append(cmd.Environ(), "PGCLIENTENCODING=UTF8")
-	return cmd
 }

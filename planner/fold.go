@@ -19,6 +19,13 @@ func (p *planner) foldConstants(n bound.Node) bound.Node {
 	switch folded := folded.(type) {
 	case *bound.Barrier:
 		return unlessOpen(folded)
+	case *bound.Values:
+		computed := func(row []*expr.Expr) bool {
+			return slices.ContainsFunc(row, func(e *expr.Expr) bool { return !isConst(e) })
+		}
+		if len(folded.Rows) > unknownRows && !slices.ContainsFunc(folded.Rows, computed) {
+			return &Constants{*folded}
+		}
 	case *bound.Filter, *bound.Join:
 		return folded.Map(bound.Mapper{MapExpr: p.nullAsFalse})
 	}
