@@ -10,7 +10,10 @@ const (
 	blockWords = 1 << blockShift / 64
 )
 
-type block [blockWords]uint64
+type block struct {
+	used  uint64 // has a bit for each word that is not zero, so that few rows cost little
+	words [blockWords]uint64
+}
 
 // RowSet is a set of row ids, such as those that pass a filter: a bitmap that
 // leaves out its empty blocks. The zero value is empty.
@@ -56,22 +59,30 @@ func (s *RowSet) AddSelected(rows []int64, selected []int32) {
 // AddWords inserts the rows of a bitmap that starts at first, a multiple of 64.
 func (s *RowSet) AddWords(first int64, words []uint64) {
 	for at := first >> 6; len(words) > 0; {
-		held := s.blockAt(at)[at%blockWords:]
-		held = held[:min(len(held), len(words))]
-		for i, word := range words[:len(held)] {
-			s.count += bits.OnesCount64(word &^ held[i])
-			held[i] |= word
+		b, from := s.blockAt(at), int(at%blockWords)
+		n := min(blockWords-from, len(words))
+		for i, word := range words[:n] {
+			if word != 0 {
+				s.count += b.add(from+i, word)
+			}
 		}
-		at, words = at+int64(len(held)), words[len(held):]
+		at, words = at+int64(n), words[n:]
 	}
 }
 
 func (s *RowSet) addWord(at int64, word uint64) {
 	if word != 0 {
-		held := &s.blockAt(at)[at%blockWords]
-		s.count += bits.OnesCount64(word &^ *held)
-		*held |= word
+		s.count += s.blockAt(at).add(int(at%blockWords), word)
 	}
+}
+
+// add sets some bits of a word, and returns how many of them are new.
+func (b *block) add(i int, word uint64) int {
+	i &= blockWords - 1
+	added := bits.OnesCount64(word &^ b.words[i])
+	b.words[i] |= word
+	b.used |= 1 << i
+	return added
 }
 
 // blockAt returns the block that has a word, which is about to change.
@@ -100,7 +111,7 @@ func (s *RowSet) newBlock() *block {
 // Has reports whether the set holds a row.
 func (s *RowSet) Has(row int64) bool {
 	n := int(row >> blockShift)
-	return n < len(s.blocks) && s.blocks[n] != nil && bitmap(s.blocks[n][:]).has(int(row&(1<<blockShift-1)))
+	return n < len(s.blocks) && s.blocks[n] != nil && bitmap(s.blocks[n].words[:]).has(int(row&(1<<blockShift-1)))
 }
 
 // AppendTo appends the rows in order.
@@ -108,7 +119,7 @@ func (s *RowSet) AppendTo(rows []int64) []int64 {
 	rows = slices.Grow(rows, s.count)
 	for n, b := range s.blocks {
 		if b != nil {
-			for i := range bitmap(b[:]).all() {
+			for i := range bitmap(b.words[:]).all() {
 				rows = append(rows, int64(n)<<blockShift|int64(i))
 			}
 		}
@@ -139,18 +150,16 @@ func (s *RowSet) allow(p *part) (bitmap, int) {
 	a := &s.allowed[len(s.allowed)-1]
 	a.part, a.ordinals = p, resized(a.ordinals, wordsFor(len(p.rows)))
 	if p.segment != nil {
-		p.segment.directory.translate(s, a.ordinals)
-	} else {
-		for ordinal, row := range p.rows {
-			if s.Has(row) {
-				a.ordinals.set(ordinal)
-			}
+		a.count = p.segment.directory.translate(s, p.live, a.ordinals)
+		return a.ordinals, a.count
+	}
+	a.count = 0
+	for ordinal, row := range p.rows {
+		if s.Has(row) && p.isLive(ordinal) {
+			a.ordinals.set(ordinal)
+			a.count++
 		}
 	}
-	for i, word := range p.live {
-		a.ordinals[i] &= word
-	}
-	a.count = a.ordinals.count()
 	return a.ordinals, a.count
 }
 
@@ -174,26 +183,48 @@ func newDirectory(rows []int64) (d directory) {
 	return d
 }
 
-// translate sets the ordinal of each row of the set that the segment has.
-func (d directory) translate(s *RowSet, ordinals bitmap) {
+// translate sets the ordinal of each row of the set that is live in the segment,
+// and returns their number.
+func (d directory) translate(s *RowSet, live, ordinals bitmap) (count int) {
+	put := func(i int, word uint64) {
+		if live != nil {
+			word &= live[i]
+		}
+		ordinals[i] |= word
+		count += bits.OnesCount64(word)
+	}
 	for n, b := range s.blocks {
 		if b == nil {
 			continue
 		}
-		start := int64(n) * blockWords
-		if len(d) > 0 && d[0].at < start {
-			skip, _ := slices.BinarySearchFunc(d, start, func(w directoryWord, at int64) int { return int(w.at - at) })
-			d = d[skip:]
-		}
-		for ; len(d) > 0 && d[0].at < start+blockWords; d = d[1:] {
-			w := d[0]
-			packed := extractBits(b[w.at-start], w.present)
-			ordinals[w.first>>6] |= packed << (w.first & 63)
-			if rest := packed >> (64 - w.first&63); rest != 0 {
-				ordinals[w.first>>6+1] |= rest
+		for used := b.used; used != 0; used &= used - 1 {
+			i := bits.TrailingZeros64(used)
+			at := int64(n*blockWords + i)
+			if d = d.from(at); len(d) == 0 {
+				return count
+			}
+			if w := &d[0]; w.at == at {
+				packed := extractBits(b.words[i], w.present)
+				put(w.first>>6, packed<<(w.first&63))
+				if rest := packed >> (64 - w.first&63); rest != 0 {
+					put(w.first>>6+1, rest)
+				}
 			}
 		}
 	}
+	return count
+}
+
+// from drops the words before a given one. Where there are no gaps, it needs no search.
+func (d directory) from(at int64) directory {
+	if len(d) == 0 || d[0].at >= at {
+		return d
+	}
+	skip := int(min(at-d[0].at, int64(len(d)-1)))
+	if d[skip].at != at {
+		skip, _ = slices.BinarySearchFunc(d[:skip+1], at, func(w directoryWord, at int64) int { return int(w.at - at) })
+	}
+	return d[skip:]
 }
 
 // extractBits packs the bits of word that mask selects into the low bits.

@@ -33,6 +33,17 @@ func (b bitset) count(n int) (count int) {
 	return count
 }
 
+// skipZeros returns the first word from i on that has a member, or else last.
+func (b bitset) skipZeros(i, last int) int {
+	for b = b[:last]; i+4 <= len(b) && b[i]|b[i+1]|b[i+2]|b[i+3] == 0; {
+		i += 4
+	}
+	for i < len(b) && b[i] == 0 {
+		i++
+	}
+	return i
+}
+
 // members lists the members below n in ascending order, a batch at a time.
 type members struct {
 	set     bitset
@@ -44,6 +55,9 @@ type members struct {
 func (m *members) fill(buf []uint32) []uint32 {
 	count := 0
 	for ; 64*m.next < m.n && count+64 <= len(buf); m.next++ {
+		if m.set != nil {
+			m.next = m.set.skipZeros(m.next, (m.n-1)/64)
+		}
 		for word, base := m.set.word(m.next, m.n), uint32(64*m.next); word != 0; word &= word - 1 {
 			buf[count] = base + uint32(bits.TrailingZeros64(word))
 			count++

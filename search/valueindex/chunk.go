@@ -9,6 +9,7 @@
 package valueindex
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"slices"
 	"sort"
@@ -46,6 +47,10 @@ type Chunk struct {
 	keys  string   // the distinct values' sort keys, in order, end to end
 	marks []mark   // where each one's key and slots start, and then where the last end
 	slots []uint16 // in the order of their values
+	// All keys start with prefix. A search goes by heads, the four bytes after it
+	// in each, and compares keys only where those tie.
+	prefix string
+	heads  []uint32
 }
 
 type mark struct{ key, slot uint32 }
@@ -96,14 +101,67 @@ func NewChunk(values *types.Column, rows []int32, elements bool) *Chunk {
 		c.slots[next[p.value]] = p.slot
 		next[p.value]++
 	}
+	c.setHeads(distinct)
 	return c
+}
+
+func (c *Chunk) setHeads(sorted []string) {
+	if len(sorted) == 0 {
+		return
+	}
+	first, last, shared := sorted[0], sorted[len(sorted)-1], 0
+	for shared < len(first) && first[shared] == last[shared] {
+		shared++
+	}
+	c.prefix, c.heads = c.keys[:shared], make([]uint32, len(sorted))
+	for i, key := range sorted {
+		c.heads[i] = headOf(key[shared:])
+	}
+}
+
+func headOf(rest string) uint32 {
+	var head [4]byte
+	copy(head[:], rest)
+	return binary.BigEndian.Uint32(head[:])
+}
+
+// headsBelow counts the heads that are less than one, with no branch to mispredict.
+func (c *Chunk) headsBelow(head int64) int {
+	at := 0
+	for n := len(c.heads); n > 1; n -= n / 2 {
+		at += n / 2 & int((int64(c.heads[at+n/2-1])-head)>>63)
+	}
+	return at - int((int64(c.heads[at])-head)>>63)
+}
+
+// place counts the distinct values that are less than a key, and not greater.
+func (c *Chunk) place(key string) (less, notGreater int) {
+	rest, shares := strings.CutPrefix(key, c.prefix)
+	switch {
+	case len(c.heads) == 0 || !shares && key < c.prefix:
+		return 0, 0
+	case !shares:
+		return len(c.heads), len(c.heads)
+	}
+	head := headOf(rest)
+	from := c.headsBelow(int64(head))
+	if from == len(c.heads) || c.heads[from] != head {
+		return from, from
+	}
+	at, found := sort.Find(c.headsBelow(int64(head)+1)-from, func(i int) int {
+		return strings.Compare(key, c.keys[c.marks[from+i].key:c.marks[from+i+1].key])
+	})
+	if found {
+		return from + at, from + at + 1
+	}
+	return from + at, from + at
 }
 
 func (c *Chunk) bytes() int64 {
 	if c == nil {
 		return 0
 	}
-	return int64(len(c.keys) + 8*len(c.marks) + 2*len(c.slots) + 64)
+	return int64(len(c.keys) + 12*len(c.marks) + 2*len(c.slots) + 128)
 }
 
 // Test compares a value with a key from its type's AppendKey. It is never NotEqual.
@@ -114,13 +172,8 @@ type Test struct {
 
 // passing returns the range of the distinct values that pass a test.
 func (c *Chunk) passing(test Test) (from, to int) {
-	count := len(c.marks) - 1
-	key := func(i int) string { return c.keys[c.marks[i].key:c.marks[i+1].key] }
-	less := sort.Search(count, func(i int) bool { return key(i) >= test.Key })
-	notGreater := less
-	if less < count && key(less) == test.Key {
-		notGreater++
-	}
+	count := len(c.heads)
+	less, notGreater := c.place(test.Key)
 	switch test.Comparison {
 	case function.Less:
 		return 0, less
