@@ -15,6 +15,11 @@ const (
 	safeStep = 4
 )
 
+// A query that lies between the rows, as a question does between passages, needs
+// more reach than they do where the data is easy. So a high target goes on towards
+// these steps, one for each anchor, for as long as that at most doubles the work.
+var warySteps = [len(anchors)]int{6, 5}
+
 // missMargin is the part of the tolerated misses that a search plans to use.
 // The rest covers sampling error, and queries that are harder than the rows.
 const missMargin = 0.5
@@ -47,11 +52,11 @@ type effort struct {
 // none that was measured does, it returns the greatest effort and false. A target
 // of 0 asks for a walk of fixed width.
 func (p *profile) effortFor(k, target float64) (effort, bool) {
-	low, lowOK := p.Curves[0].effortFor(target)
+	low, lowOK := p.Curves[0].waryEffort(target, warySteps[0])
 	if k <= float64(anchors[0]) {
 		return low, lowOK
 	}
-	high, highOK := p.Curves[1].effortFor(target)
+	high, highOK := p.Curves[1].waryEffort(target, warySteps[1])
 	t := math.Log(k/float64(anchors[0])) / math.Log(float64(anchors[1]/anchors[0]))
 	if t <= 1 {
 		return low.towards(high, t), lowOK && highOK
@@ -59,6 +64,20 @@ func (p *profile) effortFor(k, target float64) (effort, bool) {
 	// A larger k needs no greater reach, and its work grows less than in proportion.
 	high.visits *= math.Pow(k/float64(anchors[1]), 0.7)
 	return high, highOK
+}
+
+func (c *curve) waryEffort(target float64, step int) (effort, bool) {
+	e, ok := c.effortFor(target)
+	if !ok || target < DefaultTargetRecall || e.reach >= float64(reaches[step]) || c.Len < 2 {
+		return e, ok
+	}
+	// Past the last trial, the work is taken to grow as it did up to there.
+	last := min(step, int(c.Len)-1)
+	wary := c.effortAt(last-1).towards(c.effortAt(last), float64((reaches[step]-reaches[last-1])/(reaches[last]-reaches[last-1])))
+	if wary.visits > 2*e.visits {
+		return e.towards(wary, math.Ln2/math.Log(wary.visits/e.visits)), true
+	}
+	return wary, true
 }
 
 func (c *curve) effortFor(target float64) (effort, bool) {
