@@ -121,7 +121,7 @@ func (s *server) statusBytes(field string) (int, error) {
 }
 
 // measureRestart gives the new server room for the full vectors, so that its first
-// search competes with their loading. The files are in the kernel's cache.
+// search competes with their loading.
 func (h *harness) measureRestart(what string, s *server, set *vectorSet) error {
 	began, err := s.restart("--memory", fmt.Sprintf("%dMB", serverMemoryMB))
 	if err != nil {

@@ -58,7 +58,7 @@ const (
 	fixedCallCost   = 1
 	varyingCallCost = 20 // on a text, a jsonb or another value of varying size
 	probeRowCost    = 40
-	lookupRowCost   = 0.06 // a binary search for each chunk
+	lookupRowCost   = 0.2 // a binary search for each chunk, mostly out of cache
 	lookupMatchCost = 1
 )
 

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -311,18 +310,14 @@ func (s *segment) load(snapshot *storage.Snapshot, stored storedSegment) (err er
 	if !stored.fills(size) {
 		return damaged("segment %d has %d bytes, which is not what its manifest says", stored.File, size)
 	}
-	fill := func(dst []byte) error {
-		_, err := io.ReadFull(file, dst)
-		return err
-	}
 	rows := make([]byte, stored.RowBytes)
-	if err := fill(rows); err != nil {
+	if err := file.Fill(rows); err != nil {
 		return err
 	}
 	if s.rows, err = decodeRows(make([]int64, 0, len(rows)), rows); err != nil {
 		return err
 	}
-	if err := s.index.kind.load(s, stored.Blobs, fill); err != nil {
+	if err := s.index.kind.load(s, stored.Blobs, file.Fill); err != nil {
 		return err
 	}
 	if s.graph != nil && (s.graph.Len() != len(s.rows) || !s.graph.Serves(s.index.vectorDims(), s.index.recipe.Vector.Metric)) ||

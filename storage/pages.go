@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/cockroachdb/pebble/v2"
+	"golang.org/x/sync/errgroup"
 
 	"dowse/sql/sqlerr"
 )
@@ -82,7 +83,7 @@ type FileReader struct {
 	ended      bool
 }
 
-// ReadFile opens a file. Use io.ReadFull to fill memory of your own.
+// ReadFile opens a file. Use Fill to read it into memory of your own.
 func (s *Snapshot) ReadFile(owner, file uint64) *FileReader {
 	return &FileReader{snapshot: s, space: NewSpace(owner, Pages), file: file}
 }
@@ -110,6 +111,45 @@ func (r *FileReader) Read(dst []byte) (int, error) {
 	n := copy(dst, r.unread)
 	r.unread = r.unread[n:]
 	return n, nil
+}
+
+// fillWorkers keeps a disk busy, and a few cores with the checksums and the copying.
+const fillWorkers = 4
+
+// Fill is io.ReadFull, and reads the whole pages of a long stretch side by side.
+// The file must be long enough.
+func (r *FileReader) Fill(dst []byte) error {
+	n := copy(dst, r.unread)
+	dst, r.unread = dst[n:], r.unread[n:]
+	// The last page, which may end the file, is left to r itself.
+	if pages := (len(dst) - 1) / pageSize; pages >= fillWorkers {
+		var group errgroup.Group
+		for worker := range fillWorkers {
+			from, to := worker*pages/fillWorkers, (worker+1)*pages/fillWorkers
+			part := FileReader{snapshot: r.snapshot, space: r.space, file: r.file, page: r.page + uint64(from)}
+			stretch := dst[from*pageSize : to*pageSize]
+			group.Go(func() error {
+				return sqlerr.Guard(func() error {
+					_, err := io.ReadFull(&part, stretch)
+					return err
+				})
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+		dst, r.page = dst[pages*pageSize:], r.page+uint64(pages)
+	}
+	_, err := io.ReadFull(r, dst)
+	return err
+}
+
+// NarrowCache keeps the block cache small until widen is called. Files that are
+// read only once then pass through the same few pages of memory.
+func (s *Store) NarrowCache() (widen func()) {
+	const kept = 32 << 20
+	memtables := int64(s.options.MemTableSize) * int64(s.options.MemTableStopWritesThreshold)
+	return s.options.Cache.Reserve(int(max(0, s.options.Cache.MaxSize()-memtables-kept)))
 }
 
 func (r *FileReader) readPage() error {

@@ -165,6 +165,25 @@ func TestIngestionCarriesTheWholeBatch(t *testing.T) {
 	require.Equal(t, []string{"new="}, collect(t, snapshot.Iter(after, nil, nil), false))
 }
 
+func TestFillReadsAnyStretches(t *testing.T) {
+	store, data := open(t, Options{}), make([]byte, 13*pageSize)
+	_, err := rand.NewChaCha8([32]byte{}).Read(data)
+	require.NoError(t, err)
+	w := store.WriteFile(7, 1)
+	_, err = w.Write(data)
+	require.NoError(t, err)
+	require.NoError(t, w.Close())
+	snapshot := store.Snapshot()
+	defer snapshot.Close()
+	for _, cut := range []int{0, 5, pageSize, 6*pageSize + 1, len(data)} {
+		r, got := snapshot.ReadFile(7, 1), make([]byte, len(data))
+		require.NoError(t, r.Fill(got[:cut]))
+		require.NoError(t, r.Fill(got[cut:]))
+		require.True(t, bytes.Equal(data, got), "cut at %d", cut)
+		require.ErrorIs(t, r.Fill(got[:1]), io.EOF)
+	}
+}
+
 func TestFilesRoundTripAndDetectDamage(t *testing.T) {
 	store := open(t, Options{})
 	read := func(file uint64) ([]byte, error) {

@@ -44,6 +44,7 @@ func (db *DB) recover() error {
 	if err := db.dropTemporarySchemas(); err != nil {
 		return err
 	}
+	defer db.store.NarrowCache()()
 	return db.loadSearchIndexes()
 }
 

@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -37,7 +36,7 @@ type serveCommand struct {
 }
 
 func (s *serveCommand) Run(ctx context.Context, t terminal) (err error) {
-	limitArenas()
+	tuneMalloc()
 	c := &s.Options
 	if err := c.complete(s.Config); err != nil {
 		return err
@@ -75,20 +74,6 @@ func (s *serveCommand) Run(ctx context.Context, t terminal) (err error) {
 	group.Go(func() error { return server.Serve(ctx, listener) })
 	_, _ = fmt.Fprintf(t.out, "dowse is listening on %s. Connect with:\n\n  %s\n\n%s", listener.Addr(), psqlCommand(db, c.Data, listener.Addr()), console)
 	return group.Wait()
-}
-
-// limitArenas starts the program afresh with a limit on glibc's malloc arenas, which
-// it reads only at the start. Pebble's cache comes from malloc, and each thread's
-// arena would come to keep as much as the whole cache. MALLOC_ARENA_MAX overrides it.
-func limitArenas() {
-	const variable, coresPerArena = "MALLOC_ARENA_MAX", 8
-	if _, set := os.LookupEnv(variable); set || runtime.GOOS != "linux" {
-		return
-	}
-	if program, err := os.Executable(); err == nil {
-		setting := fmt.Sprintf("%s=%d", variable, max(1, cores.Count()/coresPerArena))
-		_ = syscall.Exec(program, os.Args, append(os.Environ(), setting)) // failing costs only memory
-	}
 }
 
 // addSpareProcessors keeps queries running during a sync of the log. The runtime
