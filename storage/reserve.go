@@ -4,6 +4,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -16,8 +17,9 @@ type reserve struct {
 	dir  string
 	size uint64
 
-	mu   sync.Mutex // guards held
-	held bool
+	mu sync.Mutex // guards wanted
+	// wanted is set while the file should be made once there is room.
+	wanted bool
 }
 
 const reserveName = "reserve"
@@ -34,10 +36,10 @@ func (r *reserve) available() (uint64, error) {
 	switch path := r.fs.PathJoin(r.dir, reserveName); {
 	case usage.AvailBytes < r.size && r.fs.Remove(path) == nil:
 		slog.Warn("storage: the disk is full, so its reserve is now in use", "folder", r.dir)
-		r.held = false
+		r.wanted = true
 		usage, err = r.fs.GetDiskUsage(r.dir)
-	case usage.AvailBytes > 4*r.size && !r.held:
-		r.held = true
+	case usage.AvailBytes > 4*r.size && r.wanted:
+		r.wanted = false
 		file, err := r.fs.Create(path, vfs.WriteCategoryUnspecified)
 		if err == nil {
 			err = errors.Join(file.Preallocate(0, int64(r.size)), file.Close())
@@ -47,4 +49,44 @@ func (r *reserve) available() (uint64, error) {
 		}
 	}
 	return usage.AvailBytes, err
+}
+
+// take starts keeping the reserve, in a folder that now holds a store.
+func (r *reserve) take() {
+	r.mu.Lock()
+	r.wanted = true
+	r.mu.Unlock()
+	_, _ = r.available()
+}
+
+// reservedFS gives up the reserve for a write that finds the disk full. Pebble
+// would otherwise end the process in the middle of a flush.
+type reservedFS struct {
+	FS
+	reserve *reserve
+}
+
+func (fs reservedFS) Unwrap() FS { return fs.FS }
+
+func (fs reservedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	file, err := fs.FS.Create(name, category)
+	if err != nil {
+		return nil, err
+	}
+	return reservedFile{file, fs.reserve}, nil
+}
+
+type reservedFile struct {
+	vfs.File
+	reserve *reserve
+}
+
+func (f reservedFile) Write(data []byte) (int, error) {
+	n, err := f.File.Write(data)
+	if !errors.Is(err, syscall.ENOSPC) {
+		return n, err
+	}
+	_, _ = f.reserve.available()
+	rest, err := f.File.Write(data[n:])
+	return n + rest, err
 }

@@ -88,6 +88,7 @@ func openFolder(o Options) (*Store, error) {
 	s := &Store{options: pebbleOptions(fs, cache, diskSize(fs, o.Dir)), lock: lock, dir: o.Dir}
 	s.options.Lock = lock
 	s.reserve = reserve{fs: fs, dir: o.Dir, size: 4 * s.options.MemTableSize}
+	s.options.FS = reservedFS{fs, &s.reserve}
 	_, _ = s.reserve.available() // recovery needs room too
 	if s.db, err = pebble.Open(o.Dir, s.options); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open data folder %q: %w", o.Dir, err), lock.Close())
@@ -98,6 +99,7 @@ func openFolder(o Options) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	s.reserve.take()
 	return s, nil
 }
 

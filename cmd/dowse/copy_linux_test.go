@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -66,9 +67,11 @@ func TestLargeCopy(t *testing.T) {
 		return files
 	}
 
-	require.Error(t, load(func() { _ = s.process.Process.Kill() }))
+	require.Error(t, load(func() {
+		assert.Eventually(t, func() bool { return len(spilled()) > 0 }, time.Minute, 10*time.Millisecond)
+		_ = s.process.Process.Kill()
+	}))
 	s.kill()
-	require.NotEmpty(t, spilled())
 	s.start()
 	requireRows(0)
 	require.Empty(t, spilled())

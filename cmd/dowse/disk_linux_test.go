@@ -17,6 +17,15 @@ func requireCode(t *testing.T, code string, err error) {
 	require.True(t, ok && failure.Code == code, "%v", err)
 }
 
+// fillVolume makes a file of the space that is free now, and no more that is freed meanwhile.
+func fillVolume(t *testing.T, path string) {
+	var volume syscall.Statfs_t
+	require.NoError(t, syscall.Statfs(filepath.Dir(path), &volume))
+	if err := os.WriteFile(path, make([]byte, int64(volume.Bavail)*volume.Bsize), 0o600); err != nil {
+		require.ErrorIs(t, err, syscall.ENOSPC)
+	}
+}
+
 func TestFullDisk(t *testing.T) {
 	t.Parallel()
 	volume := t.TempDir()
@@ -76,7 +85,7 @@ func TestFullDisk(t *testing.T) {
 		if stopped {
 			s.kill()
 		}
-		require.ErrorIs(t, os.WriteFile(other, make([]byte, 64<<20), 0o600), syscall.ENOSPC)
+		fillVolume(t, other)
 		if stopped {
 			s.start()
 			conn = s.client("secret")

@@ -112,7 +112,10 @@ func (e *Embeddings) Send(ctx *Context) {
 		go func() {
 			defer close(b.done)
 			defer cancel()
-			b.vectors, b.err = b.service.Embed(running, b.texts, b.use)
+			b.err = sqlerr.Guard(func() (err error) {
+				b.vectors, err = b.service.Embed(running, b.texts, b.use)
+				return err
+			})
 		}()
 		if e.recentBytes > rememberedBytes {
 			e.older, e.recent, e.recentBytes = e.recent, nil, 0
