@@ -31,7 +31,7 @@ func TestVectorFiles(t *testing.T) {
 	} {
 		d.each(name, func(d *database) {
 			o := Options{Vectors: d.file("vectors", content)}
-			for rows, message := range map[string]string{"k\na\n": "has 2 vectors, but there are 1 row", "k\na\nb\nc\n": "has 2 vectors, but there are 3 rows"} {
+			for rows, message := range map[string]string{"k\na\n": "has 2 vectors for 1 row", "k\na\nb\nc\n": "has 2 vectors for 3 rows"} {
 				_, err := d.try(rows, o)
 				require.ErrorContains(d, err, message)
 			}

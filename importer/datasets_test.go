@@ -94,11 +94,13 @@ func TestSakila(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			d := newDatabase(t)
 			var leftOut []string
+			var query string
 			for _, paths := range steps {
-				result, err := d.run(Options{Paths: paths})
+				result, err := d.run(Options{Paths: paths, Index: true})
 				require.NoError(t, err)
-				leftOut = append(leftOut, result.LeftOut...)
+				leftOut, query = append(leftOut, result.LeftOut...), result.Query
 			}
+			require.Contains(t, d.query(query), "ACADEMY DINOSAUR")
 			require.Subset(t, leftOut, []string{"trigger ins_film", "trigger rental_date", "procedure rewards_report", "function inventory_in_stock"})
 			for table, rows := range map[string]string{
 				"actor": "200", "address": "603", "category": "16", "city": "600", "country": "109", "customer": "599", "film": "1000", "film_actor": "5462",

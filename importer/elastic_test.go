@@ -27,6 +27,12 @@ func TestExportLayouts(t *testing.T) {
 		d.load(first+"\n"+strings.Replace(first, `"i"`, `"j"`, 1), Options{})
 		d.expectTable("_index text, _id text, n bigint", "i|007|1\nj|007|1")
 	})
+	d.each("rejects", func(d *database) {
+		path := d.file("bad.jsonl", "")
+		d.load(first+"\n"+first, Options{Rejects: path})
+		d.load(strings.ReplaceAll(d.read(path), "007", "008"), Options{})
+		d.expectTable("_id text, n bigint", "007|1\n008|1")
+	})
 	d.each("no ids", func(d *database) {
 		_, err := d.try("{\"index\":{}}\n{\"n\":1}\n{\"delete\":{\"_id\":\"1\"}}\n", Options{})
 		require.ErrorContains(d, err, "line 3: an import only adds documents")

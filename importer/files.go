@@ -126,7 +126,7 @@ var unreadable = map[string]string{
 
 // formatOf goes by a file's first bytes, and then by its name.
 func (i *Import) formatOf(file *input.File) (Format, error) {
-	text, err := file.Text(input.Encoding{})
+	text, err := file.Text(i.encoding)
 	if err != nil {
 		return "", err
 	}
@@ -141,6 +141,8 @@ func (i *Import) formatOf(file *input.File) (Format, error) {
 		return "", fmt.Errorf("%s is empty", file.Name)
 	case bytes.HasPrefix(head, []byte("PAR1\x15")):
 		return Parquet, nil
+	case bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0:
+		return "", fmt.Errorf("%s starts with NUL bytes, so it is not UTF-8 text; if it is UTF-16, pass --encoding utf-16le or utf-16be", file.Name)
 	case jsonStart.Match(head):
 		return JSON, nil
 	case bytes.HasPrefix(bytes.TrimPrefix(head, []byte("\ufeff")), []byte(record.RejectKey)):
@@ -171,6 +173,7 @@ func (j *rowJob) reader(file *input.File) (record.Reader, error) {
 		return jsonrows.NewReader(text, j.fields), nil
 	}
 	options := j.Delimited
+	options.Skipped = j.note
 	if options.NoHeader && options.Columns == nil && j.existing != nil {
 		for _, c := range j.existing.Columns {
 			if !c.Generated {
@@ -181,9 +184,6 @@ func (j *rowJob) reader(file *input.File) (record.Reader, error) {
 	reader, err := delimited.NewReader(text, j.fields, options)
 	if err != nil {
 		return nil, err
-	}
-	if reader.Skipped != "" && !slices.Contains(j.result.Notes, reader.Skipped) {
-		j.note("%s", reader.Skipped)
 	}
 	j.Conventions.Semicolons = j.Conventions.Semicolons || reader.Delimiter() == ';'
 	return reader, nil

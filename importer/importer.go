@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -214,11 +215,8 @@ func (i *Import) loadDump(ctx context.Context, conn *pgx.Conn) error {
 	if err := dump.Finish(); err != nil {
 		return err
 	}
-	i.result = Result{Statements: dump.Statements, Into: record.Count(dump.Tables(), "table"), Rows: loader.Rows, Notes: dump.Notes, LeftOut: dump.LeftOut}
-	if table, columns := dump.Searchable(); table != "" {
-		i.result.Query, err = firstQuery(ctx, conn, table, searchColumns{text: columns})
-	}
-	return err
+	i.result = Result{Statements: dump.Statements, Into: record.Count(len(dump.Tables()), "table"), Rows: loader.Rows, Notes: dump.Notes, LeftOut: dump.LeftOut}
+	return i.finishSearch(ctx, conn, dump.Tables())
 }
 
 // stage reports work whose length is not known.
@@ -246,8 +244,11 @@ func (i *Import) report(stage string, current int) {
 	i.Progress(stage, done, total)
 }
 
-func (i *Import) note(format string, args ...any) {
-	i.result.Notes = append(i.result.Notes, fmt.Sprintf(format, args...))
+// note adds a note once, though a file may be read twice.
+func (i *Import) note(text string) {
+	if !slices.Contains(i.result.Notes, text) {
+		i.result.Notes = append(i.result.Notes, text)
+	}
 }
 
 // define runs a statement that the user is shown.

@@ -18,6 +18,8 @@ type plan struct {
 	columns []plannedColumn
 	// fields counts those of the files, with the ones that go nowhere.
 	fields int
+	// unused are the incidental ones among those, which a rejected row should not bring back.
+	unused []int
 	// create makes the table, if it is missing.
 	create string
 	notes  []string
@@ -59,6 +61,11 @@ func (j *rowJob) plan() (p *plan, err error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	for number, field := range j.fields.List {
+		if field.Incidental && !slices.Contains(wanted, number) {
+			p.unused = append(p.unused, number)
+		}
 	}
 	for i := range p.columns {
 		c := &p.columns[i]

@@ -91,7 +91,16 @@ func (i *Import) loadRows(ctx context.Context, conn *pgx.Conn) (err error) {
 		}
 		j.result.Notes = append(j.result.Notes, notes...)
 	}
-	return j.addIndexes(p)
+	if j.mapping == nil && !j.Index {
+		return nil
+	}
+	j.stage("Indexing")
+	if j.mapping != nil {
+		if err := j.addMappedIndexes(p); err != nil {
+			return err
+		}
+	}
+	return j.finishSearch(ctx, conn, []string{j.name.String()})
 }
 
 func (j *rowJob) firstPlan() (*plan, error) {
@@ -154,7 +163,7 @@ func (j *rowJob) scan(stage string, visit func(row *record.Row, changed bool) er
 		}
 	}
 	if j.vectors != nil && count != j.vectors.Rows {
-		return fmt.Errorf("%s has %s, but there are %s to join them to", j.Vectors, record.Count(j.vectors.Rows, "vector"), record.Count(count, "row"))
+		return fmt.Errorf("%s has %s for %s; there must be one for each row", j.Vectors, record.Count(j.vectors.Rows, "vector"), record.Count(count, "row"))
 	}
 	j.complete = true
 	return nil

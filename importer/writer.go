@@ -50,6 +50,9 @@ func (j *rowJob) newWriter(p *plan) (w *writer, err error) {
 
 func (w *writer) write(row *record.Row) error {
 	if w.rejects != nil {
+		for _, field := range w.plan.unused {
+			row.Set(field, record.Value{})
+		}
 		w.original = w.form.AppendRow(w.original[:0], row)
 	}
 	if row.Fault != nil {

@@ -71,8 +71,8 @@ type Profile struct {
 	// settled says that the column is text whatever else comes, so spellings are not studied.
 	settled bool
 
-	values, words, spaced, bytes int64
-	first                        string
+	values, words int64
+	first         string
 
 	firstWord, firstRagged, twoWayNumber, twoWayDate example
 
@@ -107,22 +107,13 @@ func (p *Profile) Varies() bool { return p.varies }
 // Empty reports whether no row has a value.
 func (p *Profile) Empty() bool { return p.seen == 0 }
 
-// Prose reports whether the values read like sentences or titles rather than codes.
-func (p *Profile) Prose() bool { return p.spaced*4 > p.values }
-
-// Bytes returns the total length of the values.
-func (p *Profile) Bytes() int64 { return p.bytes }
-
 func (p *Profile) count(text string) {
 	if start := text[:min(len(text), 256)]; p.values == 0 {
 		p.first = strings.Clone(start)
 	} else if !p.varies {
 		p.varies = start != p.first
 	}
-	p.values, p.bytes = p.values+1, p.bytes+int64(len(text))
-	if strings.IndexByte(text, ' ') > 0 {
-		p.spaced++
-	}
+	p.values++
 }
 
 func (p *Profile) classify(v record.Value, at *record.Place) class {

@@ -1,6 +1,7 @@
 package delimited
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,10 +30,7 @@ func takeSample(text *input.Text, s *splitter) (taken sample) {
 		if result == needsMore {
 			break
 		}
-		row := make([]string, len(s.cells))
-		for i, cell := range s.cells {
-			row[i] = strings.Clone(strings.TrimSpace(cell.Text))
-		}
+		row := trimmed(s.cells)
 		if rest, taken.rows = rest[length:], append(taken.rows, row); result == badQuote {
 			taken.badQuotes++
 		} else if filled(row) > 0 {
@@ -125,6 +123,8 @@ func (s *sample) header() int {
 		case strings.HasPrefix(row[0], "#") && len(row) != s.width:
 		case i == first && row[0] == "" && n == s.used-1 && len(row) == s.width: // above a column of row labels
 			return i
+		case 2*n <= s.used && i+1 < len(s.rows) && names(s.rows[i+1]) && s.hasFiguresBelow(i+1): // names of groups of columns
+			doubtful = false
 		case n == 1 && s.used > 1, n == 2 && s.used > 2 && len(row) < s.width && i > first:
 		case n == 2 && s.used > 2:
 			doubtful = true
@@ -137,26 +137,77 @@ func (s *sample) header() int {
 	return max(first, 0)
 }
 
+// kindBelow returns the kind of a column's cells below a row: word, unless they are all numbers or all dates.
+func (s *sample) kindBelow(at, column int) cellKind {
+	kinds := map[cellKind]bool{}
+	for _, row := range s.rows[at+1:] {
+		if column < len(row) && row[column] != "" && !isTotal(row) {
+			kinds[kindOf(row[column])] = true
+		}
+	}
+	for kind := range kinds {
+		if len(kinds) == 1 {
+			return kind
+		}
+	}
+	return word
+}
+
+func (s *sample) hasFiguresBelow(at int) bool {
+	for column := range s.rows[at] {
+		if s.kindBelow(at, column) != word {
+			return true
+		}
+	}
+	return false
+}
+
 // looksLikeData reports whether a row has numbers and dates wherever the rows below have.
 func (s *sample) looksLikeData(at int) bool {
 	alike := false
 	for column, cell := range s.rows[at] {
-		kinds := map[cellKind]bool{}
-		for _, row := range s.rows[at+1:] {
-			if column < len(row) && row[column] != "" {
-				kinds[kindOf(row[column])] = true
+		if below := s.kindBelow(at, column); cell != "" && below != word {
+			if kindOf(cell) != below {
+				return false
 			}
+			isYear := len(cell) == 4 && cell >= "1900" && cell <= "2100"
+			alike = alike || !isYear
 		}
-		if cell == "" || len(kinds) != 1 || kinds[word] {
-			continue
-		}
-		isYear := len(cell) == 4 && cell >= "1900" && cell <= "2100"
-		if !kinds[kindOf(cell)] {
-			return false
-		}
-		alike = alike || !isYear
 	}
 	return alike
+}
+
+var (
+	unit      = regexp.MustCompile(`^[(\[]?[\pL\pS%°][\pL\pS\pN%°/ ]{0,7}[)\]]?$`)
+	noValue   = regexp.MustCompile(`(?i)^(n/?a|nan|null|none|nil|unknown|missing|tbd|x|없음|미정)$`)
+	totalWord = regexp.MustCompile(`(?i)^((grand )?totals?|sum|summe|gesamt|합 ?계|총 ?계|총합계?|合計|合计):?$`)
+)
+
+// isUnits reports whether a row has nothing but units, such as kg, above columns of numbers.
+func (s *sample) isUnits(at int) bool {
+	if at+2 >= len(s.rows) || filled(s.rows[at]) == 0 || s.rows[at][0] != "" {
+		return false
+	}
+	for column, cell := range s.rows[at] {
+		if cell != "" && (!unit.MatchString(cell) || noValue.MatchString(cell) || s.kindBelow(at, column) != number) {
+			return false
+		}
+	}
+	return true
+}
+
+// isTotal reports whether a row has the word for a total, then nothing but numbers and gaps.
+func isTotal(row []string) bool {
+	rest := slices.DeleteFunc(slices.Clone(row), func(cell string) bool { return cell == "" })
+	return len(rest) > 1 && totalWord.MatchString(rest[0]) && !slices.ContainsFunc(rest[1:], func(cell string) bool { return kindOf(cell) != number })
+}
+
+func trimmed(cells []record.Value) []string {
+	row := make([]string, len(cells))
+	for i, cell := range cells {
+		row[i] = strings.Clone(strings.TrimSpace(cell.Text))
+	}
+	return row
 }
 
 // isPadded reports whether a header has a space after each delimiter.

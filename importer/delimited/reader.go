@@ -26,12 +26,16 @@ type Options struct {
 	Columns  []string
 	// Nulls are the unquoted cells that mean NULL, besides the empty one and \N.
 	Nulls []string
+	// Skipped hears of each row that is not data: a title, units or totals.
+	Skipped func(note string)
 }
 
 // Reader reads one file.
 type Reader struct {
-	// Skipped describes the text above the header, if there is any.
-	Skipped string
+	// skipped is nil if the user has said which lines are data.
+	skipped func(note string)
+	// labelIsFigure says that the first column has numbers or dates, so a word there is no value.
+	labelIsFigure bool
 
 	text     *input.Text
 	splitter *splitter
@@ -65,7 +69,7 @@ func NewReader(text *input.Text, fields *record.Fields, o Options) (*Reader, err
 			}
 		}
 	}
-	if r.mended = labels[0] == record.RejectKey; r.mended {
+	if r.mended = len(labels) > 1 && labels[0] == record.RejectKey; r.mended {
 		labels, r.needed = labels[1:], r.needed-1
 		for i, label := range labels {
 			labels[i] = rejects.Unguard(label)
@@ -123,19 +127,17 @@ func (r *Reader) chooseLayout(o Options) (first []string, err error) {
 		return s.rows[at], nil
 	}
 	if o.HeaderLine == 0 && s.rows[at][0] != record.RejectKey {
-		at = s.header()
+		at, r.skipped = s.header(), o.Skipped
+		r.labelIsFigure = s.kindBelow(at, 0) != word
 	}
 	var place record.Place
 	for i := 0; i <= at; i++ {
 		if place, _, err = r.next(); err != nil {
 			return nil, err
 		}
-		if i < at && r.Skipped == "" && filled(s.rows[i]) > 0 {
-			r.Skipped = record.Show(strings.TrimSpace(strings.Join(s.rows[i], " ")))
+		if i < at && filled(s.rows[i]) > 0 {
+			r.skip(place, "a title or a remark above the header")
 		}
-	}
-	if r.Skipped != "" {
-		r.Skipped = fmt.Sprintf("%s is taken as the header, and %s above it is skipped; --header LINE names another line.", place, r.Skipped)
 	}
 	if o.HeaderLine == 0 && s.looksLikeData(at) {
 		return nil, place.Errorf("", "this looks like data, not a header; pass --no-header if it is data, or --header LINE to say where the names are")
@@ -145,7 +147,31 @@ func (r *Reader) chooseLayout(o Options) (first []string, err error) {
 			s.rows[at][i] = strings.Trim(label, `"`)
 		}
 	}
-	return s.rows[at], nil
+	if r.skipped != nil && s.isUnits(at+1) {
+		if place, _, err = r.next(); err == nil {
+			r.skip(place, "units")
+		}
+	}
+	return s.rows[at], err
+}
+
+// skip tells of the row that was just split.
+func (r *Reader) skip(at record.Place, as string) {
+	if r.skipped != nil {
+		text := strings.Join(strings.Fields(strings.Join(trimmed(r.splitter.cells), " ")), " ")
+		r.skipped(fmt.Sprintf("Skipped %s, %s, as %s; with --header LINE, every row below that line is data.", at, record.Show(text), as))
+	}
+}
+
+// isLastTotal reports whether the row that was just split ends the file with totals.
+// Where it fills a row as data would, it may be data.
+func (r *Reader) isLastTotal() bool {
+	const mostAfter = 1 << 10
+	if r.skipped == nil || !r.text.Ended || len(r.text.Window) > mostAfter || len(bytes.Trim(r.text.Window, ",;|\t\r\n ")) > 0 {
+		return false
+	}
+	row := trimmed(r.splitter.cells)
+	return isTotal(row) && (r.labelIsFigure || filled(row) < r.needed)
 }
 
 // hasStrayQuotes reports whether the file's quotes are part of its text.
@@ -184,6 +210,10 @@ func (r *Reader) Read(row *record.Row) error {
 		at, result, err := r.next()
 		if err != nil {
 			return err
+		}
+		if r.isLastTotal() {
+			r.skip(at, "totals")
+			continue
 		}
 		cells := r.splitter.cells
 		if r.mended && result == whole {

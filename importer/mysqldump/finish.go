@@ -41,15 +41,10 @@ func (d *Dump) addLater(later definition) error {
 	return err
 }
 
-// Tables counts the tables that were made or filled.
-func (d *Dump) Tables() int { return len(d.tables) }
-
-// Searchable returns a table that has rows and a FULLTEXT index, with the index's columns.
-func (d *Dump) Searchable() (name string, columns []string) {
+// Tables names those that were made or filled.
+func (d *Dump) Tables() (names []string) {
 	for _, t := range d.tables {
-		if t.fullText != nil && t.target != nil {
-			return t.Name, t.fullText
-		}
+		names = append(names, t.Name)
 	}
-	return "", nil
+	return names
 }

@@ -56,7 +56,7 @@ func (d *Dump) addKey(t *table, item tokens) error {
 		if key.Option != nil && key.Option.ParserName.L == "ngram" {
 			analyzer = cmp.Or(analyzer, "ngram")
 		}
-		later.sql, t.fullText = load.CreateSearchIndex(t.Name, "bm25", load.Names(columns...), load.AnalyzerOption(analyzer)...), columns
+		later.sql = load.CreateSearchIndex(t.Name, "bm25", load.Names(columns...), load.AnalyzerOption(analyzer)...)
 	case ast.ConstraintVector:
 		distance := item.find("vec_cosine_distance", "vec_l2_distance")
 		later.sql = vectorIndex(t, item[min(distance+2, len(item)):], item[distance].is("vec_cosine_distance"))

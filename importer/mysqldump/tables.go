@@ -21,8 +21,6 @@ type table struct {
 	later []definition
 	// nextID is its AUTO_INCREMENT.
 	nextID uint64
-	// fullText is the columns of a FULLTEXT index.
-	fullText []string
 	// traits is by column.
 	traits map[string]trait
 	// target is that of the last row, if there was one, for these columns.

@@ -107,7 +107,6 @@ func cutSign(text string, n *Number) (rest string, negative, accounting bool) {
 		return text, false, false
 	}
 	rest = width.Narrow.String(text)
-	n.Odd = rest != text
 	trimCurrency := func() {
 		if bare := strings.TrimFunc(rest, func(r rune) bool { return unicode.Is(unicode.Sc, r) }); bare != rest {
 			rest, n.Odd = strings.TrimSpace(bare), true
