@@ -32,8 +32,11 @@ func (db *DB) verifier(user string) string {
 
 var timestampEpoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// HasPassword reports whether the user exists and can log in over the network.
-func (db *DB) HasPassword(user string) bool { return db.verifier(user) != "" }
+// HasPassword reports whether the user exists and has a password, even an expired one.
+func (db *DB) HasPassword(user string) bool {
+	role := db.catalog().RoleNamed(user)
+	return role != nil && role.Verifier != ""
+}
 
 // PasswordIs reports whether the user has this password.
 func (db *DB) PasswordIs(user, text string) bool { return password.Matches(db.verifier(user), text) }
