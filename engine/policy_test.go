@@ -106,7 +106,7 @@ const tenantSchema = `
 
 func TestSearchUnderAPolicyIsSearchOfThePermittedRows(t *testing.T) {
 	for seed, policy := range []string{
-		"tenant = current_setting('app.tenant')::int",
+		"tenant = (SELECT current_setting('app.tenant')::int)",
 		"tenant IN (SELECT tenant FROM public.members WHERE name = current_user)",
 		"tenant + 0 = 1 AND id % 7 <> 0",
 	} {

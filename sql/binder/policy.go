@@ -9,6 +9,7 @@ import (
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
+	"dowse/sql/function"
 	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
@@ -78,7 +79,7 @@ func (b *binder) rules(table *catalog.Table, row []bound.ScanColumn, command cat
 		if p.Commands&command == 0 || part(p) == nil || !slices.ContainsFunc(p.Roles, applies) {
 			continue
 		}
-		if condition := b.policyCondition(table, row, part(p), part(p).AsView(), nil); p.Restrictive {
+		if condition := b.policyCondition(table, row, part(p), part(p).AsView(), nil).Rewrite(unwrapped); p.Restrictive {
 			restrictive = append(restrictive, rule{p.Name, condition})
 		} else {
 			permissive = append(permissive, condition)
@@ -91,6 +92,20 @@ func (b *binder) rules(table *catalog.Table, row []bound.ScanColumn, command cat
 		return slices.Insert(restrictive, 0, rule{condition: permissive[0]})
 	}
 	return slices.Insert(restrictive, 0, rule{condition: &expr.Expr{Kind: expr.Or, Type: types.Bool, Args: permissive}})
+}
+
+// unwrapped returns x for (SELECT x), which policies are often written with so that
+// Postgres computes x once. Here that happens anyway, and x alone can use value indexes.
+func unwrapped(e *expr.Expr) *expr.Expr {
+	project, ok := e.Query.(*bound.Project)
+	if !ok || e.Kind != expr.ScalarQuery {
+		return e
+	}
+	value := project.Exprs[0].Expr
+	if from, ok := project.Input.(*bound.Values); !ok || len(from.Rows) != 1 || len(from.Outputs) > 0 || value.HasQuery() || value.Volatility() == function.Volatile {
+		return e
+	}
+	return value
 }
 
 // policyCondition binds a stored condition over a row of its table, with its names
