@@ -17,7 +17,7 @@ const maxSlop = 1<<31 - 1
 // before its tokens fill memory.
 const maxQueryBytes = 4 << 20
 
-// maxAlternatives bounds the other readings that are tried for a word.
+// maxAlternatives bounds the other readings that are tried for a word or a phrase.
 const maxAlternatives = 16
 
 // Parse replaces the query with one for text. Any text is a query; one with no
@@ -99,6 +99,7 @@ func (q *Query) addItem(item webItem) {
 	switch {
 	case len(q.plain) > 0 && !item.prefix:
 		q.addPhrases(q.plain, nil, 0, item.slop)
+		q.addOtherReadings(item.slop)
 	case item.prefix && (len(q.plain) > 0 || strings.ContainsFunc(item.text, unicode.IsLetter)):
 		q.addPrefix(item.text) // a stop word has no term, yet may begin one
 	default:
@@ -241,6 +242,25 @@ func (q *Query) addPrefix(text string) {
 		q.endPattern(prefix, 0)
 	} else {
 		q.endPattern(exact, 0)
+	}
+}
+
+// addOtherReadings adds the phrase again for each term that may be the start of a
+// longer noun, with that noun in its place.
+func (q *Query) addOtherReadings(slop int) {
+	tried := 0
+	for _, other := range q.tokens.Terms {
+		if !other.Alternative || tried == maxAlternatives || q.tooLong || len(q.terms)+len(q.plain) > MaxQueryTerms {
+			continue
+		}
+		tried++
+		i := slices.IndexFunc(q.plain, func(tok analysis.Token) bool { return tok.Start == other.Start && tok.End < other.End })
+		if i >= 0 && (i+1 == len(q.plain) || q.plain[i+1].Start >= other.End) {
+			q.addTokens(q.plain[:i], 0)
+			q.addTerm(q.tokens.Term(other), q.plain[i].Position)
+			q.addTokens(q.plain[i+1:], 0)
+			q.endPattern(exact, slop)
+		}
 	}
 }
 

@@ -36,8 +36,8 @@ type Mode uint8
 const (
 	// Document is text to be indexed.
 	Document Mode = 0
-	// Query is a search's loose words. Question words are dropped, unless
-	// nothing else would remain.
+	// Query is a search's loose words. Question words and other fillers are
+	// dropped, unless nothing else would remain.
 	Query Mode = 1 << iota
 	// Phrase is a search's quoted words, of which none is dropped.
 	Phrase

@@ -46,7 +46,8 @@ func (l *Lattice) findReadings(d *dictionary, word []byte) []reading {
 	}
 	l.readings = append(l.readings[:0], best)
 
-	// A common noun that the dictionary has whole, such as 고양이, does not end in a particle.
+	// A common noun that the dictionary has whole, such as 고양이, does not end in
+	// a particle, and nor does a short adverb.
 	if len(path) == 1 && (path[0].tag == noun || path[0].tag == adverb && chars < 3) {
 		return l.readings
 	}

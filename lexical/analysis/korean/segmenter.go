@@ -5,7 +5,7 @@
 // sentence, and the result can be cached. Compounds become their parts,
 // inflected forms their stems, and particles and endings are dropped.
 //
-// Start with Segment in segmenter.go.
+// Start with Segment in segmenter.go, then readings.go.
 package korean
 
 import (
