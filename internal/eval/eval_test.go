@@ -95,7 +95,7 @@ func file(t *testing.T, text string) string {
 func TestQueriesAsPeopleSaveThem(t *testing.T) {
 	for _, text := range []string{
 		`{"_id": "1", "text": "late, \"lost\" refund", "metadata": {}}` + "\n\n" + `{"_id": "2", "text": "환불"}`,
-		"\uFEFF" + `[{"qid": 1, "query": "late, \"lost\" refund"}, {"qid": 2, "query": "환불"}]`,
+		"\uFEFF// ours\n" + `[{"qid": 1, "query": "late, \"lost\" refund"}, {"qid": 2, "query": "환불"}]`,
 		"1\tlate, \"lost\" refund\r\n2\t환불\r\n2\t환불\r\n",
 		"Our queries;;\n;;\nQuery;Query ID;\n\"late, \"\"lost\"\" refund\";1;\n;;\n환불;2;\n",
 		"id,text\r1,\"late, \"\"lost\"\" refund\"\r2,환불",
@@ -114,6 +114,7 @@ func TestQueriesAsPeopleSaveThem(t *testing.T) {
 		"1\ta\n1\tb":              `line 2 gives the id "1" to a second query`,
 		"id,text\n1,a\n2,b,c":     "line 3 has 3 columns, not 2",
 		`{"_id":"1"}` + "\n{oops": "line 2 is not a JSON object",
+		`{"_id":"1"}}` + "\n{}":   "line 1: the JSON's brackets",
 		"1\t\xb9\xae":             "not UTF-8",
 		"":                        "no rows",
 	} {

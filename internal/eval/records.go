@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -78,13 +79,20 @@ func readText(path string) (string, error) {
 	return lineEnds.Replace(string(text)), nil
 }
 
-func isJSON(text string) bool { return strings.IndexAny(strings.TrimSpace(text), "{[") == 0 }
+// remark is a line of comment, or a Markdown fence.
+var remark = regexp.MustCompile("(?m)^(//|#|```).*$")
+
+func isJSON(text string) bool {
+	return strings.IndexAny(strings.TrimSpace(remark.ReplaceAllString(text, "")), "{[") == 0
+}
 
 // jsonRecords reads objects that follow one another, or an array of them.
 func jsonRecords(text string) (records []record, err error) {
-	decoder := json.NewDecoder(strings.NewReader(text))
+	text = remark.ReplaceAllString(text, "")
+	decoder, closer := json.NewDecoder(strings.NewReader(text)), ""
 	if strings.HasPrefix(strings.TrimSpace(text), "[") {
 		_, _ = decoder.Token() // the bracket
+		closer = "]"
 	}
 	for line, counted := 1, 0; decoder.More(); {
 		start := len(text) - len(strings.TrimLeft(text[decoder.InputOffset():], ", \t\n"))
@@ -96,6 +104,9 @@ func jsonRecords(text string) (records []record, err error) {
 		r := record{line, map[string]string{}}
 		r.addJSON("", object)
 		records = append(records, r)
+	}
+	if read := decoder.InputOffset(); strings.TrimSpace(text[read:]) != closer {
+		return nil, fmt.Errorf("line %d: the JSON's brackets do not match", 1+strings.Count(text[:read], "\n"))
 	}
 	return records, nil
 }
@@ -220,7 +231,7 @@ func splitRows(text string, separator rune) (rows []row, err error) {
 		for len(cells) > 0 && cells[len(cells)-1] == "" {
 			cells = cells[:len(cells)-1]
 		}
-		if len(cells) > 0 && !strings.HasPrefix(cells[0]+" ", "# ") {
+		if len(cells) > 0 && !strings.HasPrefix(cells[0]+" ", "# ") && !strings.HasPrefix(cells[0], "```") {
 			rows = append(rows, row{line, cells})
 		}
 	}
