@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -81,4 +82,18 @@ func TestParquet(t *testing.T) {
 
 	_, err := d.try(file.String()[:file.Len()/2], Options{})
 	require.ErrorContains(t, err, "cannot be read as Parquet")
+}
+
+func TestParquetFilesThatDisagreeLoseNothing(t *testing.T) {
+	type cents struct {
+		N int64 `parquet:"n,decimal(2:9)"`
+	}
+	type mills struct {
+		N int64 `parquet:"n,decimal(3:9)"`
+	}
+	d := newDatabase(t)
+	require.NoError(t, parquet.WriteFile(d.file("a.parquet", ""), slices.Repeat([]cents{{150}}, sampleRows+1)))
+	require.NoError(t, parquet.WriteFile(d.file("b.parquet", ""), []mills{{1234}}))
+	must(d.run(Options{Paths: []string{d.dir}, Table: "t"}))
+	d.expect("SELECT DISTINCT n FROM t ORDER BY n", "1.234\n1.50")
 }

@@ -67,8 +67,10 @@ func TestDumpCharsets(t *testing.T) {
 		"latin1": {"é€", "\xe9\x80"},
 	} {
 		d.each(names, func(d *database) {
-			d.load("/*!40101 SET NAMES "+names+" */; CREATE TABLE t (s text, b blob); INSERT INTO t VALUES ('"+c[1]+"', '\xff');", Options{})
-			d.expect("SELECT * FROM t", c[0]+`|\xff`)
+			d.load("/*!40101 SET NAMES "+names+" */; SET character_set_client = utf8mb4;"+
+				"CREATE TABLE t (s text, value blob, period varchar(9) DEFAULT '봄'); SET character_set_client = @saved_cs_client;"+
+				"INSERT INTO t (s, value) VALUES ('"+c[1]+"', '\xff');", Options{})
+			d.expect("SELECT * FROM t", c[0]+`|\xff|봄`)
 		})
 	}
 }

@@ -86,6 +86,7 @@ func TestExistingTable(t *testing.T) {
 	for content, message := range map[string]string{
 		"n,colour\n1,red\n": `column "colour": table t has no such column`,
 		strings.Repeat(`{"n":1}`+"\n", 5000) + `{"z":1}`: `line 5001, column "z": table t has no such column`,
+		`{"n":"1,200"}`:           "--decimal",
 		"n\n1.5\n":                `line 2, column "n": invalid input syntax for type integer`,
 		"day\n2024-03-01 10:00\n": "has a time of day",
 		"day\n03.11.21\n":         "--date-order",

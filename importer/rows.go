@@ -63,6 +63,12 @@ func (i *Import) loadRows(ctx context.Context, conn *pgx.Conn) (err error) {
 	if j.mapping != nil {
 		j.mapping.Declare(j.fields)
 	}
+	// The plan must know the types in every file's schema.
+	for n := 0; j.Format == Parquet && len(j.files) > 1 && n < len(j.files); n++ {
+		if _, err := j.reader(j.files[n]); err != nil {
+			return err
+		}
+	}
 	p, err := j.firstPlan()
 	if err != nil {
 		return err

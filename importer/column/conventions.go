@@ -40,7 +40,7 @@ func (p *Profile) marks(c Conventions) spelling.Marks {
 		return c.Marks
 	case own != spelling.EitherMark:
 		return cmp.Or(own, spelling.EitherMark)
-	case p.seen&commaThousands == 0 && !c.Semicolons && c.notMarks != spelling.Point:
+	case !p.commaInDoubt && !c.Semicolons && c.notMarks != spelling.Point:
 		return spelling.Point
 	}
 	return cmp.Or(own&^c.notMarks, own)

@@ -78,11 +78,11 @@ func IsSparse(sqlType string) bool { return familyOf(sqlType) == sparseFamily }
 type Column struct {
 	Label, Type string
 
-	family family
-	marks  spelling.Marks
-	orders spelling.Orders
-	epoch  time.Duration
-	whole  bool
+	family     family
+	marks      spelling.Marks
+	orders     spelling.Orders
+	epoch      time.Duration
+	utc, whole bool
 	// element converts an array's elements.
 	element *Column
 	out     []byte
@@ -94,7 +94,7 @@ type Column struct {
 func (p *Profile) Column(field *record.Field, sqlType string, fixed bool, c Conventions) (*Column, error) {
 	column := &Column{
 		Label: field.Label, Type: sqlType, family: familyOf(sqlType), whole: strings.Contains(strings.ToLower(sqlType), "int"),
-		marks: p.marks(c), orders: p.orders(field, c), epoch: field.Epoch,
+		marks: p.marks(c), orders: p.orders(field, c), epoch: field.Epoch, utc: field.UTC,
 	}
 	if column.family == arrayFamily {
 		column.element, _ = new(Profile).Column(field, strings.TrimRight(sqlType, "[]"), true, c) // no value is in doubt
@@ -219,7 +219,7 @@ func (c *Column) date(text string) (string, error) {
 		return "", fmt.Errorf("%s has a time of day, which a date column would lose", record.Show(text))
 	case c.family == timestampFamily && !date.InUTC():
 		return "", fmt.Errorf("%s has a time zone, which the column would lose; make it timestamptz", record.Show(text))
-	case c.epoch != 0 && date.Zone == "":
+	case c.utc && date.Zone == "":
 		date.HasTime, date.Zone = true, "+00"
 	}
 	return c.keep(date.Append(c.out[:0], c.orders)), nil

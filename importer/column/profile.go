@@ -46,8 +46,9 @@ type shape struct {
 	notOrders spelling.Orders
 	// twoMarks and twoOrders say that some value reads in two ways.
 	twoMarks, twoOrders bool
-	commaFraction       bool
-	shortYear           bool
+	// commaInDoubt says that one of those is like 1,234.
+	commaInDoubt, commaFraction bool
+	shortYear                   bool
 	// emptyString says that a cell was "", and bareFigure that a number or date had no quotes.
 	emptyString, bareFigure bool
 	absent, null, varies    bool
@@ -215,6 +216,7 @@ func (p *Profile) observeNumber(text string, at *record.Place) class {
 		if withPoint.Fraction {
 			return pointedThousands
 		}
+		p.commaInDoubt = true
 		return commaThousands
 	}
 	switch {

@@ -183,7 +183,8 @@ func (m *Mapping) addField(path []string, definition object) {
 			m.Indexes = append(m.Indexes, Index{Path: path, Class: "sparsevec_ip_ops"})
 		}
 	case "date", "date_nanos":
-		field.Epoch, field.Orders = dateFormat(definition.text("format"))
+		field.UTC = true
+		field.Epoch, field.Orders = dateFormat(cmp.Or(definition.text("format"), "epoch_millis"))
 		if kind == "date_nanos" {
 			m.note("the digits of %s below a microsecond", name)
 		}
@@ -204,10 +205,8 @@ func (m *Mapping) addField(path []string, definition object) {
 }
 
 func dateFormat(format string) (epoch time.Duration, orders spelling.Orders) {
-	if epoch = time.Millisecond; strings.Contains(format, "epoch_second") {
-		epoch = time.Second
-	}
 	for pattern := range strings.SplitSeq(format, "||") {
+		epoch = cmp.Or(epoch, map[string]time.Duration{"epoch_millis": time.Millisecond, "epoch_second": time.Second}[pattern])
 		orders |= map[string]spelling.Orders{"dd": spelling.DMY, "MM": spelling.MDY, "yy": spelling.YMD}[pattern[:min(2, len(pattern))]]
 	}
 	if orders != spelling.YMD {

@@ -51,9 +51,10 @@ type Dump struct {
 	*lexer
 	// start is where the statement began.
 	start record.Place
-	// names is the encoding of strings, and fixedNames says that SET NAMES cannot change it.
-	names      input.Encoding
-	fixedNames bool
+	// names is the encoding of strings, and usualNames that of the last SET NAMES.
+	// fixedNames says that the dump cannot change it.
+	names, usualNames input.Encoding
+	fixedNames        bool
 	// zone is the offset of TIMESTAMP values, or "" for the session's.
 	zone string
 
@@ -133,10 +134,16 @@ func (d *Dump) decode(data []byte) ([]byte, error) {
 	return d.names.Decode(data, d.place)
 }
 
-// collect returns the tokens from the current one to the statement's end, or to where stop says.
+// collect returns the tokens from the current one to the statement's end, or to one outside
+// parentheses at which stop says so.
 func (d *Dump) collect(stop func() bool) (ts tokens, err error) {
 	const most = 1 << 20
-	for ; !d.atEnd() && !stop(); d.next() {
+	for depth := 0; !d.atEnd() && (depth > 0 || !stop()); d.next() {
+		if d.isSymbol('(') {
+			depth++
+		} else if d.isSymbol(')') {
+			depth--
+		}
 		t := token{d.kind, string(d.data), d.spaced}
 		if t.kind != byteString {
 			decoded, err := d.decode(d.data)
@@ -193,18 +200,16 @@ func (d *Dump) unsupported(ts tokens) error {
 
 // set follows the settings that change how the rest is read.
 func (d *Dump) set(ts tokens) (err error) {
-	if name := ts.at(1).text; ts.at(0).is("names") && !d.fixedNames {
-		if d.names = (input.Encoding{}); !strings.EqualFold(name, "binary") {
-			if d.names, err = input.LookUpEncoding(name); err != nil {
-				return d.start.Errorf("", "%v", err)
-			}
-		}
-		d.leads = leadBytes(d.names)
+	if ts.at(0).is("names") {
+		err = d.setNames(ts.at(1))
+		d.usualNames = d.names
 	}
 	settings, _ := ts.cut()
 	for _, setting := range settings {
 		equals := setting.find("=")
 		switch name, value := setting.at(equals-1), setting.at(equals+1); {
+		case name.is("character_set_client"): // definitions are in UTF-8, whatever the rows are in
+			err = d.setNames(value)
 		case name.is("sql_mode"):
 			mode := strings.ToUpper(value.text)
 			d.noBackslashes, d.ansiQuotes = strings.Contains(mode, "NO_BACKSLASH_ESCAPES"), strings.Contains(mode, "ANSI")
@@ -212,6 +217,22 @@ func (d *Dump) set(ts tokens) (err error) {
 			d.zone = " " + value.text
 		}
 	}
+	return err
+}
+
+func (d *Dump) setNames(name token) (err error) {
+	switch {
+	case d.fixedNames:
+	case name.is("@"): // a variable that saved it
+		d.names = d.usualNames
+	case strings.EqualFold(name.text, "binary"):
+		d.names = input.Encoding{}
+	default:
+		if d.names, err = input.LookUpEncoding(name.text); err != nil {
+			return d.start.Errorf("", "%v", err)
+		}
+	}
+	d.leads = leadBytes(d.names)
 	return nil
 }
 

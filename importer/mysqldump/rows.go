@@ -142,7 +142,9 @@ func (in *insertion) value(column *load.Column) (err error) {
 	}
 	kind := in.kind
 	switch {
-	case kind == number && sign:
+	case kind != number && sign:
+		return in.computed(column, sign)
+	case sign:
 		in.data = slices.Insert(in.data, 0, '-')
 	case kind == quotedString && (binaryString || holdsBytes(column, in.table.traits[column.Name], in.data)):
 		kind = byteString
@@ -192,15 +194,7 @@ func (in *insertion) null(column *load.Column) {
 
 // computed has the server work out a value such as NOW() or UNHEX('ff').
 func (in *insertion) computed(column *load.Column, negative bool) error {
-	depth := 0
-	ts, err := in.collect(func() bool {
-		if in.isSymbol('(') {
-			depth++
-		} else if in.isSymbol(')') {
-			depth--
-		}
-		return depth < 0 || depth == 0 && in.isSymbol(',')
-	})
+	ts, err := in.collect(func() bool { return in.isSymbol(',') || in.isSymbol(')') })
 	if err != nil || in.atEnd() {
 		return err
 	}

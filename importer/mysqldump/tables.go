@@ -112,10 +112,10 @@ func (d *Dump) drop(subject tokens) error {
 	return nil
 }
 
-var keyWords = []string{"primary", "unique", "key", "index", "fulltext", "spatial", "constraint", "foreign", "check", "period", "columnar"}
+var keyWords = []string{"primary", "unique", "key", "index", "fulltext", "spatial", "constraint", "foreign", "check"}
 
 func isKey(item tokens) bool {
-	return item.at(0).is(keyWords...) || item.at(0).is("vector") && item.at(1).is("key", "index", "(")
+	return item.at(0).is(keyWords...) || item.at(0).is("vector", "columnar", "period") && item.at(1).is("key", "index", "(", "for")
 }
 
 func (d *Dump) createTable(subject tokens) error {

@@ -49,9 +49,7 @@ func NewReader(source *input.File, fields *record.Fields) (r *Reader, err error)
 	}
 	r.numbers, r.groups = fields.Header(labels), r.file.RowGroups()
 	for i, column := range r.columns {
-		if field := fields.List[r.numbers[i]]; field.Type == "" {
-			field.Type = column.sqlType()
-		}
+		fields.List[r.numbers[i]].StoredAs(column.sqlType())
 	}
 	r.leaves = make([][]parquet.Value, len(r.file.Schema().Columns()))
 	return r, nil

@@ -19,12 +19,25 @@ type Field struct {
 	Type string
 	// Repeats says that a row may hold a list of values of that type.
 	Repeats bool
-	// Epoch, if set, is what a number counts since 1970, and says that a time without a zone is in UTC.
+	// Epoch, if set, is what a number counts since 1970. UTC is the zone of a time that has none.
 	Epoch time.Duration
+	UTC   bool
 	// Orders is the order of a date's numbers, if it is declared.
 	Orders spelling.Orders
 	// Incidental fields are not data unless their values differ from row to row.
 	Incidental bool
+
+	// stored is the type that the first file with types gave it.
+	stored string
+}
+
+// StoredAs declares the type that a file gives the field. If files disagree, the values decide.
+func (f *Field) StoredAs(sqlType string) {
+	if f.stored == "" && f.Type == "" {
+		f.stored, f.Type = sqlType, sqlType
+	} else if f.Type == f.stored && sqlType != f.stored {
+		f.Type = ""
+	}
 }
 
 // Fields numbers the fields of all the files of an import.
