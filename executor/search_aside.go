@@ -12,8 +12,12 @@ import (
 )
 
 // asideWorth is how long a leg, and the rest of its fusion, must take for a second
-// thread to pay. Waking one and waiting for it costs about half of this.
+// thread to pay for being woken and waited for.
 const asideWorth = 150 * time.Microsecond
+
+// asideRest is how many executions go without a second thread after one that gained
+// nothing by it, as when other programs keep the cores busy.
+const asideRest = 256
 
 // fusing counts the threads that are running legs, in all statements.
 var fusing atomic.Int32
@@ -26,6 +30,7 @@ type asideLeg struct {
 	site    searchSite
 	filter  searchFilter
 
+	resting int
 	running bool
 	done    sync.WaitGroup
 	hits    []search.Hit
@@ -35,6 +40,10 @@ type asideLeg struct {
 
 // begin starts the leg, unless no core is free. finish must follow if it is running.
 func (a *asideLeg) begin(w *search.Searcher, site *searchSite, k int) error {
+	if a.resting > 0 {
+		a.resting--
+		return nil
+	}
 	if a.text.empty || int(fusing.Load()) >= cores.Count() {
 		return nil
 	}
@@ -69,6 +78,9 @@ func (a *asideLeg) begin(w *search.Searcher, site *searchSite, k int) error {
 
 // finish waits for the leg, and gives it back its site.
 func (a *asideLeg) finish(site *searchSite) {
-	a.done.Wait()
+	began := time.Now()
+	if a.done.Wait(); time.Since(began) >= a.took {
+		a.resting = asideRest
+	}
 	a.text.searchSite, a.running = site, false
 }
