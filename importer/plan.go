@@ -136,6 +136,9 @@ func (j *rowJob) planNewTable(p *plan, wanted []int, conventions column.Conventi
 	for _, number := range wanted {
 		field := j.fields.List[number]
 		sqlType, note := j.profiles[number].Type(field, conventions)
+		if j.studied == 1 && j.Format == JSON && j.profiles[number].ListsObjects() {
+			note = fmt.Sprintf("The file is one object, so it is one row. If the rows are in its list %s, pipe in what jq takes out of it.", record.Show(field.Label))
+		}
 		if note != "" {
 			p.notes = append(p.notes, note)
 		}

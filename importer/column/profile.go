@@ -108,6 +108,9 @@ func (p *Profile) Varies() bool { return p.varies }
 // Empty reports whether no row has a value.
 func (p *Profile) Empty() bool { return p.seen == 0 }
 
+// ListsObjects reports whether the values are lists of objects.
+func (p *Profile) ListsObjects() bool { return p.seen == list && p.elements == object }
+
 func (p *Profile) count(text string) {
 	if start := text[:min(len(text), 256)]; p.values == 0 {
 		p.first = strings.Clone(start)
