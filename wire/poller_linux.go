@@ -20,6 +20,8 @@ const (
 	// These are the reads without polling after another client was served, and
 	// after a poll that found nothing.
 	restAfterOthers, restAfterMiss = 16, 64
+	// On a busy machine, a poll that gives way loses a whole turn of the scheduler.
+	displacedTime, restAfterDisplaced = time.Millisecond, 1024
 )
 
 var lastServed atomic.Pointer[poller]
@@ -38,8 +40,10 @@ func (p *poller) deadline() time.Time {
 }
 
 // learn follows a read that was given the deadline.
-func (p *poller) learn(deadline time.Time) {
-	if !deadline.IsZero() && time.Until(deadline) <= 0 {
+func (p *poller) learn(deadline time.Time, displaced bool) {
+	if displaced {
+		p.rest = restAfterDisplaced
+	} else if !deadline.IsZero() && time.Until(deadline) <= 0 {
 		p.rest = restAfterMiss
 	}
 }

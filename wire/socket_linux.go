@@ -30,6 +30,8 @@ type transfer struct {
 	attempt func(fd uintptr) (finished bool)
 	// pollUntil, if set, is how long to keep trying before going to sleep.
 	pollUntil time.Time
+	// displaced says that other programs kept the processor while it tried.
+	displaced bool
 }
 
 func (t *transfer) init(trap uintptr) {
@@ -40,6 +42,7 @@ func (t *transfer) init(trap uintptr) {
 			if errno == unix.EAGAIN && !t.pollUntil.IsZero() && time.Until(t.pollUntil) > 0 {
 				// A client on this machine may be waiting for this very processor.
 				_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
+				t.displaced = time.Since(t.pollUntil) > displacedTime
 				continue
 			}
 			if errno == unix.EINTR {
@@ -87,9 +90,9 @@ func direct(socket net.Conn) net.Conn {
 }
 
 func (s *directSocket) Read(p []byte) (int, error) {
-	s.read.pollUntil = s.poller.deadline()
+	s.read.pollUntil, s.read.displaced = s.poller.deadline(), false
 	n, err := s.read.run("read", s.raw.Read, p)
-	s.poller.learn(s.read.pollUntil)
+	s.poller.learn(s.read.pollUntil, s.read.displaced)
 	if n == 0 && len(p) > 0 && err == nil {
 		return 0, io.EOF
 	}
