@@ -9,10 +9,13 @@ import (
 )
 
 // Snapshot is the store at one moment. It is safe for concurrent use.
-type Snapshot struct{ snapshot *pebble.Snapshot }
+type Snapshot struct {
+	snapshot *pebble.Snapshot
+	tidier   *tidier
+}
 
 // Snapshot returns the store's present state.
-func (s *Store) Snapshot() *Snapshot { return &Snapshot{s.db.NewSnapshot()} }
+func (s *Store) Snapshot() *Snapshot { return &Snapshot{s.db.NewSnapshot(), s.tidier} }
 
 // Close lets the store forget what only this snapshot could see.
 func (s *Snapshot) Close() {
@@ -89,15 +92,16 @@ func (r Reader) Iter(space Space, low, high []byte) *Iterator {
 		it.err = ioError(err)
 		return it
 	}
-	it.add(&storeCursor{source: source, space: space})
+	it.add(&storeCursor{source: source, space: space, start: start, end: end, tidier: r.Snapshot.tidier})
 	return it
 }
 
 // storeCursor walks the committed keys of one space.
 type storeCursor struct {
-	source *pebble.Iterator
-	space  Space
-	target []byte
+	source             *pebble.Iterator
+	space              Space
+	target, start, end []byte
+	tidier             *tidier
 }
 
 func (c *storeCursor) at(valid bool) ([]byte, bool) {
@@ -119,4 +123,8 @@ func (c *storeCursor) deleted() bool        { return false }
 
 func (c *storeCursor) value() ([]byte, error) { return c.source.ValueAndErr() }
 func (c *storeCursor) failure() error         { return c.source.Error() }
-func (c *storeCursor) close() error           { return c.source.Close() }
+
+func (c *storeCursor) close() error {
+	c.tidier.note(c.source, c.start, c.end)
+	return c.source.Close()
+}

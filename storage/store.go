@@ -52,6 +52,7 @@ type Options struct {
 type Store struct {
 	db      *pebble.DB
 	options *pebble.Options
+	tidier  *tidier
 	lock    *pebble.Lock
 	dir     string
 	reserve reserve
@@ -93,6 +94,7 @@ func openFolder(o Options) (*Store, error) {
 	if s.db, err = pebble.Open(o.Dir, s.options); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open data folder %q: %w", o.Dir, err), lock.Close())
 	}
+	s.tidier = newTidier(s.db)
 	if err = s.checkFormat(); err == nil {
 		err = s.clearSpillFolder()
 	}
@@ -215,6 +217,7 @@ func (s *Store) checkFormat() error {
 
 // Close closes the store. Every snapshot and iterator must be closed first.
 func (s *Store) Close() error {
+	s.tidier.stop()
 	return errors.Join(s.db.Close(), s.lock.Close())
 }
 
