@@ -43,15 +43,19 @@ type aggregateCall struct {
 
 func (b *builder) aggregate(n *bound.Aggregate) operator {
 	input, columns := n.Input.Columns(), n.Columns()
+	source := b.build(n.Input)
 	a := &aggregate{
-		Program: b.Program, input: b.build(n.Input), groupBy: b.exprList(definitions(n.GroupBy), input),
+		Program: b.Program, groupBy: b.exprList(definitions(n.GroupBy), input),
 		groups: b.newKeySet(), keys: b.newStore(columns[:len(n.GroupBy)]),
 		results: types.NewBatch(typesOf(columns[len(n.GroupBy):])).Columns,
 	}
 	for _, call := range n.Calls {
 		a.calls = append(a.calls, b.aggregateCall(call, input))
 	}
-	return a
+	return b.inParts(source, n.Presorted, input, func(rows operator) operator {
+		a.input = rows
+		return a
+	})
 }
 
 func (b *builder) aggregateCall(call bound.AggregateCall, input []expr.Output) *aggregateCall {

@@ -1,6 +1,8 @@
 package executor
 
 import (
+	"slices"
+
 	"dowse/planner"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
@@ -53,11 +55,15 @@ func (b *builder) indexScan(n *planner.IndexScan) operator {
 	if n.GIN != nil {
 		return b.ginScan(n)
 	}
-	return &indexScan{
+	s := &indexScan{
 		Program: b.Program, node: n, reader: newReader(n.Table, n.Reads),
 		equal: mapSlice(n.Equal, func(e *expr.Expr) expr.Evaluator { return b.evaluator(e, nil) }),
 		in:    b.evaluator(n.In, nil), low: b.evaluator(n.Low.Value, nil), high: b.evaluator(n.High.Value, nil),
 	}
+	if n.GivesUpAt > 0 {
+		return &triedIndex{indexScan: s}
+	}
+	return s
 }
 
 func (s *indexScan) open() error {
@@ -114,6 +120,48 @@ func (s *indexScan) next() (*types.Batch, error) {
 	}
 	s.batchSize = min(4*s.batchSize, types.BatchSize)
 	return s.reader.Fetch(s.env.View, ids)
+}
+
+// triedIndex reads a range of an index if that proves short, and else the whole table.
+type triedIndex struct {
+	*indexScan
+	most         int
+	tried, whole bool
+	ids          []int64 // still to fetch
+}
+
+func (t *triedIndex) open() error {
+	t.most, t.tried, t.whole, t.ids = t.node.GivesUpAt, false, false, nil
+	return t.indexScan.open()
+}
+
+// With many more rows in the range than are wanted, a scan soon finds enough.
+func (t *triedIndex) pace(rows int64) {
+	t.most = int(min(int64(t.most), 256+16*min(rows, int64(t.most))))
+}
+
+func (t *triedIndex) next() (_ *types.Batch, err error) {
+	if err := t.interrupted(); err != nil || !t.scanning {
+		return nil, err
+	}
+	if !t.tried {
+		if t.ids, err = t.entries.Next(t.most + 1); err != nil {
+			return nil, err
+		}
+		if t.tried, t.whole = true, len(t.ids) > t.most; t.whole {
+			t.reader.Scan(t.env.View)
+		} else {
+			slices.Sort(t.ids)
+		}
+	}
+	if t.whole {
+		return t.reader.Next()
+	}
+	ids := t.ids[:min(len(t.ids), types.BatchSize)]
+	if t.ids = t.ids[len(ids):]; len(ids) == 0 {
+		return nil, nil
+	}
+	return t.reader.Fetch(t.env.View, ids)
 }
 
 // fetch reads a table's columns for the row ids in its input.

@@ -38,12 +38,13 @@ func (p *planner) deferWideColumns(node bound.Node) bound.Node {
 	}
 	scan := scanOf(source)
 	index, indexed := source.(*IndexScan)
-	if _, fetched := source.(*Fetch); scan == nil || fetched || len(chain) == 0 || indexed && !slices.ContainsFunc(chain, skips) {
+	byRow := indexed && index.GivesUpAt == 0
+	if _, fetched := source.(*Fetch); scan == nil || fetched || len(chain) == 0 || byRow && !slices.ContainsFunc(chain, skips) {
 		return bound.MapBelow(node, p.deferWideColumns)
 	}
 	early, late := *scan, *scan
 	// An index scan fetches by row already, so no column is cheaper early.
-	wide := func(c bound.ScanColumn) bool { return (c.Type.Size < 0 || indexed) && !used[c.ID] }
+	wide := func(c bound.ScanColumn) bool { return (c.Type.Size < 0 || byRow) && !used[c.ID] }
 	early.Reads = slices.DeleteFunc(slices.Clone(scan.Reads), wide)
 	late.Reads = slices.DeleteFunc(slices.Clone(scan.Reads), func(c bound.ScanColumn) bool { return !wide(c) })
 	if len(late.Reads) == 0 || p.Rows(scan) < types.BatchSize/16 || p.Rows(node) > deferredShare*p.Rows(scan) {

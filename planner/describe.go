@@ -2,6 +2,7 @@ package planner
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -72,6 +73,9 @@ func Describe(node bound.Node, printer expr.Printer) (title string, details []st
 		}
 		title += "using " + parser.QuoteName(n.Index.Name) + " on " + TableName(n.Scan)
 		add("Index Cond", n.describeRange(printer))
+		if n.GivesUpAt > 0 {
+			add("Seq Scan If Over", strconv.Itoa(n.GivesUpAt)+" rows")
+		}
 	case *Fetch:
 		title = "Fetch from " + TableName(n.Scan)
 	case *Constants:
@@ -94,6 +98,7 @@ func Describe(node bound.Node, printer expr.Printer) (title string, details []st
 	case *bound.Aggregate:
 		title = "Aggregate"
 		add("Group Key", joinEach(n.GroupBy, ", ", func(c bound.Computed) string { return printer.Print(c.Expr) }))
+		add("Presorted Key", printer.List(n.Presorted, ", "))
 	case *bound.Window:
 		title = "Window"
 		add("Partition Key", printer.List(n.PartitionBy, ", "))

@@ -46,8 +46,8 @@ type indexPath struct {
 	rest []*expr.Expr // the conditions that the index does not check
 	// listedKey is the key that In gives values for, if they come from an OR in rest.
 	listedKey *expr.Expr
-	// prefixed is the LIKE in rest that Low and High come from.
-	prefixed *expr.Expr
+	// loose are the conditions in rest that Low and High come from.
+	loose []*expr.Expr
 	// unique is set if it finds at most one row.
 	unique bool
 	cost   float64
@@ -66,7 +66,9 @@ func (p *planner) indexForFilter(n *bound.Filter) bound.Node {
 		return path.node()
 	}
 	var best bound.Node
-	least := p.Rows(scan) * scanRowCost
+	// The cost of a few calls is in scanRowCost. That of a long OR is not.
+	const fewCalls = 8
+	least := p.Rows(scan) * (scanRowCost + float64(max(callsIn(n.Condition)-fewCalls, 0)))
 	if path != nil && path.cost < least {
 		best, least = path.node(), path.cost
 	}
@@ -75,7 +77,23 @@ func (p *planner) indexForFilter(n *bound.Filter) bound.Node {
 			best, least = filtered(p.fetchUnion(scan, paths), conditions), cost
 		}
 	}
+	if best == nil && path != nil {
+		return p.tryIndex(path, conditions)
+	}
 	return best
+}
+
+// tryIndex plans a range that ends at a parameter or at the time, and so may yet be
+// short. Finding that it is not costs a small part of the scan that follows.
+func (p *planner) tryIndex(path *indexPath, conditions []*expr.Expr) bound.Node {
+	const share, leastRows = 1.0 / 200, 2 * types.BatchSize
+	unknown := func(end RangeEnd) bool { return end.Value != nil && !isConst(end.Value) }
+	rows := p.Rows(path.Scan)
+	if rows < leastRows || !unknown(path.Low) && !unknown(path.High) {
+		return nil
+	}
+	path.rows, path.GivesUpAt = rows, int(rows*share)
+	return filtered(path.IndexScan, conditions)
 }
 
 // alternativePaths returns a path for each side of an OR, or nil if one has none.
@@ -128,7 +146,7 @@ func (p *planner) bestIndexPath(scan *bound.Scan, conditions []*expr.Expr) *inde
 		if path != nil && path.unique {
 			return path
 		}
-		if path != nil && (len(path.rest) < len(conditions) || path.In != nil || path.prefixed != nil) && (best == nil || path.cost < best.cost) {
+		if path != nil && (len(path.rest) < len(conditions) || path.In != nil || path.loose != nil) && (best == nil || path.cost < best.cost) {
 			best = path
 		}
 	}
@@ -181,7 +199,7 @@ func (p *planner) matchIndex(scan *bound.Scan, index *catalog.Index, conditions 
 		return nil
 	}
 	path := &indexPath{IndexScan: &IndexScan{Scan: scan, Index: index}, rest: rest}
-	own := columnsOf(scan)
+	own := p.columnsOfScan(scan)
 	for _, key := range index.Keys {
 		if !path.takeKey(p.fold(onScan(scan, key.Expr)), own) {
 			break
@@ -194,13 +212,24 @@ func (p *planner) matchIndex(scan *bound.Scan, index *catalog.Index, conditions 
 	if path.unique = index.Unique && len(path.Equal) == len(index.Keys) && !slices.Contains(path.Equal, nil); path.unique {
 		path.rows = 1
 	} else {
-		used := slices.DeleteFunc(slices.Clone(conditions), func(c *expr.Expr) bool { return c != path.prefixed && slices.Contains(path.rest, c) })
+		used := slices.DeleteFunc(slices.Clone(conditions), func(c *expr.Expr) bool { return !slices.Contains(path.loose, c) && slices.Contains(path.rest, c) })
 		if path.rows = p.Rows(scan) * p.selectivity(used); path.listedKey != nil {
 			path.rows *= min(1, seeks*p.equalSelectivity(path.listedKey, path.In))
 		}
 	}
 	path.cost = seeks*indexSeekCost + path.rows*indexRowCost
 	return path
+}
+
+// columnsOfScan is columnsOf, which ordering joins asks for many times over.
+func (p *planner) columnsOfScan(scan *bound.Scan) columnSet {
+	if p.scanColumns[scan] == nil {
+		if p.scanColumns == nil {
+			p.scanColumns = map[*bound.Scan]columnSet{}
+		}
+		p.scanColumns[scan] = columnsOf(scan)
+	}
+	return p.scanColumns[scan]
 }
 
 // takeKey moves the conditions on a key into the scan, and reports whether they
@@ -246,16 +275,19 @@ func (path *indexPath) takeKey(key *expr.Expr, own columnSet) bool {
 	if !listed {
 		path.Low, path.High = compared(function.Greater, function.GreaterOrEqual), compared(function.Less, function.LessOrEqual)
 		if path.Low.Value == nil && path.High.Value == nil {
-			path.boundByRest(key)
+			path.boundByRest(key, fixed)
 		}
 	}
 	return false
 }
 
 // boundByRest narrows the range of a key by conditions that must still be tested.
-func (path *indexPath) boundByRest(key *expr.Expr) {
+func (path *indexPath) boundByRest(key *expr.Expr, fixed func(*expr.Expr) bool) {
 	for _, c := range path.rest {
 		path.NotNull = path.NotNull || c.Kind == expr.Not && c.Args[0].Kind == expr.IsNull && sortsAs(c.Args[0].Args[0], key)
+		if key.Type == types.Date {
+			path.boundByMoment(c, key, fixed)
+		}
 		if c.Kind != expr.Call || c.Func == nil || c.Func.Name != "~~" || c.Args[0].Type != types.Text || !sortsAs(c.Args[0], key) || !isConst(c.Args[1]) {
 			continue
 		}
@@ -265,11 +297,32 @@ func (path *indexPath) boundByRest(key *expr.Expr) {
 		}
 		// Texts sort by code point. The next one after the last may not exist.
 		prefix := []rune(like.Prefix())
-		path.prefixed, path.Low = c, RangeEnd{Value: expr.NewConst(types.Text, types.Value{Str: string(prefix)}), Inclusive: true}
+		path.loose, path.Low = []*expr.Expr{c}, RangeEnd{Value: expr.NewConst(types.Text, types.Value{Str: string(prefix)}), Inclusive: true}
 		path.High = RangeEnd{}
 		if prefix[len(prefix)-1]++; utf8.ValidRune(prefix[len(prefix)-1]) {
 			path.High.Value = expr.NewConst(types.Text, types.Value{Str: string(prefix)})
 		}
+	}
+}
+
+// boundByMoment bounds a date that is compared with a timestamp by that one's date.
+func (path *indexPath) boundByMoment(c, key *expr.Expr, fixed func(*expr.Expr) bool) {
+	left, comparison, right := comparisonOf(c)
+	if comparison != function.NotComparison && fixed(left) {
+		left, comparison, right = right, mirrored[comparison], left
+	}
+	if comparison == function.NotComparison || comparison == function.NotEqual || !fixed(right) ||
+		left.Type != types.Timestamp && left.Type != types.Timestamptz || right.Type != left.Type ||
+		left.Func == nil || left.Func.Syntax != function.CastSyntax || !expr.Equal(left.Args[0], key) {
+		return
+	}
+	toDate, _ := function.FindCast(right.Type, types.Date)
+	end := RangeEnd{Value: &expr.Expr{Kind: expr.Call, Type: types.Date, Func: toDate.Func, Args: []*expr.Expr{right}}, Inclusive: true}
+	if path.loose = append(path.loose, c); comparison == function.Equal || comparison >= function.Greater {
+		path.Low = end
+	}
+	if comparison < function.Greater {
+		path.High = end
 	}
 }
 

@@ -23,7 +23,7 @@ func carriesOrder(node bound.Node) bool {
 		return n.Leads
 	case *bound.Join:
 		return carriesOrder(n.Left) || n.Kind == bound.InnerJoin && carriesOrder(n.Right)
-	case *bound.Filter, *LateFilter, *MatchTest, *bound.Project, *bound.Limit, *Fetch:
+	case *bound.Filter, *bound.Barrier, *LateFilter, *MatchTest, *bound.Project, *bound.Limit, *Fetch:
 		inputs, _ := bound.Parts(n)
 		return carriesOrder(inputs[0])
 	}
@@ -100,7 +100,7 @@ func (g *joinGroup) greedyOrder(first *relation) (steps []joinStep, cost float64
 	joined, rows := maps.Clone(first.columns), first.rows
 	relations := slices.DeleteFunc(slices.Clone(g.relations), func(r *relation) bool { return r == first })
 	conditions := slices.Clone(g.conditions)
-	for cost = g.readCost(first.node); len(relations) > 0; {
+	for cost = first.cost; len(relations) > 0; {
 		var best joinStep
 		for _, r := range relations {
 			if slices.ContainsFunc(r.lateral, func(id expr.ColumnID) bool { return !joined[id] }) {

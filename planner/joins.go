@@ -42,13 +42,14 @@ type relation struct {
 	node    bound.Node
 	columns columnSet
 	rows    float64
+	cost    float64 // of reading it once
 	// lateral are the other relations' columns that it reads.
 	lateral []expr.ColumnID
 }
 
 func (p *planner) newRelation(n bound.Node, others columnSet) *relation {
 	lateral := slices.DeleteFunc(FindDependencies(n).Columns, func(id expr.ColumnID) bool { return !others[id] })
-	return &relation{node: n, columns: columnsOf(n), rows: p.Rows(n), lateral: lateral}
+	return &relation{node: n, columns: columnsOf(n), rows: p.Rows(n), cost: p.readCost(n), lateral: lateral}
 }
 
 // joinStep is a way to join one more relation to the rows so far.
@@ -78,7 +79,7 @@ func (p *planner) weighJoin(kind bound.JoinKind, leftRows float64, right *relati
 	if len(keys) == 0 {
 		pairs = leftRows * right.rows
 	}
-	step.cost = p.readCost(right.node) + build*hashBuildCost + probe*hashProbeCost + pairs*joinPairCost
+	step.cost = right.cost + build*hashBuildCost + probe*hashProbeCost + pairs*joinPairCost
 	if cost := leftRows * p.lookupCost(right.node, on); cost < step.cost && kind != bound.FullJoin && !FindDependencies(right.node).Volatile {
 		step.lookUp, step.swapped, step.cost = true, false, cost
 	}
@@ -95,6 +96,11 @@ func (p *planner) lookupCost(n bound.Node, on []*expr.Expr) float64 {
 	} else if scan, conditions := drivingScan(n); scan != nil {
 		if path := p.bestIndexPath(scan, slices.Concat(conditions, on)); path != nil {
 			return path.cost
+		}
+		for _, condition := range on {
+			if paths, cost := p.alternativePaths(scan, condition); paths != nil {
+				return cost
+			}
 		}
 	}
 	return math.Inf(1)

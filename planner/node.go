@@ -27,6 +27,9 @@ type IndexScan struct {
 	// Leads says that the joins above must keep its order, and that it should
 	// start with no more rows than it is expected to give.
 	Leads bool
+	// GivesUpAt, unless 0, is for a range whose size the plan cannot know. If it has more
+	// entries, the whole table is read instead. Either way rows come in the table's order.
+	GivesUpAt int
 	// GIN replaces all of those for a gin index.
 	GIN *GINLookup
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"dowse/sql/bound"
+	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/types"
 )
@@ -14,15 +15,6 @@ import (
 type orderedPath struct {
 	*indexPath
 	presorted int
-}
-
-// sortedRest returns the sort over an input that the path leads, or just the input
-// if nothing is left to sort.
-func (path orderedPath) sortedRest(input bound.Node, keys []bound.SortKey) bound.Node {
-	if path.presorted == len(keys) {
-		return input
-	}
-	return &bound.Sort{Input: input, Keys: keys, Presorted: path.presorted}
 }
 
 // replaceSort replaces the sort under a limit, perhaps with a lock between, by what
@@ -56,10 +48,13 @@ func (p *planner) indexForOrder(input bound.Node, keys []bound.SortKey, wanted f
 	if path.indexPath == nil || path.cost > p.readCost(input)+sortCost(p.Rows(input), wanted) {
 		return nil
 	}
-	if guarded {
-		return path.sortedRest(barrier.Over(path.node()), keys)
+	if input = path.node(); guarded {
+		input = barrier.Over(input)
 	}
-	return path.sortedRest(path.node(), keys)
+	if path.presorted == len(keys) {
+		return input
+	}
+	return &bound.Sort{Input: input, Keys: keys, Presorted: path.presorted}
 }
 
 // bestOrderedPath returns the cheapest path to the first wanted rows of a filtered
@@ -96,11 +91,24 @@ func (p *planner) bestOrderedPath(input bound.Node, keys []bound.SortKey, wanted
 
 // follow sets the scan's direction, and returns how many of the keys its order then gives.
 func (path *indexPath) follow(keys []bound.SortKey) int {
-	free := path.Index.Keys[len(path.Equal):]
-	if path.In != nil || len(free) == 0 {
+	fixed, free := path.Index.Keys[:len(path.Equal)], path.Index.Keys[len(path.Equal):]
+	// A key that has one value is in any order.
+	given := 0
+	for given < len(keys) && slices.ContainsFunc(fixed, func(k catalog.IndexKey) bool { return sortsAs(keys[given].Expr, onScan(path.Scan, k.Expr)) }) {
+		given++
+	}
+	if keys = keys[given:]; path.In != nil || len(free) == 0 || len(keys) == 0 {
 		return 0
 	}
 	path.Reverse = keys[0].Descending != free[0].Descending
+	followed := path.followFree(keys, free)
+	if followed == 0 {
+		return 0
+	}
+	return given + followed
+}
+
+func (path *indexPath) followFree(keys []bound.SortKey, free []catalog.IndexKey) int {
 	for i, key := range keys {
 		if i == len(free) {
 			return i
@@ -165,85 +173,3 @@ func (p *planner) indexForExtremes(n *bound.Aggregate) (plan bound.Node) {
 }
 
 func bigint(n int64) *expr.Expr { return expr.NewConst(types.Int8, types.Value{Int: n}) }
-
-// pushPages takes an ORDER BY with a LIMIT into a join or a UNION ALL, so that
-// only the rows for the page are read.
-func (p *planner) pushPages(node bound.Node) bound.Node {
-	if limit, ok := node.(*bound.Limit); ok && limit.Count != nil {
-		node = replaceSort(limit, func(sort *bound.Sort) bound.Node {
-			if union, ok := sort.Input.(*bound.SetOp); ok && sort == limit.Input {
-				return p.pageOfUnion(limit, sort, union)
-			}
-			return p.pageOfJoin(sort, pageSize(limit.Count, limit.Offset))
-		})
-	}
-	return bound.MapBelow(node, p.pushPages)
-}
-
-// pageOfUnion takes from each side just the rows that could be on the page.
-func (p *planner) pageOfUnion(limit *bound.Limit, sort *bound.Sort, union *bound.SetOp) bound.Node {
-	count, wanted := limit.Count, pageSize(limit.Count, limit.Offset)
-	if union.Kind != bound.Union || !union.All || limit.Ties != nil || wanted > deferredShare*p.Rows(union) ||
-		count.HasQuery() || isVolatile(count) || FindDependencies(union).Volatile ||
-		slices.ContainsFunc(sort.Keys, func(key bound.SortKey) bool { return key.Expr.Kind != expr.Column }) {
-		return nil
-	}
-	if limit.Offset != nil {
-		if !isConst(count) || !isConst(limit.Offset) {
-			return nil
-		}
-		count = bigint(int64(wanted))
-	}
-	return &bound.Sort{Keys: sort.Keys, Input: union.Map(bound.Mapper{MapInput: func(side bound.Node) bound.Node {
-		keys := bound.Mapper{MapExpr: sideOf(union, side).expr}.SortKeys(sort.Keys)
-		return lift(&bound.Limit{Input: &bound.Sort{Input: side, Keys: keys}, Count: count})
-	}})}
-}
-
-// pageOfJoin reads the table that the order starts with through its index, and has
-// the joins keep that order.
-func (p *planner) pageOfJoin(sort *bound.Sort, wanted float64) bound.Node {
-	source, _ := unfiltered(sort.Input)
-	if _, joins := source.(*bound.Join); !joins || carriesOrder(source) {
-		return nil
-	}
-	leader := leaderFor(sort.Input, sort.Keys[0].Expr)
-	if leader == nil {
-		return nil
-	}
-	rows := p.Rows(sort.Input)
-	share := min(1, wanted/rows)
-	path := p.bestOrderedPath(leader, sort.Keys, share*p.Rows(leader))
-	// With a sort, the table is read whole or looked up from the others.
-	otherwise := min(p.readCost(leader), rows*indexRowCost) + rows*hashProbeCost + sortCost(rows, wanted)
-	if path.indexPath == nil || path.cost+share*p.Rows(leader)*indexSeekCost > otherwise {
-		return nil
-	}
-	path.rows *= share
-	path.Leads = true
-	var lead func(bound.Node) bound.Node
-	lead = func(n bound.Node) bound.Node {
-		if n == leader {
-			return path.node()
-		}
-		return n.Map(bound.Mapper{MapInput: lead})
-	}
-	return path.sortedRest(lead(sort.Input), sort.Keys)
-}
-
-// leaderFor returns the relation that a key reads, if the joins can start from it.
-func leaderFor(node bound.Node, key *expr.Expr) bound.Node {
-	source, _ := unfiltered(node)
-	switch n := source.(type) {
-	case *bound.Scan:
-		return node
-	case *bound.Join:
-		left := columnsOf(n.Left)
-		if n.Kind != bound.FullJoin && left.readBy(key) {
-			return leaderFor(n.Left, key)
-		} else if n.Kind == bound.InnerJoin && !left.readByNode(n.Right) {
-			return leaderFor(n.Right, key)
-		}
-	}
-	return nil
-}

@@ -56,7 +56,8 @@ type planner struct {
 	notices []*sqlerr.Error
 	err     error // the first that a pass met
 	// failures stand for constant expressions that failed: see foldOrDefer.
-	failures []*function.Func
+	failures    []*function.Func
+	scanColumns map[*bound.Scan]columnSet
 	// unplanned are the filters of policies that searches are waiting for.
 	unplanned []*Ranked
 }

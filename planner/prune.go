@@ -104,7 +104,7 @@ func (needed columnSet) pruneOwn(node bound.Node) bound.Node {
 			return !needed[c.ID] && !isVolatile(c.Expr)
 		})}
 	case *bound.Aggregate:
-		return &bound.Aggregate{Input: n.Input, GroupBy: n.GroupBy, Calls: keepNeeded(needed, n.Calls)}
+		return &bound.Aggregate{Input: n.Input, GroupBy: n.GroupBy, Calls: keepNeeded(needed, n.Calls), Presorted: n.Presorted}
 	case *bound.Insert:
 		c := *n
 		if c.Written = keepNeeded(needed, n.Written); n.OnConflict != nil {

@@ -58,7 +58,9 @@ func (p *planner) lower(node bound.Node, demand Demand) bound.Node {
 func (p *planner) lowerBelow(node bound.Node, demand Demand) bound.Node {
 	return node.Map(bound.Mapper{
 		MapInput: func(input bound.Node) bound.Node { return p.lower(input, demand) },
-		MapExpr:  func(e *expr.Expr) *expr.Expr { return bound.MapQueries(e, p.planSearches).Rewrite(p.withHighlightIndex) },
+		MapExpr: func(e *expr.Expr) *expr.Expr {
+			return bound.MapQueries(e, p.planSearches).Rewrite(p.withHighlightIndex)
+		},
 	})
 }
 

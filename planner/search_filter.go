@@ -88,6 +88,9 @@ func (m *FilterModel) IndexedCost(candidates float64) float64 {
 func (n *Ranked) scansTable() (scans bool) {
 	bound.Walk(n.Filter.Candidates, func(node bound.Node) {
 		scan, ok := node.(*bound.Scan)
+		if tried, is := node.(*IndexScan); is && tried.GivesUpAt > 0 {
+			scan, ok = tried.Scan, true
+		}
 		scans = scans || ok && scan.Table.OID == n.Table.OID
 	}, nil)
 	return scans

@@ -99,7 +99,7 @@ func (n *Join) Map(m Mapper) Node {
 }
 
 func (n *Aggregate) Map(m Mapper) Node {
-	return &Aggregate{m.Input(n.Input), m.computed(n.GroupBy), m.calls(n.Calls)}
+	return &Aggregate{m.Input(n.Input), m.computed(n.GroupBy), m.calls(n.Calls), m.Exprs(n.Presorted)}
 }
 
 func (n *Window) Map(m Mapper) Node {

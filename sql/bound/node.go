@@ -147,6 +147,8 @@ type Aggregate struct {
 	Input   Node
 	GroupBy []Computed
 	Calls   []AggregateCall
+	// Presorted are those of GroupBy that the input is in the order of.
+	Presorted []*expr.Expr
 }
 
 // FrameMode says what a window frame's offsets count.
