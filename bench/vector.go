@@ -213,7 +213,7 @@ func (j recallJudge) leastEffort(side vectorSide, least, most int, goal float64)
 }
 
 const (
-	maxEf     = 2560
+	maxEf     = 20480
 	maxEffort = 100
 )
 

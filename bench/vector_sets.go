@@ -179,11 +179,11 @@ func tightClusters(h *harness) (*vectorSet, error) {
 	})
 }
 
-func millionMixtures(h *harness) (*vectorSet, error) { return h.mixtures(1_000_000) }
-
-// mixtures adds a random passage's leading 768 dimensions to half of a
+// millionMixtures adds a random passage's leading 768 dimensions to half of a
 // random word's vector, rotated into that space: a topic, and a detail within it.
-func (h *harness) mixtures(rows int) (*vectorSet, error) {
+// A few of a query's neighbours share its word and not its topic, and are hard to
+// find. High recall is therefore slow on both sides, so the queries are few.
+func millionMixtures(h *harness) (*vectorSet, error) {
 	const dims = 768
 	words, err := h.spacyVectors()
 	if err != nil {
@@ -194,7 +194,7 @@ func (h *harness) mixtures(rows int) (*vectorSet, error) {
 		return nil, err
 	}
 	random, rotation := rand.New(rand.NewPCG(2, 2)), kernel.NewRotation(dims)
-	return newVectorSet(vector.Cosine, rows, 1000, dims, func(_ int, v []float32) {
+	return newVectorSet(vector.Cosine, 1_000_000, 300, dims, func(_ int, v []float32) {
 		copy(v, words[random.IntN(len(words))])
 		rotation.Apply(v)
 		for j, x := range passages[random.IntN(len(passages))][:dims] {

@@ -34,6 +34,15 @@ func (c *oneColumn) RowIDs(context.Context) (ids []int64, _ error) {
 }
 
 func (c *oneColumn) Read(_ context.Context, _ []catalog.ColumnNumber, ids []int64, visit func(*types.Batch) error) error {
+	for some := range slices.Chunk(ids, types.BatchSize) {
+		if err := visit(c.batchOf(some)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *oneColumn) batchOf(ids []int64) *types.Batch {
 	batch := types.NewBatch([]*types.Type{types.Int8, c.typ})
 	for _, id := range ids {
 		if id >= 1 && id <= int64(len(c.values)) {
@@ -42,7 +51,7 @@ func (c *oneColumn) Read(_ context.Context, _ []catalog.ColumnNumber, ids []int6
 		}
 	}
 	batch.Rows = types.FirstRows(batch.Columns[0].Len())
-	return visit(batch)
+	return batch
 }
 
 func (c *oneColumn) Strings(catalog.ColumnNumber) StringReader { return columnStrings{c} }

@@ -283,3 +283,22 @@ func TestWidestVectors(t *testing.T) {
 		require.Equal(t, 1.0, recall)
 	}
 }
+
+func TestRecallHoldsForAnyKAndForQueriesBetweenRows(t *testing.T) {
+	const n, dims = 4000, 48
+	random := seeded(2)
+	rows := scaled(embeddings(random, n+200, dims), func() float64 { return math.Exp(random.NormFloat64() / 2) })
+	queries := rows[n:]
+	for _, v := range queries {
+		for j, x := range rows[random.IntN(n)] {
+			v[j] = (v[j] + x) / 2
+		}
+	}
+	for _, metric := range []Metric{Cosine, L2, InnerProduct} {
+		f := newFixture(t, rows[:n], Options{Metric: metric, Workers: 1})
+		for k, count := range map[int]int{1: 200, 10: 50, 1000: 3} {
+			recall, _ := f.recall(Request{K: k, Strategy: Graph}, queries[:count])
+			require.GreaterOrEqual(t, recall, DefaultTargetRecall, "%v, k = %d", metric, k)
+		}
+	}
+}
