@@ -16,7 +16,7 @@ func init() {
 	for _, kind := range []*types.Type{types.RegClass, types.RegType, types.RegNamespace, types.RegRole, types.RegProc} {
 		define("to_"+kind.Name+"(text) "+kind.Name+" stable", func(s *Session, args []types.Value) (types.Value, error) {
 			oid, err := sessionState{s}.ObjectOID(kind, args[0].Str)
-			if sqlerr.Is(err, sqlerr.SyntaxError) {
+			if sqlerr.Is(err, sqlerr.SyntaxError) || sqlerr.Is(err, sqlerr.InsufficientPrivilege) {
 				return types.Null, err
 			}
 			return types.Value{Int: int64(oid), Null: err != nil}, nil
@@ -69,7 +69,7 @@ func (s sessionState) ObjectOID(kind *types.Type, text string) (types.OID, error
 // unless the search path finds it.
 func (s sessionState) ObjectName(kind *types.Type, oid types.OID) (string, bool) {
 	c := s.catalog()
-	if t := c.Type(oid); kind == types.RegType && t != nil && t.Elem != nil {
+	if t := c.TypeIn(s.database.OID, oid); kind == types.RegType && t != nil && t.Elem != nil {
 		name, ok := s.ObjectName(kind, t.Elem.OID)
 		return name + "[]", ok
 	}
@@ -77,7 +77,7 @@ func (s sessionState) ObjectName(kind *types.Type, oid types.OID) (string, bool)
 		return f.Name, true
 	}
 	object := syscat.Object(c, oid)
-	if object == nil || kindOf(object) != kind {
+	if object == nil || kindOf(object) != kind || !c.Sees(s.database.OID, object) {
 		return "", false
 	}
 	names := []string{parser.QuoteName(object.Head().Name)}

@@ -72,7 +72,7 @@ func (s *Session) Prepare(name, sql string, declared []types.OID) (err error) {
 func (s *Session) paramsOf(st *statement) []*types.Type {
 	params := slices.Clip(bound.Params(st.binding.statement))
 	for _, oid := range st.declared[min(len(params), len(st.declared)):] {
-		t := s.catalog().Type(oid)
+		t := s.catalog().TypeIn(s.database.OID, oid)
 		if t == nil {
 			t = types.Text
 		}

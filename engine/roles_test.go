@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -99,4 +100,21 @@ func TestErrorsShowOnlyValuesThatTheUserCouldRead(t *testing.T) {
 	exec(t, admin, `ALTER TABLE parents ENABLE ROW LEVEL SECURITY; CREATE POLICY every ON parents USING (true);
 		ALTER TABLE children ENABLE ROW LEVEL SECURITY; CREATE POLICY every ON children USING (true)`)
 	check(false)
+}
+
+func TestAnOIDReachesNothingInAnotherDatabase(t *testing.T) {
+	db := open(t, Options{})
+	admin := connect(t, db)
+	exec(t, admin, `CREATE USER ann; CREATE TYPE mood AS ENUM ('ok'); CREATE TABLE t (id serial, v vector(1));
+		CREATE INDEX near ON t USING hnsw (v vector_l2_ops); GRANT ALL ON t, t_id_seq TO PUBLIC; REVOKE CONNECT ON DATABASE dowse FROM PUBLIC`)
+	exec(t, admin, "CREATE DATABASE other")
+	oids := strings.Fields(textRows(t, admin, "SELECT 't_id_seq'::regclass::oid, 'near'::regclass::oid, 'mood'::regtype::oid")[0])
+	ann, err := db.ConnectAs(Login{User: "ann", Database: "other"})
+	require.NoError(t, err)
+	defer ann.Close()
+	requireFails(t, sqlerr.UndefinedTable, ann, "SELECT setval("+oids[0]+", 7)")
+	requireFails(t, sqlerr.InsufficientPrivilege, ann, "SELECT * FROM knn_recall("+oids[1]+"::regclass)")
+	requireFails(t, sqlerr.InsufficientPrivilege, ann, "SELECT pg_database_size('dowse')")
+	require.Equal(t, []string{oids[1] + " " + oids[2] + " ???"},
+		textRows(t, ann, fmt.Sprintf("SELECT %s::regclass, %s::regtype, format_type(%[2]s, NULL)", oids[1], oids[2])))
 }

@@ -23,7 +23,7 @@ func (v *sequenceValues) remember(oid types.OID, value int64) {
 // If function is not empty, that function will move it.
 func (s sessionState) sequence(oid types.OID, enough catalog.Privileges, function string) (*catalog.Sequence, error) {
 	c := s.tx.Catalog()
-	switch object := c.Object(oid).(type) {
+	switch object := c.ObjectIn(s.database.OID, oid).(type) {
 	case nil:
 		return nil, sqlerr.New(sqlerr.UndefinedTable, "relation with OID %d does not exist", oid)
 	case *catalog.Sequence:

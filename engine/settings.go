@@ -19,6 +19,9 @@ func (s *Session) setting(name string) (string, bool) {
 	case "transaction_deferrable":
 		return settings.OnOff(s.tx.deferrable), true
 	}
+	if strings.Contains(name, " ") { // such keys are the settings package's own
+		return "", false
+	}
 	return s.settings.Get(name)
 }
 

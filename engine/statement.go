@@ -126,7 +126,7 @@ func (s *Session) bind(st *statement, c *catalog.Catalog) (_ *binding, err error
 		if oid == 0 || oid == types.Unknown.OID {
 			continue
 		}
-		if env.Params[i] = c.Type(oid); env.Params[i] == nil {
+		if env.Params[i] = c.TypeIn(s.database.OID, oid); env.Params[i] == nil {
 			return nil, sqlerr.New(sqlerr.UndefinedObject, "type with OID %d does not exist", oid)
 		}
 	}

@@ -140,7 +140,7 @@ type explainer struct {
 	estimator *planner.Estimator
 	printer   expr.Printer
 	lines     []string
-	// hiding is set among the steps that meet rows before a policy has hidden them.
+	// hiding is set among the steps that meet rows before a barrier has hidden them.
 	hiding bool
 }
 
@@ -163,7 +163,7 @@ func (e *explainer) write(s *step, indent, arrow string) (err error) {
 			e.lines = append(e.lines, indent+detail)
 		}
 	}
-	if barrier, ok := s.node.(*bound.Barrier); ok && barrier.Table != nil && !e.hiding {
+	if _, ok := s.node.(*bound.Barrier); ok && !e.hiding {
 		e.hiding = true
 		defer func() { e.hiding = false }()
 	}

@@ -320,3 +320,17 @@ func (p *Program) notify(notice *sqlerr.Error) {
 		session.Notify(sqlerr.Notice, notice)
 	}
 }
+
+// isSetting reports whether e reads only a setting or a role's name, as a tenant's
+// policy does. Such a value is cheap to compute, so a filter can watch it for changes.
+func isSetting(e *expr.Expr) bool {
+	return e.Func != nil && slices.Contains([]string{"current_setting", "current_user", "session_user"}, e.Func.Name) &&
+		!slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return arg.Kind != expr.Const })
+}
+
+// followsFromArguments reports whether a call gives the same for the same arguments.
+// A cast from text is only stable, but no setting changes how these types are read.
+func followsFromArguments(e *expr.Expr) bool {
+	return e.Func.Volatility == function.Immutable || e.Func.Syntax == function.CastSyntax && e.Args[0].Type.Category == types.StringCategory &&
+		slices.Contains([]*types.Type{types.Int2, types.Int4, types.Int8, types.UUID, types.Bool, types.JSONB, types.Int4.Array, types.Int8.Array, types.Text.Array, types.UUID.Array}, e.Type)
+}

@@ -44,10 +44,15 @@ func joinBarrier(node bound.Node) (*bound.Barrier, bool) {
 		return nil, false
 	}
 	source, early := unfiltered(barrier.Input)
-	if scanOf(source) == nil {
+	if _, indexed := source.(*IndexScan); indexed || scanOf(source) == nil {
 		return nil, false
 	}
 	return barrier.Over(filtered(source, slices.Concat(early, late))), true
+}
+
+// FindsOneRow reports whether the scan is for one key of a unique index.
+func (n *IndexScan) FindsOneRow() bool {
+	return n.Index.Unique && len(n.Equal) == len(n.Index.Keys) && !slices.Contains(n.Equal, nil)
 }
 
 // withoutPolicy drops the barriers over the scan that has a column of row ids, for a
@@ -93,9 +98,11 @@ func (p *planner) permitted(barrier *bound.Barrier) *Ranked {
 func (e *Estimator) noteBarriers(node bound.Node) {
 	switch n := node.(type) {
 	case *bound.Barrier:
-		if n.Table != nil {
-			e.guarded = append(e.guarded, n.Table.OID)
-		}
+		bound.Walk(n.Input, func(below bound.Node) {
+			if scan := scanOf(below); scan != nil && !e.hidesRows(scan) {
+				e.guarded = append(e.guarded, scan.Table.OID)
+			}
+		}, nil)
 	case *bound.Matches:
 		if e.matchBarriers == nil {
 			e.matchBarriers = map[expr.ColumnID]*bound.Barrier{}
@@ -124,17 +131,8 @@ func (e *Estimator) barrierRows(n *bound.Barrier) float64 {
 		return e.Rows(n.Input)
 	}
 	source, _ := unfiltered(n.Input)
-	if scan, ok := source.(*IndexScan); ok && scan.Index.Unique && len(scan.Equal) == len(scan.Index.Keys) {
+	if scan, ok := source.(*IndexScan); ok && scan.FindsOneRow() {
 		return 1
 	}
 	return permitted
-}
-
-// addChecked adds the columns of the row that a check, which may be nil, reads.
-func (s columnSet) addChecked(check *bound.RowCheck) {
-	if check != nil {
-		for _, column := range check.Row {
-			s[column.ID] = true
-		}
-	}
 }

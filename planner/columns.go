@@ -241,3 +241,12 @@ func partition(conditions []*expr.Expr, test func(*expr.Expr) bool) (pass, rest 
 	}
 	return pass, rest
 }
+
+// addChecked adds the columns of the row that a check, which may be nil, reads.
+func (s columnSet) addChecked(check *bound.RowCheck) {
+	if check != nil {
+		for _, column := range check.Row {
+			s[column.ID] = true
+		}
+	}
+}

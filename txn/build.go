@@ -131,7 +131,10 @@ func (w *Writer) errRepeated(view *View, id int64) error {
 		return err
 	}
 	found := &duplicate{indexer: x}
-	failure := w.errDuplicate(found).WithDetail("Key %s is duplicated.", w.describeKey(found))
+	failure := w.errDuplicate(found).WithDetail("Duplicate keys exist.")
+	if catalog.RightsIn(w.frame.Context).ReadsIndex(w.table, x.index) {
+		failure.Detail = "Key " + w.describeKey(found) + " is duplicated."
+	}
 	failure.Message = `could not create unique index "` + x.index.Name + `"`
 	return failure
 }

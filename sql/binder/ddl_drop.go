@@ -129,3 +129,14 @@ func (d *definer) truncate(n *pg.TruncateStmt) {
 	}
 	d.add(step)
 }
+
+// skipping calls bind. Under IF EXISTS, a missing object is then a notice.
+func (d *definer) skipping(ifExists bool, bind func()) {
+	switch err := try(bind); {
+	case err == nil:
+	case ifExists && slices.Contains(missingCodes, err.Code):
+		d.notice("%s, skipping", err.Message)
+	default:
+		panic(failure{err})
+	}
+}

@@ -77,17 +77,6 @@ func (d *definer) dropPolicy(n *pg.DropStmt) {
 	})
 }
 
-// skipping calls bind. Under IF EXISTS, a missing object is then a notice.
-func (d *definer) skipping(ifExists bool, bind func()) {
-	switch err := try(bind); {
-	case err == nil:
-	case ifExists && slices.Contains(missingCodes, err.Code):
-		d.notice("%s, skipping", err.Message)
-	default:
-		panic(failure{err})
-	}
-}
-
 // fillPolicy sets the parts of a policy that a statement gives.
 func (d *definer) fillPolicy(table *catalog.Table, policy *catalog.Policy, roles []*pg.Node, using, check *pg.Node) {
 	if check != nil && policy.Commands&(catalog.Insert|catalog.Update) == 0 {
@@ -153,18 +142,4 @@ func FormatCondition(table *catalog.Table, c *catalog.Condition, env Env) (store
 	}
 	text, err = parser.Format(tree)
 	return nil, "(" + strings.TrimPrefix(text, "SELECT ") + ")", err
-}
-
-// viewOptions checks the options of CREATE VIEW or ALTER VIEW ... SET.
-func (b *binder) viewOptions(options []catalog.Option) []catalog.Option {
-	for _, option := range options {
-		b.refuse(option.Name == "check_option", nowhere, "WITH CHECK OPTION")
-		if option.Name != catalog.SecurityBarrier && option.Name != catalog.SecurityInvoker {
-			panic(b.errorAt(nowhere, sqlerr.InvalidParameterValue, `unrecognized parameter "%s"`, option.Name))
-		}
-		if _, err := types.Bool.Parse(nil, option.Value); err != nil {
-			panic(b.errorAt(nowhere, sqlerr.InvalidParameterValue, `invalid value for boolean option "%s": %s`, option.Name, option.Value))
-		}
-	}
-	return options
 }

@@ -177,3 +177,17 @@ func (b *binder) noteViewRead(info *columnInfo) {
 		}
 	}
 }
+
+// viewOptions checks the options of CREATE VIEW or ALTER VIEW ... SET.
+func (b *binder) viewOptions(options []catalog.Option) []catalog.Option {
+	for _, option := range options {
+		b.refuse(option.Name == "check_option", nowhere, "WITH CHECK OPTION")
+		if option.Name != catalog.SecurityBarrier && option.Name != catalog.SecurityInvoker {
+			panic(b.errorAt(nowhere, sqlerr.InvalidParameterValue, `unrecognized parameter "%s"`, option.Name))
+		}
+		if _, err := types.Bool.Parse(nil, option.Value); err != nil {
+			panic(b.errorAt(nowhere, sqlerr.InvalidParameterValue, `invalid value for boolean option "%s": %s`, option.Name, option.Value))
+		}
+	}
+	return options
+}

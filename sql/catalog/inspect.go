@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 
 	"dowse/sql/expr"
@@ -109,4 +110,32 @@ func Mentions(e *expr.Expr, object Object) bool {
 // IsOfType reports whether t is the type with an OID, or an array of it.
 func IsOfType(t *types.Type, oid types.OID) bool {
 	return t.OID == oid || t.Elem != nil && t.Elem.OID == oid
+}
+
+// Sees reports whether a database's connections can reach an object: one of its own,
+// or one that all databases share. OIDs are easily guessed.
+func (c *Catalog) Sees(database types.OID, object Object) bool {
+	h := object.Head()
+	if h.Parent < types.FirstUserOID || h.Parent == database {
+		return true
+	}
+	parent := c.Object(h.Parent)
+	return parent != nil && parent.Head().Parent == database
+}
+
+// ObjectIn is Object for what a database sees.
+func (c *Catalog) ObjectIn(database, oid types.OID) Object {
+	if object := c.Object(oid); object != nil && c.Sees(database, object) {
+		return object
+	}
+	return nil
+}
+
+// TypeIn is Type for what a database sees.
+func (c *Catalog) TypeIn(database, oid types.OID) *types.Type {
+	t := c.Type(oid)
+	if oid >= types.FirstUserOID && t != nil && c.ObjectIn(database, cmp.Or(t.Elem, t).OID) == nil {
+		return nil
+	}
+	return t
 }

@@ -123,6 +123,9 @@ func (r *Rights) On(object Object, column ColumnNumber) (held, grantable Privile
 		return class.All(), class.All()
 	}
 	object = r.current(object)
+	if r.catalog.Object(object.Head().OID) != nil && !r.catalog.Sees(r.database, object) {
+		return 0, 0
+	}
 	held, grantable = r.Granted(ACLOf(object))
 	if columns := ColumnsOf(object); column > 0 && int(column) <= len(columns) {
 		more, moreGrantable := r.Granted(columns[column-1].ACL)

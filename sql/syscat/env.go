@@ -108,13 +108,10 @@ func get[T catalog.Object](e *env, oid types.OID) T {
 }
 
 func (e *env) inDatabase(object catalog.Object) bool {
-	h := object.Head()
-	if h.Parent < types.FirstUserOID || h.Parent == e.scope.Database.OID {
-		return true
-	}
-	parent := e.catalog.Object(h.Parent)
-	return parent != nil && parent.Head().Parent == e.scope.Database.OID
+	return e.catalog.Sees(e.scope.Database.OID, object)
 }
+
+func (e *env) typeOf(oid types.OID) *types.Type { return e.catalog.TypeIn(e.scope.Database.OID, oid) }
 
 // nameOf returns the name of the object with an OID, which exists.
 func (e *env) nameOf(oid types.OID) string { return Object(e.catalog, oid).Head().Name }

@@ -195,7 +195,7 @@ func serialSequence(c caller, args []types.Value) any {
 
 func defineDefinitions() {
 	define("format_type(oid, int4) text nulls", func(c caller, args []types.Value) any {
-		t := c.catalog.Type(oidOf(args[0]))
+		t := c.typeOf(oidOf(args[0]))
 		switch {
 		case args[0].Null:
 			return nil
@@ -242,7 +242,7 @@ func defineDefinitions() {
 	define("pg_get_function_identity_arguments(oid) text", onRoutine(func(f *function.Func) any { return describeArguments(f, false) }))
 	define("pg_get_function_result(oid) text", onRoutine(func(f *function.Func) any { return describeResult(f) }))
 	define("pg_describe_object(oid, oid, int4) text", func(c caller, args []types.Value) any {
-		if t := c.catalog.Type(oidOf(args[1])); oidOf(args[0]) == typeClass && t != nil {
+		if t := c.typeOf(oidOf(args[1])); oidOf(args[0]) == typeClass && t != nil {
 			return "type " + c.typeName(t, types.NoModifier)
 		} else if object := c.object(oidOf(args[1])); object != nil && addressOf(object).class == oidOf(args[0]) {
 			return catalog.KindOf(object) + " " + quote(object.Head().Name)
@@ -283,7 +283,7 @@ func defineVisibility() {
 		return when(kindOf(object) != 0, c.isVisible(object))
 	}))
 	define("pg_type_is_visible(oid) bool", func(c caller, args []types.Value) any {
-		t := c.catalog.Type(oidOf(args[0]))
+		t := c.typeOf(oidOf(args[0]))
 		if t == nil {
 			return nil
 		} else if enum := get[*catalog.Enum](c.env, t.OID); enum != nil {
@@ -323,6 +323,9 @@ func defineSizes() {
 	}
 	ofDatabase := func(c caller, database *catalog.Database, _ []types.Value) any {
 		var size int64
+		if rights := c.rights(); !rights.Has(database, catalog.Connect) && !rights.Inherits(catalog.ReadAllStats) {
+			c.check(catalog.Denied(database))
+		}
 		for schema := range c.catalog.Children(catalog.Schemas, database.OID) {
 			for object := range c.catalog.Children(catalog.Relations, schema.Head().OID) {
 				size += own(c, object)

@@ -134,10 +134,28 @@ func addColumn(r *rows, object catalog.Object, c *catalog.Column) {
 		either(c.Generated != nil, "ALWAYS", "NEVER"), generation, yesOrNo(isUsers))
 }
 
+// fromEachKnown is fromEach for the tables that the user may know of.
+func fromEachKnown(rel *Relation, add func(r *rows, t *catalog.Table)) {
+	fromEach(rel, func(r *rows, t *catalog.Table) {
+		if r.mayKnowOf(t, 0) {
+			add(r, t)
+		}
+	})
+}
+
+// fromEachKnownConstraint is fromEachConstraint for those on columns that the user may know of.
+func fromEachKnownConstraint(rel *Relation, add func(r *rows, c constraint)) {
+	fromEachConstraint(rel, func(r *rows, c constraint) {
+		if !slices.ContainsFunc(c.columns, func(column catalog.ColumnNumber) bool { return !r.mayKnowOf(c.table, column) }) {
+			add(r, c)
+		}
+	})
+}
+
 func declareConstraintViews() {
 	const ofConstraint, ofTable = `constraint_catalog name, constraint_schema name, constraint_name name`, `table_catalog name, table_schema name, table_name name`
 
-	fromEach(view(InformationSchema, "table_constraints", ofConstraint+", "+ofTable+`, constraint_type varchar, is_deferrable varchar,
+	fromEachKnown(view(InformationSchema, "table_constraints", ofConstraint+", "+ofTable+`, constraint_type varchar, is_deferrable varchar,
 		initially_deferred varchar, enforced varchar = YES, nulls_distinct varchar`), func(r *rows, t *catalog.Table) {
 		database, schema := r.scope.Database.Name, r.schemaOf(t)
 		for _, c := range r.constraintsOf(t) {
@@ -150,7 +168,7 @@ func declareConstraintViews() {
 		})
 	})
 
-	fromEach(view(InformationSchema, "check_constraints", ofConstraint+`, check_clause varchar`), func(r *rows, t *catalog.Table) {
+	fromEachKnown(view(InformationSchema, "check_constraints", ofConstraint+`, check_clause varchar`), func(r *rows, t *catalog.Table) {
 		database, schema := r.scope.Database.Name, r.schemaOf(t)
 		for _, c := range t.Checks {
 			r.add(database, schema, c.Name, "("+r.print(t, c.Condition, false)+")")
@@ -158,7 +176,7 @@ func declareConstraintViews() {
 		forNotNull(t, func(name string, c *catalog.Column) { r.add(database, schema, name, c.Name+" IS NOT NULL") })
 	})
 
-	fromEachConstraint(view(InformationSchema, "key_column_usage", ofConstraint+", "+ofTable+`, column_name name,
+	fromEachKnownConstraint(view(InformationSchema, "key_column_usage", ofConstraint+", "+ofTable+`, column_name name,
 		ordinal_position int4, position_in_unique_constraint int4`), func(r *rows, c constraint) {
 		database, schema := r.scope.Database.Name, r.schemaOf(c.table)
 		for i, number := range either(c.check == nil, c.columns, nil) {
@@ -170,7 +188,7 @@ func declareConstraintViews() {
 		}
 	})
 
-	fromEachConstraint(view(InformationSchema, "constraint_column_usage", ofTable+", column_name name, "+ofConstraint), func(r *rows, c constraint) {
+	fromEachKnownConstraint(view(InformationSchema, "constraint_column_usage", ofTable+", column_name name, "+ofConstraint), func(r *rows, c constraint) {
 		database, used, numbers := r.scope.Database.Name, c.table, c.columns
 		if k := c.foreign; k != nil {
 			used, numbers = get[*catalog.Table](r.env, k.Table), k.ReferencedColumns
@@ -180,7 +198,7 @@ func declareConstraintViews() {
 		}
 	})
 
-	fromEach(view(InformationSchema, "referential_constraints", ofConstraint+`, unique_constraint_catalog name,
+	fromEachKnown(view(InformationSchema, "referential_constraints", ofConstraint+`, unique_constraint_catalog name,
 		unique_constraint_schema name, unique_constraint_name name, match_option varchar, update_rule varchar, delete_rule varchar`),
 		func(r *rows, t *catalog.Table) {
 			for _, k := range t.ForeignKeys {

@@ -166,7 +166,7 @@ func (e *env) typeNamed(name string) catalog.Object {
 
 // typeWithOID returns an enum, or for a built-in type one that everyone may use.
 func (e *env) typeWithOID(oid types.OID) catalog.Object {
-	t := e.catalog.Type(oid)
+	t := e.typeOf(oid)
 	if t == nil {
 		return nil
 	} else if t.Elem != nil {
