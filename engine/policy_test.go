@@ -163,3 +163,35 @@ func TestExplainTellsNothingOfHiddenRows(t *testing.T) {
 	exec(t, admin, "UPDATE docs SET title = 'all', body = body || ' wa0', code = id, tags = '{wa0}' WHERE tenant <> 1; DELETE FROM docs WHERE tenant = 3")
 	require.Equal(t, before, explain())
 }
+
+// A scan reads ahead, and how far must not depend on the hidden rows that it passes.
+func TestNothingTellsWhereAHiddenValueLies(t *testing.T) {
+	db := open(t, Options{})
+	admin := connect(t, db)
+	exec(t, admin, `CREATE USER app IN ROLE pg_read_all_data;
+		CREATE TABLE pay AS SELECT 1 AS tenant, 1000 * g AS salary FROM generate_series(1, 200) g
+			UNION ALL SELECT 2, -g FROM generate_series(1, 5000) g;
+		CREATE INDEX ON pay (salary); ALTER TABLE pay ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON pay USING (tenant = 1);
+		CREATE VIEW joined WITH (security_barrier) AS SELECT salary FROM pay JOIN (VALUES (1)) AS v (tenant) USING (tenant)`)
+	app := connectAs(t, db, "app")
+	observe := func() (seen []string) {
+		exec(t, app, "DISCARD PLANS")
+		for _, sql := range []string{
+			"SELECT salary FROM pay WHERE salary > 73000 ORDER BY salary LIMIT 1",
+			"SELECT salary FROM pay WHERE salary BETWEEN 73001 AND 99000 LIMIT 17",
+			"SELECT salary FROM joined WHERE salary % 1000 = 500",
+		} {
+			plan := textRows(t, app, "EXPLAIN (ANALYZE, TIMING off) "+sql)
+			seen = append(seen, plan...)
+			for failing := 74; failing < 99; failing++ {
+				_, err := app.Exec(t.Context(), strings.Replace(sql, "WHERE", fmt.Sprintf("WHERE 1 / (salary - %d000) < 9 AND", failing), 1))
+				seen = append(seen, fmt.Sprint(sql, failing, err))
+			}
+		}
+		require.Contains(t, strings.Join(seen, "\n"), "Index Scan")
+		return seen
+	}
+	before := observe()
+	exec(t, admin, "UPDATE pay SET salary = 73500 WHERE salary >= -3 AND tenant = 2")
+	require.Equal(t, before, observe())
+}

@@ -77,7 +77,7 @@ func (b *builder) operatorFor(node bound.Node) operator {
 		}
 		return &filter{input: b.inputFor(n.Input, 0, n.Condition), condition: b.predicate(n.Condition, n.Input.Columns())}
 	case *bound.Barrier:
-		return b.build(n.Input)
+		return b.barrier(n)
 	case *bound.Project:
 		return b.project(n)
 	case *bound.Join:

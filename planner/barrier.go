@@ -50,6 +50,23 @@ func joinBarrier(node bound.Node) (*bound.Barrier, bool) {
 	return barrier.Over(filtered(source, slices.Concat(early, late))), true
 }
 
+// indexBehind plans a filter that joinBarrier has joined with a barrier.
+func (p *planner) indexBehind(n *bound.Filter, joined *bound.Barrier) bound.Node {
+	if indexed := p.indexForFilter(joined.Input.(*bound.Filter)); indexed != nil {
+		return partBarrier(n, joined.Over(indexed))
+	}
+	return joined
+}
+
+// partBarrier undoes joinBarrier of a node for the conditions that an index has not
+// taken. Below, they would be tested as far as the index's hidden keys made it read.
+func partBarrier(node bound.Node, indexed *bound.Barrier) bound.Node {
+	_, late := unfiltered(node)
+	source, rest := unfiltered(indexed.Input)
+	above, below := partition(rest, func(c *expr.Expr) bool { return slices.Contains(late, c) })
+	return filtered(indexed.Over(filtered(source, below)), above)
+}
+
 // FindsOneRow reports whether the scan is for one key of a unique index.
 func (n *IndexScan) FindsOneRow() bool {
 	return n.Index.Unique && len(n.Equal) == len(n.Index.Keys) && !slices.Contains(n.Equal, nil)

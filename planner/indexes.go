@@ -23,7 +23,7 @@ func (p *planner) indexEach(node bound.Node) bound.Node {
 	switch n := node.(type) {
 	case *bound.Filter:
 		if barrier, ok := joinBarrier(n); ok {
-			indexed = barrier
+			indexed = p.indexBehind(n, barrier)
 		} else {
 			indexed = p.indexForFilter(n)
 		}
@@ -89,7 +89,8 @@ func (p *planner) tryIndex(path *indexPath, conditions []*expr.Expr) bound.Node 
 	const share, leastRows = 1.0 / 200, 2 * types.BatchSize
 	unknown := func(end RangeEnd) bool { return end.Value != nil && !isConst(end.Value) }
 	rows := p.Rows(path.Scan)
-	if rows < leastRows || !unknown(path.Low) && !unknown(path.High) {
+	// Whether it gives up would tell how many hidden rows are in the range.
+	if rows < leastRows || !unknown(path.Low) && !unknown(path.High) || p.hidesRows(path.Scan) {
 		return nil
 	}
 	path.rows, path.GivesUpAt = rows, int(rows*share)

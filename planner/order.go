@@ -40,6 +40,7 @@ func sortCost(rows, wanted float64) float64 {
 // indexForOrder returns a plan for a filtered scan whose rows come in the keys'
 // order, if reading the first wanted of them that way beats sorting.
 func (p *planner) indexForOrder(input bound.Node, keys []bound.SortKey, wanted float64) bound.Node {
+	written := input
 	barrier, guarded := joinBarrier(input)
 	if guarded {
 		input = barrier.Input
@@ -49,7 +50,7 @@ func (p *planner) indexForOrder(input bound.Node, keys []bound.SortKey, wanted f
 		return nil
 	}
 	if input = path.node(); guarded {
-		input = barrier.Over(input)
+		input = partBarrier(written, barrier.Over(input))
 	}
 	if path.presorted == len(keys) {
 		return input
