@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"strconv"
+	"sync"
 
 	"github.com/cockroachdb/apd/v3"
 
@@ -61,17 +62,50 @@ func (n Number) decimal() *apd.Decimal {
 	return apd.NewWithBigInt(new(apd.BigInt).SetMathBigInt(n.bigAt(n.scale)), -n.scale)
 }
 
-// ln sets result to the natural logarithm. A huge number's is that of its leading
-// digits plus a multiple of ten's, since apd never returns past its own exponents.
+// ln sets result to the natural logarithm, to the context's precision. It
+// sums a series in binary fixed point, which is many times faster than apd.
 func (n Number) ln(c *apd.ErrDecimal, result *apd.Decimal) *apd.Decimal {
-	tens := n.exponent()
-	if tens <= maxInexactDigits {
-		return c.Ln(result, n.decimal())
+	const guardBits = 48
+	digits := int(c.Ctx.Precision) + 2 + max(-n.logExponent(), 0)
+	bits := uint(digits*10/3 + guardBits)
+	// n is top/bottom times 2^twos, with that ratio near 1.
+	top, bottom := n.bigAt(n.scale), one.bigAt(n.scale)
+	twos := int(math.Round(n.log10() * math.Ln10 / math.Ln2))
+	top, bottom = new(big.Int).Lsh(top, uint(max(-twos, 0))), new(big.Int).Lsh(bottom, uint(max(twos, 0)))
+	sum := lnOfRatio(top, bottom, bits)
+	if twos != 0 {
+		sum.Add(sum, new(big.Int).Mul(ln2(bits), big.NewInt(int64(twos))))
 	}
-	digits := n.digits(nil)
-	leading, _, _ := apd.NewFromString("0." + string(digits[:min(len(digits), maxInexactDigits)]))
-	scaled := c.Mul(new(apd.Decimal), c.Ln(new(apd.Decimal), apd.New(10, 0)), apd.New(int64(tens+1), 0))
-	return c.Add(result, c.Ln(result, leading), scaled)
+	sum.Mul(sum, one.bigAt(int32(digits)))
+	sum.Quo(sum, new(big.Int).Lsh(big.NewInt(1), bits))
+	return result.Set(apd.NewWithBigInt(new(apd.BigInt).SetMathBigInt(sum), int32(-digits)))
+}
+
+// lnOfRatio returns ln(top/bottom) times 2^bits, as 2(z + z³/3 + z⁵/5 ...) with z = (top-bottom)/(top+bottom).
+func lnOfRatio(top, bottom *big.Int, bits uint) *big.Int {
+	var sum, power, square, product, term, divisor, rest big.Int
+	power.Sub(top, bottom)
+	power.Quo(power.Lsh(power.Abs(&power), bits), term.Add(top, bottom))
+	square.Rsh(square.Mul(&power, &power), bits)
+	for odd := int64(1); power.Sign() > 0; odd += 2 {
+		term.QuoRem(&power, divisor.SetInt64(odd), &rest)
+		sum.Add(&sum, &term)
+		power.Rsh(product.Mul(&power, &square), bits)
+	}
+	return sum.Mul(&sum, big.NewInt(2*int64(top.Cmp(bottom))))
+}
+
+// keptBits of ln 2 serve all but long results.
+const keptBits = 512
+
+var keptLn2 = sync.OnceValue(func() *big.Int { return lnOfRatio(big.NewInt(2), big.NewInt(1), keptBits) })
+
+// ln2 returns ln 2 times 2^bits.
+func ln2(bits uint) *big.Int {
+	if bits > keptBits {
+		return lnOfRatio(big.NewInt(2), big.NewInt(1), bits)
+	}
+	return new(big.Int).Rsh(keptLn2(), keptBits-bits)
 }
 
 // approximate computes a result near 10^exponent and rounds it to a scale.
