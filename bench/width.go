@@ -125,7 +125,7 @@ func (r *widthRun) all(dowse, postgres *server) (err error) {
 		}
 		defer func() { _ = r.conns[i].Close(context.Background()) }()
 	}
-	for _, step := range []func() error{r.load, r.measureServer, r.throughWire, r.measureTools, r.measureRestart, r.throughShell, r.throughGo} {
+	for _, step := range []func() error{r.load, r.measureServer, r.measureTools, r.throughWire, r.measureRestart, r.throughShell, r.throughGo} {
 		if err := step(); err != nil {
 			return err
 		}
