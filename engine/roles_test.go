@@ -113,7 +113,7 @@ func TestAnOIDReachesNothingInAnotherDatabase(t *testing.T) {
 	require.NoError(t, err)
 	defer ann.Close()
 	requireFails(t, sqlerr.UndefinedTable, ann, "SELECT setval("+oids[0]+", 7)")
-	requireFails(t, sqlerr.InsufficientPrivilege, ann, "SELECT * FROM knn_recall("+oids[1]+"::regclass)")
+	requireFails(t, sqlerr.WrongObjectType, ann, "SELECT * FROM knn_recall("+oids[1]+"::regclass)")
 	requireFails(t, sqlerr.InsufficientPrivilege, ann, "SELECT pg_database_size('dowse')")
 	require.Equal(t, []string{oids[1] + " " + oids[2] + " ???"},
 		textRows(t, ann, fmt.Sprintf("SELECT %s::regclass, %s::regtype, format_type(%[2]s, NULL)", oids[1], oids[2])))

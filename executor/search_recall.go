@@ -55,9 +55,9 @@ func (p *Program) measureRecall(args []types.Value, givenVectors bool, widths ty
 	if len(args) == 3 {
 		k = args[1].Int
 	}
-	index := catalog.Get[*catalog.Index](view.Catalog(), types.OID(args[0].Int))
+	index, rights := catalog.Get[*catalog.Index](view.Catalog(), types.OID(args[0].Int)), catalog.RightsIn(p.env.Context)
 	switch {
-	case index == nil || index.Method != catalog.HNSW:
+	case index == nil || !rights.Sees(index) || index.Method != catalog.HNSW:
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "%s needs an hnsw index", recallFunction)
 	case index.Keys[0].Expr.Type.OID == types.Sparsevec.OID:
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "index %q is on sparse vectors, and always exact", index.Name)
@@ -66,7 +66,7 @@ func (p *Program) measureRecall(args []types.Value, givenVectors bool, widths ty
 	case !givenVectors && (queries.Int < 1 || queries.Int > maxRecallQueries):
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "queries must be between 1 and %d, got %d", maxRecallQueries, queries.Int)
 	}
-	if table := catalog.Get[*catalog.Table](view.Catalog(), index.Table); !catalog.RightsIn(p.env.Context).ReadsIndex(table, index) {
+	if table := catalog.Get[*catalog.Table](view.Catalog(), index.Table); !rights.ReadsIndex(table, index) {
 		return nil, catalog.Denied(table).WithDetail("%s reads the indexed column in every row.", recallFunction)
 	}
 	state, err := view.SearchIndex(p.ctx(), index)

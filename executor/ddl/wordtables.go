@@ -71,7 +71,9 @@ func (r *runner) checkWordTables(index *catalog.Index) error {
 	tables, _ := search.WordTables(r.catalog(), index) // a missing one is reported when it is read
 	return each(tables, func(oid types.OID) error {
 		words, user := r.table(oid), r.rights()
-		if user.ReadsEveryRow(words) && user.Has(r.catalog().Object(words.Parent), catalog.Usage) || sameOptions && user.Of(index.Owner).ReadsEveryRow(words) {
+		// The statement has reached the index's own schema, which may be a temporary one with no grants.
+		reachable := words.Parent == index.Parent || user.Has(r.catalog().Object(words.Parent), catalog.Usage)
+		if reachable && user.ReadsEveryRow(words) || sameOptions && user.Of(index.Owner).ReadsEveryRow(words) {
 			return nil
 		}
 		return catalog.Denied(words)

@@ -93,6 +93,12 @@ func (r *Rights) current(object Object) Object {
 	return object
 }
 
+// Sees reports whether an object is within its database's reach. One that has since
+// been dropped counts as that.
+func (r *Rights) Sees(object Object) bool {
+	return r.catalog.Object(object.Head().OID) == nil || r.catalog.Sees(r.database, object)
+}
+
 // Owns reports whether it has the privileges of an object's owner.
 func (r *Rights) Owns(object Object) bool {
 	return r.Superuser || r.OID != Public && r.Inherits(r.current(object).Head().Owner)
@@ -123,7 +129,7 @@ func (r *Rights) On(object Object, column ColumnNumber) (held, grantable Privile
 		return class.All(), class.All()
 	}
 	object = r.current(object)
-	if r.catalog.Object(object.Head().OID) != nil && !r.catalog.Sees(r.database, object) {
+	if !r.Sees(object) {
 		return 0, 0
 	}
 	held, grantable = r.Granted(ACLOf(object))
