@@ -101,6 +101,7 @@ func TestDoubtNamesItsFlag(t *testing.T) {
 	}{
 		{"d\n01/02/2024\n", `line 2, column "d": the date "01/02/2024" is ambiguous: the day or the month may come first; pass --date-order`,
 			Options{Conventions: column.Conventions{Orders: spelling.DMY}}, "2024-02-01"},
+		{"a,n\n\"1,2\",1.250\n", "--decimal", marks(spelling.Point), "1,2|1.250"},
 		{"a;n\nx;1.234\n", "--decimal", marks(spelling.Comma), "x|1234"},
 		{"a,n\nx,\"1,234\"\n", "--decimal", marks(spelling.Point), "x|1234"},
 		{must(korean.EUCKR.NewEncoder().String("a\n똠방각하\n")), "line 2: the text is not valid UTF-8; name the file's encoding with --encoding",

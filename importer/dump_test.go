@@ -46,12 +46,14 @@ func TestDump(t *testing.T) {
 func TestDumpFaults(t *testing.T) {
 	d := newDatabase(t)
 	for rest, message := range map[string]string{
-		"INSERT INTO t VALUES (1,'a'),\n(1,'b');": `line 3, column "id": duplicate key`,
-		"INSERT INTO t VALUES (1,'a'),\n(2);":     "line 3: the row has 1 value for 2 columns",
-		"INSERT INTO t VALUES (1,'a'),(2,'b":      "cut short",
-		"INSERT INTO t VALUES (1,'a'),(2,":        "cut short",
-		"INSERT INTO t VALUES (1,'\xb0\xa1');":    "--encoding",
-		"UPDATE t SET s = 'x';":                   "line 2: \"UPDATE t SET s = 'x'\" is not part of a MySQL dump",
+		"INSERT INTO t VALUES (1,'a'),\n(1,'b');":            `line 3, column "id": duplicate key`,
+		"INSERT INTO t VALUES (1,'a'),\n(2);":                "line 3: the row has 1 value for 2 columns",
+		"INSERT INTO t VALUES (1,'a'),(2,'b":                 "cut short",
+		"INSERT INTO t VALUES (1,'a'),(2,":                   "cut short",
+		"INSERT INTO t VALUES (1,'\xb0\xa1');":               "--encoding",
+		"INSERT INTO t VALUES (1,'a')":                       "cut short",
+		"LOCK TABLES t WRITE; INSERT INTO t VALUES (1,'a');": "cut short",
+		"UPDATE t SET s = 'x';":                              "line 2: \"UPDATE t SET s = 'x'\" is not part of a MySQL dump",
 	} {
 		_, err := d.try("CREATE TABLE t (id int PRIMARY KEY, s text);\n"+rest, Options{})
 		require.ErrorContains(t, err, message)

@@ -33,6 +33,10 @@ func TestExportLayouts(t *testing.T) {
 		d.load(strings.ReplaceAll(d.read(path), "007", "008"), Options{})
 		d.expectTable("_id text, n bigint", "007|1\n008|1")
 	})
+	d.each("compact dates", func(d *database) {
+		d.load(`{"d":"20240301"}`, Options{Mapping: d.file("m.json", `{"properties":{"d":{"type":"date","format":"yyyyMMdd||epoch_millis"}}}`)})
+		d.expect("SET TIME ZONE 'UTC'; TABLE t", "2024-03-01 00:00:00+00")
+	})
 	d.each("no ids", func(d *database) {
 		_, err := d.try("{\"index\":{}}\n{\"n\":1}\n{\"delete\":{\"_id\":\"1\"}}\n", Options{})
 		require.ErrorContains(d, err, "line 3: an import only adds documents")

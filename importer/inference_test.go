@@ -68,6 +68,10 @@ func TestJSONTypes(t *testing.T) {
 			d.expectTable(c[2], c[3])
 		})
 	}
+	d.each("ids", func(d *database) {
+		d.load(`{"embedded_ids":[123456789,2],"xmin":1}`, Options{})
+		d.expectTable("embedded_ids bigint[], xmin_2 bigint", "{123456789,2}|1")
+	})
 	d.each("late key", func(d *database) {
 		d.load(strings.Repeat(`{"a":1}`+"\n", 3*sampleRows)+`{"b":true}`, Options{})
 		d.expect("SELECT count(*), count(a), count(b) FROM t", "12289|12288|1")

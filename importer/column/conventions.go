@@ -40,6 +40,8 @@ func (p *Profile) marks(c Conventions) spelling.Marks {
 		return c.Marks
 	case own != spelling.EitherMark:
 		return cmp.Or(own, spelling.EitherMark)
+	case !c.Semicolons && p.twoMarks && c.notMarks == spelling.Point:
+		return own // another column's "1,2" may be a list
 	case !p.commaInDoubt && !c.Semicolons && c.notMarks != spelling.Point:
 		return spelling.Point
 	}

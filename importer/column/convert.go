@@ -198,6 +198,9 @@ func wholeNumber(text string) string {
 }
 
 func (c *Column) date(text string) (string, error) {
+	if c.orders == spelling.YMD && len(text) == len("20060102") && spelling.IsInteger(text) {
+		text = text[:4] + "-" + text[4:6] + "-" + text[6:]
+	}
 	if c.epoch != 0 && spelling.IsInteger(text) {
 		count, _ := strconv.ParseInt(text, 10, 64)
 		return spelling.SinceEpoch(count, c.epoch).Format(time.RFC3339Nano), nil

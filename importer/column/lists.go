@@ -19,7 +19,7 @@ var vectorName = regexp.MustCompile(`embed|(^|_)(v|emb|vecs?|vectors?|dense)(_|\
 // isVector reports whether the lists are vectors. A short one is not if float32
 // would round it, since it may be coordinates or prices.
 func (p *Profile) isVector(name string) bool {
-	if p.ragged || p.elements&^numbers != 0 || p.length == 0 || p.length > types.MaxDimensions {
+	if p.ragged || p.huge || p.elements&^numbers != 0 || p.length == 0 || p.length > types.MaxDimensions {
 		return false
 	}
 	fractions := p.elements&decimal != 0
@@ -60,6 +60,7 @@ func (p *Profile) observeNumbers(text string, isCell bool, at *record.Place) boo
 		return false
 	}
 	length, elements, precise := strings.Count(inner, ",")+1, decimal, false
+	p.huge = p.huge || hasLongInteger(inner[:min(len(inner), 256)])
 	// A long list in JSON has been checked, and is an embedding if it has a fraction.
 	if isCell || length < wide || !strings.Contains(inner, ".") {
 		commas := length - 1
@@ -70,6 +71,7 @@ func (p *Profile) observeNumbers(text string, isCell bool, at *record.Place) boo
 			if p.scratch, number, ok = spelling.AppendNumber(p.scratch[:0], element, spelling.Point); !ok || number.Odd && !number.Fraction && !number.Exponent && element != "-0" {
 				return false
 			}
+			p.huge = p.huge || number.Digits > exactDigits
 			length, elements = length+1, elements|numberClass(element)
 			precise = precise || length < wide && !fitsFloat32(element)
 		}
@@ -84,6 +86,19 @@ func (p *Profile) observeNumbers(text string, isCell bool, at *record.Place) boo
 		p.setRagged(text, at)
 	}
 	return true
+}
+
+// exactDigits is how long an integer can be and never be rounded by a float32.
+const exactDigits = 7
+
+// hasLongInteger reports whether a list has a number with more digits than that before its point.
+func hasLongInteger(inner string) bool {
+	for element := range listElements(inner) {
+		if whole, _, _ := strings.Cut(strings.TrimPrefix(element, "-"), "."); len(whole) > exactDigits {
+			return true
+		}
+	}
+	return false
 }
 
 var numberBytes = func() (set [256]bool) {

@@ -57,7 +57,8 @@ type shape struct {
 	elements class
 	length   int
 	// ragged lists differ in length or have nulls, and precise ones have more digits than a float32.
-	ragged, precise bool
+	// In huge ones it would round the whole part: they are ids or times.
+	ragged, precise, huge bool
 }
 
 // example is a value that a message can point to.

@@ -207,7 +207,7 @@ func (m *Mapping) addField(path []string, definition object) {
 func dateFormat(format string) (epoch time.Duration, orders spelling.Orders) {
 	for pattern := range strings.SplitSeq(format, "||") {
 		epoch = cmp.Or(epoch, map[string]time.Duration{"epoch_millis": time.Millisecond, "epoch_second": time.Second}[pattern])
-		orders |= map[string]spelling.Orders{"dd": spelling.DMY, "MM": spelling.MDY, "yy": spelling.YMD}[pattern[:min(2, len(pattern))]]
+		orders |= map[string]spelling.Orders{"dd": spelling.DMY, "MM": spelling.MDY, "yy": spelling.YMD, "ba": spelling.YMD /* basic_date */}[pattern[:min(2, len(pattern))]]
 	}
 	if orders != spelling.YMD {
 		orders &^= spelling.YMD // a year of four digits speaks for itself

@@ -57,6 +57,8 @@ type Dump struct {
 	fixedNames        bool
 	// zone is the offset of TIMESTAMP values, or "" for the session's.
 	zone string
+	// locked says that UNLOCK TABLES has yet to end a table's rows.
+	locked bool
 
 	// The first database goes to the current schema, and each other to one of its own.
 	database, home string
@@ -123,6 +125,9 @@ func (d *Dump) Read(file *input.File, progress func()) error {
 			return cmp.Or(d.loader.Abandon(), err)
 		}
 	}
+	if d.err == nil && d.locked {
+		return d.place.Errorf("", "the file ends before UNLOCK TABLES; is it cut short?")
+	}
 	return d.err
 }
 
@@ -167,7 +172,9 @@ func (d *Dump) statement() error {
 	kindAt := ts.find("table", "view", "index", "database", "schema", "trigger", "procedure", "function", "event", "sequence", "user", "role", "policy", "package")
 	kind, subject := ts.at(kindAt), ts[kindAt+1:]
 	switch verb := ts[0]; {
-	case verb.is("lock", "unlock", "commit", "start", "begin", "flush", "analyze", "optimize", "select", "do", "change"):
+	case verb.is("lock", "unlock"):
+		d.locked = verb.is("lock")
+	case verb.is("commit", "start", "begin", "flush", "analyze", "optimize", "select", "do", "change"):
 	case verb.is("set"):
 		return d.set(ts[1:])
 	case verb.is("use"):

@@ -61,6 +61,9 @@ func (d *Dump) insert(progress func()) error {
 	for err == nil && !d.atEnd() {
 		d.next()
 	}
+	if err == nil && d.kind == endOfFile {
+		return d.place.Errorf("", "the file ends before the INSERT's semicolon; is it cut short?")
+	}
 	return err
 }
 

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -82,6 +83,9 @@ func (f *Fields) add(label, name string) int {
 	return number
 }
 
+// systemColumns are names that no column may have.
+var systemColumns = []string{"xmin", "xmax", "cmin", "cmax", "ctid", "tableoid"}
+
 func freeName(label string, position int, taken map[string]int) string {
 	base := Name(label)
 	if base == "" {
@@ -89,7 +93,7 @@ func freeName(label string, position int, taken map[string]int) string {
 	}
 	name := base
 	for n := 2; ; n++ {
-		if _, clash := taken[name]; !clash {
+		if _, clash := taken[name]; !clash && !slices.Contains(systemColumns, name) {
 			return name
 		}
 		name = Suffixed(base, "_"+strconv.Itoa(n))
