@@ -70,6 +70,7 @@ func TestLongFlatStatementsParse(t *testing.T) {
 func TestRedactLeavesNoString(t *testing.T) {
 	for sql, want := range map[string]string{
 		"ALTER ROLE a\n PASSWORD 'secret' -- secret":                `ALTER ROLE a PASSWORD '...' `,
+		`ALTER ROLE a PASSWORD "secret"`:                            `ALTER ROLE a PASSWORD '...'`,
 		`SELECT E'\'secret', $x$secret$x$, U&'secret', "a b", $1+2`: `SELECT '...', '...', '...', "a b", $1+2`,
 		"SELECT '환', 'secret":                                       "SELECT '...', ...",
 		"SELECT 1, '" + strings.Repeat("secret", 1<<20) + "'":       "SELECT 1, ...",

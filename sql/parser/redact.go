@@ -29,7 +29,11 @@ func Redact(sql string, limit int) string {
 		if i > 0 && token.Start > result.Tokens[i-1].End {
 			out.WriteByte(' ')
 		}
-		switch token.Token {
+		kind := token.Token
+		if i > 0 && result.Tokens[i-1].Token == pg.Token_PASSWORD && kind == pg.Token_IDENT {
+			kind = pg.Token_SCONST // a password in the wrong quotes, or in none
+		}
+		switch kind {
 		case pg.Token_SQL_COMMENT, pg.Token_C_COMMENT:
 		case pg.Token_SCONST, pg.Token_USCONST, pg.Token_BCONST, pg.Token_XCONST:
 			out.WriteString("'...'")
