@@ -42,6 +42,8 @@ func TestTerms(t *testing.T) {
 		{"a noun keeps its last 의", Default, Document, "환불 문의", "환불 문의"},
 		{"verbs become stems", Default, Document, "돈을 돌려받고 싶음", "돈 돌려받 싶"},
 		{"nouns stay", Default, Document, "배송 지연 안내", "배송 지연 안내"},
+		{"a negated act is not another noun and a stray syllable", Default, Document, "미개봉을 미적용된 비추천 무편집 부적절", "미개봉 +개봉 미적용 +적용 비추천 +추천 무편집 +편집 부적절 +적절"},
+		{"a noun with its grammar is no negation", Default, Document, "부부가 비유의 무시해 비상금", "부부 비유 무시 비상 금"},
 		{"negation stays joined", Default, Document, "비과세 무이자 미사용", "비과세 +과세 무이자 +이자 미사용 +사용"},
 		{"NFD reads as NFC", Default, Document, norm.NFD.String("환불은 언제"), "환불 언제"},
 		{"a code inside Hangul", Default, Document, "RTX4070그래픽카드", "rtx +rtx4070 4070 그래픽 카드"},

@@ -25,7 +25,7 @@ const Default = "auto"
 
 // version must rise with any change that gives some text other terms or
 // positions. That includes new Unicode tables, stemmers and dictionaries.
-const version = 2
+const version = 3
 
 // ErrUnknown is returned by New for a name that is not among Names.
 var ErrUnknown = errors.New("unknown analyzer")

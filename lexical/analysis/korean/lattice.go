@@ -2,6 +2,7 @@ package korean
 
 import (
 	"math"
+	"strings"
 )
 
 const (
@@ -19,6 +20,8 @@ const (
 	innerNameCost = 3000
 	// leadingGrammarCost is for a word that starts with a particle and goes on: 을지로.
 	leadingGrammarCost = 3000
+	// An act or a state is often negated, so 미개봉 is 미 and 개봉 rather than 미개 and 봉.
+	negatedGain = 1500
 	// beam drops a reading that costs this much more than the best one ending at the same place.
 	beam = 9000
 )
@@ -46,6 +49,16 @@ type node struct {
 
 func (n node) chars() int { return int(n.end-n.start) / CharBytes }
 
+// grammarSyllables often begin what follows a noun.
+const grammarSyllables = "이가은는을를의에도만과와로여인일면하해한할함당음"
+
+// negates reports whether n is a negation of the noun of that length after it. It says
+// no if the noun's second syllable may be grammar: 부부가 does not negate 부가.
+func (n node) negates(word []byte, length int) bool {
+	return (n.tag == prefix || n.start == 0 && n.tag.isNoun()) && isNegation(string(word[n.start:n.end])) &&
+		length > CharBytes && !strings.Contains(grammarSyllables, string(word[int(n.end)+CharBytes:][:CharBytes]))
+}
+
 // fill finds the cheapest way to each morpheme that the word may hold (Viterbi).
 func (s *Segmenter) fill(l *Lattice, d *dictionary, word []byte, after Context) {
 	chars := len(word) / CharBytes
@@ -62,6 +75,9 @@ func (s *Segmenter) fill(l *Lattice, d *dictionary, word []byte, after Context) 
 		}
 		add := func(e *entry, length int, adjust int32, user bool) {
 			total, previous := d.cheapest(before, e.left)
+			if e.isActOrState() && before[previous].negates(word, length) {
+				adjust -= negatedGain
+			}
 			list := &l.endingAt[(start+length)/CharBytes]
 			*list = append(*list, node{
 				total: total + int32(e.cost) + adjust, parts: e.parts, right: e.right, previous: previous,
