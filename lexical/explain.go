@@ -70,6 +70,9 @@ func (s *Searcher) explainUnit(u *unit, part int, hits []Hit, indexes []int, out
 	sim, norms := &s.similarities[u.field], s.index.Parts[part].Fields[u.field].norms()
 	explained := make([]bool, len(indexes))
 	for _, l := range within(s.leaves, u.leaves) {
+		if l.standIn {
+			continue
+		}
 		s.lists.truncate(0)
 		if err := s.appendFrequencies(&l, u.field, part); err != nil {
 			return err

@@ -162,7 +162,7 @@ func (q *Query) addWords(text string, occur occur) {
 		for _, other := range alternatives[:min(len(alternatives), maxAlternatives)] {
 			if other.Start <= q.plain[i].Start && other.End >= q.plain[i+n-1].End {
 				q.addTerm(q.tokens.Term(other), 0)
-				q.endPattern(exact, 0)
+				q.endPattern(standIn, 0)
 			}
 		}
 		if n == 1 && q.options.Fuzziness != 0 {

@@ -34,6 +34,8 @@ type leaf struct {
 	// inexact marks a fuzzy variant, which is that many edits from the query.
 	inexact bool
 	edits   int
+	// standIn marks one that has no weight.
+	standIn bool
 
 	n                  uint64 // for a phrase, its rarest term's
 	boost, idf, weight float32
@@ -116,9 +118,9 @@ func (s *Searcher) addLeaves(p pattern, field int) {
 	for _, t := range terms[:len(terms)-1] {
 		s.addTerm(q.texts.term(t.id), t.position, field)
 	}
-	if p.kind == exact {
+	if p.kind == exact || p.kind == standIn {
 		s.addTerm(q.texts.term(last.id), last.position, field)
-		s.leaves = append(s.leaves, leaf{terms: span{start, len(s.terms)}, slop: p.leeway})
+		s.leaves = append(s.leaves, leaf{terms: span{start, len(s.terms)}, slop: p.leeway, standIn: p.kind == standIn})
 		return
 	}
 	head := s.terms[start:]
@@ -173,6 +175,9 @@ func (s *Searcher) weigh(u *unit, boost float32) {
 	commonest, commonestExact := 0, 0
 	for i := range leaves {
 		l := &leaves[i]
+		if l.standIn {
+			continue
+		}
 		var idf float64
 		l.n = s.terms[l.terms.lo].n
 		for _, t := range within(s.terms, l.terms) {
@@ -194,13 +199,13 @@ func (s *Searcher) weigh(u *unit, boost float32) {
 		if l.inexact {
 			l.n, l.idf, l.boost = shared.n, shared.idf, boost/float32(int(1)<<max(l.edits, 1))
 			bonus = max(bonus, l.boost*l.idf)
-		} else {
+		} else if !l.standIn {
 			l.n, l.idf, l.boost = sharedExact.n, sharedExact.idf, boost
 		}
 		l.weight = l.boost * l.idf
 	}
 	for i := range leaves {
-		if !leaves[i].inexact {
+		if !leaves[i].inexact && !leaves[i].standIn {
 			leaves[i].bonus = bonus
 		}
 	}

@@ -98,6 +98,9 @@ const (
 	prefix
 	// fuzzy is any term within some edits of its one term.
 	fuzzy
+	// standIn is a term that satisfies its clause and earns nothing there, since it
+	// is scored in a clause of its own.
+	standIn
 )
 
 type pattern struct {
