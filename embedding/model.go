@@ -134,6 +134,10 @@ func (m *Model) Embed(ctx context.Context, texts []string, use Use) ([][]float32
 	c.batchSize.Store(int64(m.config.BatchSize))
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(parallelRequests)
+	if m.breaker.State() != gobreaker.StateClosed && c.heedsBreaker() {
+		// Only one request is let through, and the refusal of another would cancel it.
+		group.SetLimit(1)
+	}
 	for from := 0; from < len(texts) && running.Err() == nil; {
 		to := from + c.batchLength(texts[from:])
 		batch, out := texts[from:to], vectors[from:to]

@@ -222,10 +222,12 @@ func TestTheBreakerSparesSearchesAndRecovers(t *testing.T) {
 	require.Empty(t, server.Batches())
 	requireEmbeds(t, model, one, document)
 
-	trip(time.Millisecond)
-	time.Sleep(2 * time.Millisecond)
-	requireEmbeds(t, model, one, optional)
-	requireEmbeds(t, model, texts(200), optional)
+	for _, n := range []int{1, 200} {
+		trip(time.Millisecond)
+		time.Sleep(2 * time.Millisecond)
+		requireEmbeds(t, model, texts(n), optional)
+		requireEmbeds(t, model, texts(200), optional)
+	}
 }
 
 func TestUsersCannotOpenTheBreaker(t *testing.T) {

@@ -46,8 +46,10 @@ func newBreaker(name string, rest time.Duration) *gobreaker.CircuitBreaker[[][]f
 	})
 }
 
-// embed gets one batch's vectors. A write has no other way to them, so it asks
-// whatever the breaker has seen.
+// heedsBreaker is false for a write, which has no other way to its vectors.
+func (c *call) heedsBreaker() bool { return c.Optional || !c.Document }
+
+// embed gets one batch's vectors.
 func (c *call) embed(ctx context.Context, texts []string) ([][]float32, error) {
 	prefix, input := c.config.QueryPrefix, make([]string, len(texts))
 	if c.Document {
@@ -61,7 +63,7 @@ func (c *call) embed(ctx context.Context, texts []string) ([][]float32, error) {
 		}
 		input[i] = prefix + text
 	}
-	if c.Document && !c.Optional {
+	if !c.heedsBreaker() {
 		return c.retry(ctx, input, c.config.MaxAttempts)
 	}
 	vectors, err := c.breaker.Execute(func() ([][]float32, error) { return c.retry(ctx, input, min(c.config.MaxAttempts, searchAttempts)) })
