@@ -51,7 +51,7 @@ func (tx *transaction) attempt(ctx context.Context, step func() error) (notices 
 
 // connect calls use on a connection of its own, with one snapshot for all its
 // statements. It never commits.
-func (c *console) connect(ctx context.Context, as credentials, use func(*transaction) error) error {
+func (c *console) connect(ctx context.Context, among *places, as credentials, use func(*transaction) error) error {
 	config, err := c.Config(as.Database, as.User, as.Password)
 	if err != nil {
 		return err
@@ -59,10 +59,10 @@ func (c *console) connect(ctx context.Context, as credentials, use func(*transac
 	tx := &transaction{}
 	config.OnNotice, config.MaxProtocolMessageBodyLen = tx.notice, maxMessageBytes
 	config.RuntimeParams["application_name"] = "dowse console"
-	if err := c.connections.Acquire(ctx, 1); err != nil {
+	if err := among.take(ctx, as.User); err != nil {
 		return err
 	}
-	defer c.connections.Release(1)
+	defer among.give(as.User)
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		f := failureOf(err)
@@ -79,7 +79,7 @@ func (c *console) connect(ctx context.Context, as credentials, use func(*transac
 }
 
 // asUser makes a handler that runs work as the user who is logged in.
-func asUser[Request, Reply any](c *console, work func(context.Context, *transaction, Request) (Reply, error)) handler {
+func asUser[Request, Reply any](c *console, among *places, work func(context.Context, *transaction, Request) (Reply, error)) handler {
 	return func(_ http.ResponseWriter, r *http.Request) (reply any, err error) {
 		as, err := c.loggedIn(r)
 		if err != nil {
@@ -89,7 +89,7 @@ func asUser[Request, Reply any](c *console, work func(context.Context, *transact
 		if err != nil {
 			return nil, err
 		}
-		err = c.connect(r.Context(), as, func(tx *transaction) (err error) {
+		err = c.connect(r.Context(), among, as, func(tx *transaction) (err error) {
 			reply, err = work(r.Context(), tx, request)
 			return err
 		})

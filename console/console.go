@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"golang.org/x/sync/semaphore"
 )
 
 //go:embed static
@@ -24,8 +23,8 @@ var static embed.FS
 const (
 	requestTimeout = 30 * time.Second
 	recallTimeout  = 5 * time.Minute
-	// maxConnections leaves the server's other connections to its applications.
-	maxConnections = 8
+	// These leave the server's other connections to its applications.
+	quickConnections, slowConnections = 8, 16
 )
 
 // Options connects a console to its database.
@@ -39,21 +38,22 @@ type Options struct {
 
 type console struct {
 	Options
-	logins      logins
-	connections *semaphore.Weighted
+	logins logins
+	// Logging in and reading the catalog never wait for a search.
+	quick, slow *places
 }
 
 // Handler returns the console, to be served at /.
 func Handler(options Options) http.Handler {
-	c := &console{Options: options, connections: semaphore.NewWeighted(maxConnections)}
+	c := &console{Options: options, quick: newPlaces(quickConnections), slow: newPlaces(slowConnections)}
 	files, _ := fs.Sub(static, "static") // fails only for a malformed name
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(files))
 	mux.Handle("POST /api/login", endpoint(requestTimeout, c.logIn))
 	mux.Handle("POST /api/logout", endpoint(requestTimeout, c.logOut))
-	mux.Handle("POST /api/overview", endpoint(requestTimeout, asUser(c, readOverview)))
-	mux.Handle("POST /api/table", endpoint(requestTimeout, asUser(c, describeTable)))
-	mux.Handle("POST /api/search", endpoint(requestTimeout, asUser(c, runSearch)))
-	mux.Handle("POST /api/recall", endpoint(recallTimeout, asUser(c, measureRecall)))
+	mux.Handle("POST /api/overview", endpoint(requestTimeout, asUser(c, c.quick, readOverview)))
+	mux.Handle("POST /api/table", endpoint(requestTimeout, asUser(c, c.quick, describeTable)))
+	mux.Handle("POST /api/search", endpoint(requestTimeout, asUser(c, c.slow, runSearch)))
+	mux.Handle("POST /api/recall", endpoint(recallTimeout, asUser(c, c.slow, measureRecall)))
 	return c.guard(mux)
 }

@@ -56,7 +56,7 @@ func endpoint(timeout time.Duration, handle handler) http.Handler {
 		r = r.WithContext(ctx)
 		r.Body = http.MaxBytesReader(w, r.Body, maxRequestBytes)
 		reply, err := handle(w, r)
-		if ctx.Err() != nil {
+		if ctx.Err() != nil && !errors.Is(err, errBusy) {
 			err = &failure{status: http.StatusGatewayTimeout, Message: fmt.Sprintf("the request was cancelled after %v", timeout)}
 		}
 		w.Header().Set("Content-Type", "application/json")

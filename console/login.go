@@ -140,7 +140,7 @@ func (c *console) logIn(w http.ResponseWriter, r *http.Request) (any, error) {
 	if strings.ContainsRune(as.User+as.Database, 0) {
 		return nil, errors.New("a name cannot hold a zero byte")
 	}
-	if err := c.connect(r.Context(), as, func(*transaction) error { return nil }); err != nil {
+	if err := c.connect(r.Context(), c.quick, as, func(*transaction) error { return nil }); err != nil {
 		slog.Warn("a login to the console failed", "user", as.User, "client", r.RemoteAddr)
 		return nil, err
 	}

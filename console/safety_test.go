@@ -1,17 +1,18 @@
 package console
 
 import (
+	"context"
 	"crypto/tls"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/semaphore"
 )
 
 func TestFilterOnlyReads(t *testing.T) {
@@ -47,7 +48,7 @@ func TestFilterOnlyReads(t *testing.T) {
 
 func TestSlowFilterIsCancelled(t *testing.T) {
 	s := newSite(t)
-	c := &console{Options: s.options, connections: semaphore.NewWeighted(1)}
+	c := &console{Options: s.options, slow: newPlaces(1)}
 	id, key, err := c.logins.add(credentials{"dowse", "dowse", password})
 	require.NoError(t, err)
 	request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(
@@ -55,12 +56,42 @@ func TestSlowFilterIsCancelled(t *testing.T) {
 	request.AddCookie(loginCookie(request, id))
 	request.Header.Set(keyHeader, key)
 	answer := httptest.NewRecorder()
-	endpoint(300*time.Millisecond, asUser(c, runSearch)).ServeHTTP(answer, request)
+	endpoint(300*time.Millisecond, asUser(c, c.slow, runSearch)).ServeHTTP(answer, request)
 	require.Equal(t, http.StatusGatewayTimeout, answer.Code, answer.Body)
-	require.True(t, c.connections.TryAcquire(1))
+	require.Equal(t, 1, c.slow.free)
 	for len(s.exec("SELECT 1 FROM pg_stat_activity WHERE application_name = 'dowse console'")) > 0 {
 		time.Sleep(20 * time.Millisecond)
 	}
+}
+
+func TestSlowSearchesDoNotHoldUpOthers(t *testing.T) {
+	s := newSite(t)
+	s.exec("CREATE ROLE other LOGIN PASSWORD 'secret'; GRANT SELECT ON articles TO other")
+	v := s.logIn("dowse")
+	var searches sync.WaitGroup
+	defer searches.Wait()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	for range slowConnections {
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.server.URL+"/api/search",
+			strings.NewReader(`{"table": "articles", "limit": 1, "filter": "pg_sleep(3600)::text = ''"}`))
+		require.NoError(t, err)
+		request.Header = v.header.Clone()
+		searches.Go(func() {
+			if answer, err := v.client.Do(request); err == nil {
+				_ = answer.Body.Close()
+			}
+		})
+	}
+	sleeping := func() int {
+		return len(s.exec("SELECT 1 FROM pg_stat_activity WHERE application_name = 'dowse console' AND query LIKE '%pg_sleep%'"))
+	}
+	for sleeping() < slowConnections/2 {
+		time.Sleep(20 * time.Millisecond)
+	}
+	require.NotEmpty(t, call[overview](s.logIn("dowse"), "overview", object{}).Tables)
+	require.Len(t, keys(t, s.logIn("other").search(nil).Fused), 4)
+	require.Equal(t, slowConnections/2, sleeping())
 }
 
 func TestLogin(t *testing.T) {
