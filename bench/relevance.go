@@ -12,7 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"dowse/internal/eval"
+	"dowse/eval"
 )
 
 const (

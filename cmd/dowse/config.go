@@ -8,6 +8,7 @@ import (
 	"github.com/docker/go-units"
 
 	"dowse/embedding"
+	"dowse/engine"
 )
 
 // config is the server's options, which both flags and the file can give.
@@ -49,6 +50,15 @@ func (c *config) complete(path string) error {
 		return fmt.Errorf("--tls-cert and --tls-key go together")
 	}
 	return nil
+}
+
+// openFolder opens a database with no server, with the models and the settings of a file, if any.
+func openFolder(dir string, memory size, configPath string) (*engine.DB, error) {
+	var c config
+	if err := c.complete(configPath); err != nil {
+		return nil, err
+	}
+	return engine.Open(engine.Options{Dir: dir, Memory: int64(memory), Settings: c.settings(), Models: c.Models})
 }
 
 // settings returns the settings as text, which is how SET takes them.

@@ -19,6 +19,7 @@ type target struct {
 	URL    string `xor:"target" placeholder:"URL" help:"The server, as postgres://user@host:port/database. The PG* variables fill in the rest."`
 	Data   string `xor:"target" placeholder:"DIR" help:"Work on this data folder, with no server."`
 	Memory size   `placeholder:"SIZE" help:"With --data, the memory budget, such as 2GB."`
+	Config string `placeholder:"FILE" help:"With --data, take the models and the settings from this configuration file."`
 
 	// onNotice, if set, is given the server's notices and warnings.
 	onNotice pgconn.NoticeHandler
@@ -47,9 +48,12 @@ func (t target) with(ctx context.Context, use func(*pgx.Conn) error) (err error)
 		return use(conn)
 	}
 	if t.Data == "" {
+		if t.Config != "" {
+			return errors.New("--config needs --data: a server has its own models and settings")
+		}
 		return connectBy(serverConfig(t.URL))
 	}
-	db, err := engine.Open(engine.Options{Dir: t.Data, Memory: int64(t.Memory)})
+	db, err := openFolder(t.Data, t.Memory, t.Config)
 	if err != nil {
 		return err
 	}

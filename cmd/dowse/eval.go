@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"dowse/internal/eval"
+	"dowse/eval"
 )
 
 type evalCommand struct {

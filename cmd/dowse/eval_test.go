@@ -12,7 +12,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"dowse/internal/eval"
+	"dowse/embedding/embeddingtest"
+	"dowse/eval"
 )
 
 func TestEval(t *testing.T) {
@@ -77,4 +78,34 @@ func TestEval(t *testing.T) {
 		require.Error(t, err)
 		require.Contains(t, output, want)
 	}
+}
+
+func TestEvalCallsModels(t *testing.T) {
+	service, folder := embeddingtest.Start(t), t.TempDir()
+	config := modelConfig(t, "m", service, "try_timeout = '1m'")
+	_, _, err := runSQL(t, sqlCommand{Data: filepath.Join(folder, "data"), Config: config}, `
+		CREATE TABLE docs (id text PRIMARY KEY, v vector(3));
+		INSERT INTO docs VALUES ('a', embed('m', 'aa')), ('b', embed('m', 'bb'))`)
+	require.NoError(t, err)
+	for name, text := range map[string]string{
+		// The model's vector must replace this one, even when it is NULL.
+		"queries":    `{"_id": "1", "text": "a", "vector": [1, 1, 0]}` + "\n" + `{"_id": "2", "text": "b", "vector": [1, 1, 0]}`,
+		"judgements": "1 0 a 1\n2 0 b 1\n",
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
+	}
+	run := func() string {
+		command := program(t.Context(), "", "eval", "--data", "data", "--config", config, "--queries", "queries", "--qrels", "judgements",
+			"--field", "vector=try_embed('m', @text)", "--search", "near=SELECT id FROM docs, KNN(v, @vector, 1)")
+		command.Dir = folder
+		output, err := command.CombinedOutput()
+		require.NoError(t, err, string(output))
+		return string(output)
+	}
+	service.Batches()
+	require.Regexp(t, `near +1.0000`, run())
+	require.Equal(t, [][]string{{"a"}, {"b"}}, service.Batches())
+
+	service.Answer(embeddingtest.Reply(200, "nonsense"))
+	require.Regexp(t, `(?s)near +0.0000.*@vector is NULL for 2 of the queries.*try_embed returns NULL`, run())
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // layers lists the product's folders. Each may import only itself and later ones.
-var layers = []string{"cmd", "console", "recall", "importer", "wire", "engine", "executor", "planner", "txn", "search", "sql", "embedding", "storage", "lexical", "vector", "memory", "internal"}
+var layers = []string{"cmd", "console", "eval", "recall", "importer", "wire", "engine", "executor", "planner", "txn", "search", "sql", "embedding", "storage", "lexical", "vector", "memory", "internal"}
 
 // onlyIn names the one folder that may import a library.
 var onlyIn = map[string]string{

@@ -39,11 +39,7 @@ func (c *sqlCommand) Run(ctx context.Context, t terminal) (err error) {
 		out.copyData = func() io.Reader { return t.in }
 	}
 
-	var options config
-	if err := options.complete(c.Config); err != nil {
-		return err
-	}
-	db, err := engine.Open(engine.Options{Dir: c.Data, Memory: int64(c.Memory), Settings: options.settings(), Models: options.Models})
+	db, err := openFolder(c.Data, c.Memory, c.Config)
 	if err != nil {
 		return err
 	}

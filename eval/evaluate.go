@@ -83,7 +83,7 @@ func Evaluate(ctx context.Context, conn *pgx.Conn, plan Plan) (*Report, error) {
 			return err
 		}
 		for _, field := range e.Fields {
-			if err := addField(ctx, conn, field, queries); err != nil {
+			if err := e.addField(ctx, conn, field, queries); err != nil {
 				return fmt.Errorf("field %s: %w", field.Name, err)
 			}
 		}
@@ -146,14 +146,22 @@ func (e *evaluation) prepareSearches(ctx context.Context, conn *pgx.Conn) (searc
 	return searches, nil
 }
 
-func addField(ctx context.Context, conn *pgx.Conn, field Named, queries []Query) error {
+func (e *evaluation) addField(ctx context.Context, conn *pgx.Conn, field Named, queries []Query) error {
 	s, err := prepare(ctx, conn, Named{field.Name, "SELECT " + field.SQL}, nil)
+	nulls := 0
 	for i := 0; i < len(queries) && err == nil; i++ {
+		result := nullField
 		err = s.each(ctx, queries[i], nil, func(value []byte) {
 			if value != nil {
-				queries[i].Set(field.Name, string(value))
+				result = string(value)
 			}
 		})
+		if queries[i].Set(field.Name, result); result == nullField {
+			nulls++
+		}
+	}
+	if nulls > 0 {
+		e.note("@%s is NULL for %d of the queries.", field.Name, nulls)
 	}
 	return err
 }

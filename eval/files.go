@@ -37,6 +37,9 @@ type Query struct {
 	fields map[string]string
 }
 
+// nullField is the value of a field that is NULL. No SQL text has a zero byte.
+const nullField = "\x00"
+
 // Set gives the query a field, as SQL would write its value.
 func (q Query) Set(name, value string) { q.fields[fieldName(name)] = value }
 

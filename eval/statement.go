@@ -114,7 +114,7 @@ func (s *statement) each(ctx context.Context, q Query, setting Setting, visit fu
 				return fmt.Errorf("query %q has nothing for @%s: its fields are %s", q.ID, name, strings.Join(slices.Sorted(maps.Keys(q.fields)), ", "))
 			}
 		}
-		if ok {
+		if ok && value != nullField {
 			values[i] = []byte(value)
 		}
 	}
