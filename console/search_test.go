@@ -146,6 +146,10 @@ func TestQueryVectorFromAModel(t *testing.T) {
 	require.Contains(t, measured.SVG, "near: 3 rows, 2 queries")
 	require.InDelta(t, 1, measured.Default.Recall, 0)
 
+	other := searching(request)
+	other["model"] = "another"
+	require.Contains(t, v.post("search", other).body, "is embedded by model")
+
 	v.model.Answer(embeddingtest.Fail(http.StatusBadRequest, "out of order"))
 	request["text"] = "more"
 	reply = v.search(request)

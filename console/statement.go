@@ -89,6 +89,10 @@ func newStatements(t *table, request searchRequest) (s *statements, err error) {
 		if s.vector, err = t.searchable(s.VectorColumn, "vector"); err != nil {
 			return nil, err
 		}
+		// The server cannot check this, as it is sent the vector as a parameter.
+		if own := s.vector.Model; own != "" && s.Model != "" && s.Model != own {
+			return nil, fmt.Errorf("column %s is embedded by model %q, not by %q: reload the page", s.vector.Name, own, s.Model)
+		}
 	}
 	for _, f := range t.Fields {
 		if f.Kind != "vector" && f.Type != "tsvector" && !f.isExpression && len(s.values) < maxValues &&
