@@ -223,7 +223,7 @@ func (tx *Tx) CheckSearchIndex(_ context.Context, index *catalog.Index) error {
 // checkSearchKeys computes the indexed expressions of the rows just written.
 // They are indexed later, but an error must fail the statement that wrote them.
 func (w *Writer) checkSearchKeys(op *operation) error {
-	if len(w.computed) == 0 || op == nil || op.deleted {
+	if len(w.computed) == 0 || op.deleted {
 		return nil
 	}
 	touched := touchedRows{columns: op.columns}

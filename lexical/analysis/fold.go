@@ -16,7 +16,7 @@ var caseFolder = cases.Fold() // stateless, so it can be shared
 // folder normalizes text and remembers how to get back to the original.
 type folder struct {
 	edits []edit
-	nfkc  norm.Iter
+	nfkc  *norm.Iter // large, so made when first needed
 }
 
 // edit records a character that the slow path changed.
@@ -112,6 +112,9 @@ func (f *folder) appendCluster(dst []byte, cluster string) []byte {
 		case unicode.In(r, unicode.Cf, unicode.Variation_Selector): // invisible
 			return dst
 		}
+	}
+	if f.nfkc == nil {
+		f.nfkc = new(norm.Iter)
 	}
 	for f.nfkc.InitString(norm.NFKC, cluster); !f.nfkc.Done(); {
 		dst = appendFoldedCase(dst, f.nfkc.Next())

@@ -12,7 +12,7 @@ func (a *Analyzer) addKorean(t *Tokens, text []byte, run span) {
 	after := contextBefore(text, run.lo)
 	for run.lo < run.hi {
 		word := span{run.lo, min(run.hi, run.lo+korean.MaxWordBytes)}
-		morphemes := a.korean.Segment(&t.lattice, text[word.lo:word.hi], after)
+		morphemes := a.korean.Segment(t.koreanLattice(), text[word.lo:word.hi], after)
 		if word.hi < run.hi {
 			morphemes, word.hi = withoutLast(morphemes, word)
 		}

@@ -111,7 +111,7 @@ func (a *Analyzer) addUnspaced(t *Tokens, text []byte, run span, besideHangul bo
 	}
 	var readings []korean.Morpheme
 	if readable && run.hi-run.lo <= korean.MaxWordBytes {
-		readings = a.korean.Segment(&t.lattice, text[run.lo:run.hi], korean.AfterSpace)
+		readings = a.korean.Segment(t.koreanLattice(), text[run.lo:run.hi], korean.AfterSpace)
 	}
 	for pair := range pairs(text, run) {
 		t.endWord()

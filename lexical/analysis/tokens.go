@@ -54,9 +54,17 @@ type Tokens struct {
 	position int32  // the next term's
 	inWord   bool   // the next term belongs to the same word as the last
 	folder   folder
-	lattice  korean.Lattice
+	lattice  *korean.Lattice
 	stems    stemCache
 	keys     []rune
+}
+
+// koreanLattice makes the lattice when it is first needed. It is large, and each row of a batch has Tokens.
+func (t *Tokens) koreanLattice() *korean.Lattice {
+	if t.lattice == nil {
+		t.lattice = new(korean.Lattice)
+	}
+	return t.lattice
 }
 
 // span is a range of Tokens.bytes.
