@@ -61,6 +61,9 @@ func TestSavedFilesGiveTheSameRows(t *testing.T) {
 		"title with a comma": "Sales, spring\n\n" + cleanCSV,
 		"padded title":       "Sales report,,,\n,,,\n" + cleanCSV,
 		"export details":     "Exported by,Kim\nDate,2025-01-02\n\n" + cleanCSV,
+		"details, no gap":    "Exported by,Kim\nDate,2025-01-02\n" + cleanCSV,
+		"joined files":       with("\n2,", "\n\ufeffid,item name,price,sold\n2,"),
+		"Korean weekdays":    dates("2024년 3월 1일 금요일", "2024년 12월 25일 수요일"),
 		"totals":             cleanCSV + "Total,,1234.00,\n\n",
 		"units":              with("sold\n", "sold\n,,(원),\n"),
 		"group names":        "Item,,Sale,\n" + cleanCSV,
@@ -106,6 +109,10 @@ func TestDoubtNamesItsFlag(t *testing.T) {
 		{"a,n\nx,\"1,234\"\n", "--decimal", marks(spelling.Point), "x|1234"},
 		{must(korean.EUCKR.NewEncoder().String("a\n똠방각하\n")), "line 2: the text is not valid UTF-8; name the file's encoding with --encoding",
 			Options{Encoding: "CP949"}, "똠방각하"},
+		{"a\tb\n1\t\"x\n2\ty\"\n", "--quotes", Options{Delimited: delimited.Options{Quotes: true}}, "1|x\n2\ty"},
+		{"a\tb\n1\t\"x\n2\ty\"\n", "--no-quotes", Options{Delimited: delimited.Options{NoQuotes: true}}, "1|\"x\n2|y\""},
+		{"a,b,c\n" + `"say \"hi\"\n",\N,\\N`, "--backslashes", Options{Delimited: delimited.Options{Backslashes: true}}, "say \"hi\"\n|NULL|\\N"},
+		{"n\n1,234\n2,500\n", "--decimal", marks(spelling.Comma), "1.234\n2.500"},
 		{"1,x\n2,y\n", "--no-header", Options{Delimited: delimited.Options{NoHeader: true}}, "1|x\n2|y"},
 		{"a,b\n\"big\" cat,1\n", "--no-quotes", Options{Delimited: delimited.Options{NoQuotes: true}}, `"big" cat|1`},
 	} {
@@ -123,6 +130,25 @@ func TestDoubtNamesItsFlag(t *testing.T) {
 	require.ErrorContains(t, err, "cut short")
 }
 
+func TestFlagsForCells(t *testing.T) {
+	d := newDatabase(t)
+	d.load("\"land\",\"n\"\n\"NA\",1\nNA,NA\n\"NA\",\"NA\"\n", Options{Delimited: delimited.Options{Nulls: []string{"NA"}}})
+	d.expect("TABLE t", "NA|1\nNULL|NULL\nNULL|NULL")
+	_, err := d.try("x,1\n", Options{Delimited: delimited.Options{NoHeader: true, Columns: []string{"land", "n", "more"}}})
+	require.ErrorContains(t, err, "--columns names 3 columns")
+}
+
+func TestDoubtfulRowsGetANote(t *testing.T) {
+	d := newDatabase(t)
+	for note, content := range map[string]string{
+		"if it holds totals": "a,b\nx,1\nTotal,1\n",
+		"orient='records'":   `{"a":{"0":1,"1":2},"b":{"0":"x","1":"y"}}`,
+		"Dump completed":     "-- MySQL dump 10.13\nCREATE TABLE t (n int);",
+	} {
+		d.each(note, func(d *database) { require.Contains(d, strings.Join(d.load(content, Options{}).Notes, "\n"), note) })
+	}
+}
+
 func TestAwkwardHeadersAndCells(t *testing.T) {
 	d := newDatabase(t)
 	for _, c := range []struct{ content, columns, rows string }{
@@ -132,6 +158,13 @@ func TestAwkwardHeadersAndCells(t *testing.T) {
 		{"land,2020,2021\nkr,1,2\n", "land text, 2020 bigint, 2021 bigint", "kr|1|2"},
 		{"a,b\nPartial,1\nTotal,2\n", "a text, b bigint", "Partial|1\nTotal|2"},
 		{"a,b\n,n/a\nx,1\ny,2\n", "a text, b text", "NULL|n/a\nx|1\ny|2"},
+		{"a\tb\n1\t\"if x:\n\ty\"\n", "a bigint, b text", "1|if x:\n\ty"},
+		{"Name\nMüller, Hans\nMeier, Eva\n", "name text", "Müller, Hans\nMeier, Eva"},
+		{"Preis\n1,5\n2,75\n3\n", "preis numeric", "1.5\n2.75\n3"},
+		{"Sales\nitem, n\nfig, 1\n", "item text, n bigint", "fig|1"},
+		{"tags,price\n\"1,2\",1.5\n", "tags text, price numeric", "1,2|1.5"},
+		{"xmin,ok\n1,WAHR\n2,FALSCH\n", "xmin_ bigint, ok boolean", "1|t\n2|f"},
+		{"at\n\"Jan 2, 2024 @ 10:15:30.123\"\n", "at timestamp without time zone", "2024-01-02 10:15:30.123"},
 		{"a,b\n", "a text, b text", ""},
 		{"a,b\n1,\n2,\"\"\n3,\"x\r\ny\\\"\"\"\n", "a bigint, b text", "1|NULL\n2|\n3|x\r\ny\\\""},
 		{"a\tb\n1\t\"so\" bad\n2\t\"open\n3\tshut\"\n4\t\\N\n", "a bigint, b text", "1|\"so\" bad\n2|\"open\n3|shut\"\n4|NULL"},

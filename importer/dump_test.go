@@ -61,6 +61,23 @@ func TestDumpFaults(t *testing.T) {
 	}
 }
 
+func TestDumpDropsNoClauseInSilence(t *testing.T) {
+	d := newDatabase(t)
+	result, err := d.run(Options{Paths: []string{d.file("a.sql", `-- MariaDB dump 10.19
+		CREATE TABLE t (xmin int(5) unsigned zerofill, mail varchar(9) UNIQUE, at datetime, KEY k (xmin) IGNORED) /*T![ttl] TTL=at + INTERVAL 3 MONTH */;
+		INSERT INTO t (xmin, mail) VALUES (00012, 'xmin');
+		CREATE SQL SECURITY INVOKER VIEW v AS SELECT xmin, mail FROM t WHERE xmin > 0 WITH CASCADED CHECK OPTION;
+		-- Dump completed`)}})
+	require.NoError(t, err)
+	require.Equal(t, []string{
+		"the ZEROFILL of t.xmin_, whose numbers have no leading zeros", "the TTL of t, whose rows do not expire", "WITH CHECK OPTION of view v",
+	}, result.LeftOut)
+	require.Len(t, result.Notes, 2)
+	require.Contains(t, result.Notes[1], "compare text exactly")
+	require.Contains(t, strings.Join(result.Statements, "\n"), "CREATE VIEW v WITH (security_invoker)")
+	d.expect("SELECT xmin_, mail FROM v", "12|xmin")
+}
+
 func TestDumpCharsets(t *testing.T) {
 	d := newDatabase(t)
 	for names, c := range map[string][2]string{

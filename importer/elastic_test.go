@@ -33,15 +33,35 @@ func TestExportLayouts(t *testing.T) {
 		d.load(strings.ReplaceAll(d.read(path), "007", "008"), Options{})
 		d.expectTable("_id text, n bigint", "007|1\n008|1")
 	})
-	d.each("compact dates", func(d *database) {
-		d.load(`{"d":"20240301"}`, Options{Mapping: d.file("m.json", `{"properties":{"d":{"type":"date","format":"yyyyMMdd||epoch_millis"}}}`)})
-		d.expect("SET TIME ZONE 'UTC'; TABLE t", "2024-03-01 00:00:00+00")
-	})
 	d.each("no ids", func(d *database) {
 		_, err := d.try("{\"index\":{}}\n{\"n\":1}\n{\"delete\":{\"_id\":\"1\"}}\n", Options{})
 		require.ErrorContains(d, err, "line 3: an import only adds documents")
 		d.load("{\"index\":{}}\n{\"n\":1}\n", Options{})
 		d.expectTable("n bigint", "1")
+	})
+}
+
+func TestMappedValues(t *testing.T) {
+	d := newDatabase(t)
+	date := func(format string) string { return `"type":"date","format":"` + format + `"` }
+	for _, c := range [][3]string{
+		{date("yyyyMMdd||epoch_millis"), `"20240301"`, "2024-03-01 00:00:00+00"},
+		{date("yyyyMMddHHmmss||epoch_millis"), `20240301101500`, "2024-03-01 10:15:00+00"},
+		{date("yyyyMMddHHmmss||epoch_millis"), `1709251200000`, "2024-03-01 00:00:00+00"},
+		{date("epoch_second||basic_date"), `20240301`, "1970-08-23 06:18:21+00"},
+		{date("epoch_second"), `1709251200.5`, "2024-03-01 00:00:00.5+00"},
+		{`"type":"date"`, `"2024"`, "2024-01-01 00:00:00+00"},
+		{`"type":"date"`, `"2024-03"`, "2024-03-01 00:00:00+00"},
+		{`"type":"float"`, `1234567.89`, "1234567.89"},
+	} {
+		d.each(c[1], func(d *database) {
+			d.load(`{"x":`+c[1]+"}", Options{Mapping: d.file("m.json", `{"properties":{"x":{`+c[0]+"}}}")})
+			d.expect("SET TIME ZONE 'UTC'; TABLE t", c[2])
+		})
+	}
+	d.each("dotted key", func(d *database) {
+		result := d.load(`{"user.name":"kim"}`, Options{Mapping: d.file("m.json", `{"properties":{"user":{"properties":{"name":{"type":"text"}}}}}`)})
+		require.Contains(d, d.query(result.Query), "kim")
 	})
 }
 

@@ -95,8 +95,8 @@ func filesIn(path string) (paths []string, err error) {
 func (i *Import) checkFlags() error {
 	d := i.Delimited
 	switch {
-	case i.Format != CSV && (d.Delimiter != 0 || d.NoQuotes || d.HeaderLine != 0 || d.NoHeader || d.Nulls != nil):
-		return fmt.Errorf("--delimiter, --header, --no-header, --columns, --no-quotes and --null are for CSV and TSV, and %s is %s", i.files[0].Name, i.Format)
+	case i.Format != CSV && (d.Delimiter != 0 || d.Quotes || d.NoQuotes || d.Backslashes || d.HeaderLine != 0 || d.NoHeader || d.Nulls != nil):
+		return fmt.Errorf("--delimiter, --header, --no-header, --columns, --quotes, --no-quotes, --backslashes and --null are for CSV and TSV, and %s is %s", i.files[0].Name, i.Format)
 	case i.Format == MySQL && (i.Vectors != "" || i.Mapping != "" || len(i.Types)+len(i.Ignore)+len(i.PrimaryKey) > 0):
 		return errors.New("a dump defines its own tables, so --vectors, --mapping, --type, --ignore and --primary-key do not apply")
 	case i.Format != MySQL && i.Table == "" && i.Paths[0] == "-":
@@ -184,6 +184,9 @@ func (j *rowJob) reader(file *input.File) (record.Reader, error) {
 	reader, err := delimited.NewReader(text, j.fields, options)
 	if err != nil {
 		return nil, err
+	}
+	if given := len(j.Delimited.Columns); given > reader.Width() {
+		return nil, fmt.Errorf("--columns names %d columns, and the first row of %s has %d", given, file.Name, reader.Width())
 	}
 	j.Conventions.Semicolons = j.Conventions.Semicolons || reader.Delimiter() == ';'
 	return reader, nil

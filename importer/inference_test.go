@@ -70,8 +70,16 @@ func TestJSONTypes(t *testing.T) {
 	}
 	d.each("ids", func(d *database) {
 		d.load(`{"embedded_ids":[123456789,2],"xmin":1}`, Options{})
-		d.expectTable("embedded_ids bigint[], xmin_2 bigint", "{123456789,2}|1")
+		d.expectTable("embedded_ids bigint[], xmin_ bigint", "{123456789,2}|1")
 	})
+	for last, sqlType := range map[string]string{
+		"0.12345678901234": "vector(41)", "21.35": "vector(41)", "126.97812345": "numeric[]", "1700000000.25": "numeric[]", "1e39": "numeric[]",
+	} {
+		d.each(last, func(d *database) {
+			d.load(`{"x":[`+strings.Repeat("0.1234567, ", 40)+last+"]}", Options{})
+			d.expect("SELECT format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = 't'::regclass AND attname = 'x'", sqlType)
+		})
+	}
 	d.each("late key", func(d *database) {
 		d.load(strings.Repeat(`{"a":1}`+"\n", 3*sampleRows)+`{"b":true}`, Options{})
 		d.expect("SELECT count(*), count(a), count(b) FROM t", "12289|12288|1")

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"dowse/importer/column"
 	"dowse/importer/elastic"
 	"dowse/importer/load"
 )
@@ -25,7 +26,16 @@ func (j *rowJob) addMappedIndexes(p *plan) error {
 }
 
 func (j *rowJob) addMappedIndex(p *plan, index elastic.Index) error {
-	at := slices.IndexFunc(p.columns, func(c plannedColumn) bool { return j.fields.List[c.field].Label == index.Path[0] })
+	labelled := func(label string) int {
+		return slices.IndexFunc(p.columns, func(c plannedColumn) bool { return j.fields.List[c.field].Label == label })
+	}
+	// Documents may write {"a.b": 1} for {"a": {"b": 1}}, which makes a column of its own.
+	if dotted := strings.Join(index.Path, "."); len(index.Path) > 1 && index.Class == "" {
+		if at := labelled(dotted); at >= 0 && column.IsText(p.columns[at].Type) {
+			index.Path = []string{dotted}
+		}
+	}
+	at := labelled(index.Path[0])
 	if at < 0 {
 		return nil // --ignore has named it
 	}

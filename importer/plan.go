@@ -145,6 +145,9 @@ func (j *rowJob) planNewTable(p *plan, wanted []int, conventions column.Conventi
 		p.columns = append(p.columns, plannedColumn{Column: load.Column{Name: field.Name, Type: sqlType}, field: number})
 		lines = append(lines, load.Names(field.Name)+" "+sqlType)
 	}
+	if j.studied == 1 && j.Format == JSON && !slices.ContainsFunc(wanted, func(field int) bool { return !j.profiles[field].HoldsObjects() }) {
+		p.notes = append(p.notes, "The file is one object, so it is one row. If pandas wrote it, save it with to_json(orient='records').")
+	}
 	if key != nil {
 		lines = append(lines, "PRIMARY KEY ("+load.Names(key...)+")")
 	}

@@ -43,12 +43,14 @@ type importCommand struct {
 	Decimal   string `group:"Reading" enum:",point,comma" default:"" placeholder:"MARK" help:"How to read 1,234, if the file does not show it: the decimal mark is point or comma."`
 	Format    string `group:"Reading" enum:",csv,tsv,json,jsonl,parquet,mysql" default:"" placeholder:"FORMAT" help:"csv, tsv, json, jsonl, parquet or mysql, if the file does not show it."`
 
-	Delimiter string   `group:"CSV and TSV" placeholder:"CHAR" help:"What separates values, if the file does not show it: one character, or tab."`
-	Header    int64    `group:"CSV and TSV" xor:"header" placeholder:"LINE" help:"The line with the column names. Lines above it are skipped."`
-	NoHeader  bool     `group:"CSV and TSV" xor:"header" help:"Every line is data, in the order of the table's columns."`
-	Columns   []string `group:"CSV and TSV" xor:"header" placeholder:"NAME" help:"Every line is data, and these are its columns."`
-	Null      []string `group:"CSV and TSV" sep:"none" placeholder:"WORD" help:"A word that means no value, such as NA. May be repeated."`
-	NoQuotes  bool     `group:"CSV and TSV" help:"The quote is an ordinary character."`
+	Delimiter   string   `group:"CSV and TSV" placeholder:"CHAR" help:"What separates values, if the file does not show it: one character, or tab."`
+	Header      int64    `group:"CSV and TSV" xor:"header" placeholder:"LINE" help:"The line with the column names. Lines above it are skipped."`
+	NoHeader    bool     `group:"CSV and TSV" xor:"header" help:"Every line is data, in the order of the table's columns."`
+	Columns     []string `group:"CSV and TSV" xor:"header" placeholder:"NAME" help:"Every line is data, and these are its columns."`
+	Null        []string `group:"CSV and TSV" sep:"none" placeholder:"WORD" help:"A word that means no value, such as NA. May be repeated."`
+	Quotes      bool     `group:"CSV and TSV" xor:"quotes" help:"Between tabs, a quoted value may hold what looks like whole rows."`
+	NoQuotes    bool     `group:"CSV and TSV" xor:"quotes" help:"The quote is an ordinary character."`
+	Backslashes bool     `group:"CSV and TSV" help:"A backslash escapes the next character, as mysql, Dumpling and jq's @tsv write it."`
 }
 
 // Help is the detail of dowse import --help.
@@ -72,7 +74,8 @@ func (c *importCommand) options(t terminal) (importer.Options, error) {
 		Paths: c.Files, Stdin: t.in, Table: c.Table, Encoding: c.Encoding,
 		Format: cmp.Or(map[string]importer.Format{"tsv": importer.CSV, "jsonl": importer.JSON}[c.Format], importer.Format(c.Format)),
 		Delimited: delimited.Options{
-			Delimiter: delimiter[0], NoQuotes: c.NoQuotes, HeaderLine: c.Header, NoHeader: c.NoHeader || c.Columns != nil, Columns: c.Columns, Nulls: c.Null,
+			Delimiter: delimiter[0], Quotes: c.Quotes, NoQuotes: c.NoQuotes, Backslashes: c.Backslashes,
+			HeaderLine: c.Header, NoHeader: c.NoHeader || c.Columns != nil, Columns: c.Columns, Nulls: c.Null,
 		},
 		Conventions: column.Conventions{
 			Marks:  map[string]spelling.Marks{"point": spelling.Point, "comma": spelling.Comma}[c.Decimal],

@@ -1,9 +1,11 @@
 package column
 
 import (
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"strconv"
 	"strings"
@@ -25,6 +27,7 @@ const (
 	// otherFamily is read by the server as it stands.
 	otherFamily family = iota
 	textFamily
+	booleanFamily
 	numberFamily
 	dateFamily
 	timestampFamily
@@ -56,7 +59,7 @@ var families = func() map[string]family {
 		textFamily:   "text varchar character char name",
 		numberFamily: "smallint integer int bigint int2 int4 int8 numeric decimal real double float float4 float8",
 		dateFamily:   "date", timestampFamily: "timestamp", timestamptzFamily: "timestamptz", jsonFamily: "json jsonb",
-		byteaFamily: "bytea", vectorFamily: "vector halfvec", sparseFamily: "sparsevec", bitFamily: "bit",
+		byteaFamily: "bytea", vectorFamily: "vector halfvec", sparseFamily: "sparsevec", bitFamily: "bit", booleanFamily: "boolean bool",
 	} {
 		for name := range strings.FieldsSeq(names) {
 			byName[name] = f
@@ -82,6 +85,7 @@ type Column struct {
 	marks      spelling.Marks
 	orders     spelling.Orders
 	epoch      time.Duration
+	layouts    []string
 	utc, whole bool
 	// element converts an array's elements.
 	element *Column
@@ -94,7 +98,7 @@ type Column struct {
 func (p *Profile) Column(field *record.Field, sqlType string, fixed bool, c Conventions) (*Column, error) {
 	column := &Column{
 		Label: field.Label, Type: sqlType, family: familyOf(sqlType), whole: strings.Contains(strings.ToLower(sqlType), "int"),
-		marks: p.marks(c), orders: p.orders(field, c), epoch: field.Epoch, utc: field.UTC,
+		marks: p.marks(c), orders: p.orders(field, c), epoch: field.Epoch, layouts: field.Layouts, utc: field.UTC,
 	}
 	if column.family == arrayFamily {
 		column.element, _ = new(Profile).Column(field, strings.TrimRight(sqlType, "[]"), true, c) // no value is in doubt
@@ -129,6 +133,8 @@ func (c *Column) Convert(v record.Value, tokens *Vocabulary) (text string, null 
 		return v.Text, v.IsCell() || c.family != otherFamily && c.family != byteaFamily, nil
 	}
 	switch c.family {
+	case booleanFamily:
+		text = cmp.Or(spelling.Boolean(text), text)
 	case numberFamily:
 		text, err = c.number(text, v.Kind)
 	case dateFamily, timestampFamily, timestamptzFamily:
@@ -197,13 +203,27 @@ func wholeNumber(text string) string {
 	return text
 }
 
-func (c *Column) date(text string) (string, error) {
-	if c.orders == spelling.YMD && len(text) == len("20060102") && spelling.IsInteger(text) {
-		text = text[:4] + "-" + text[4:6] + "-" + text[6:]
+// declaredDate reads the forms that only a mapping can tell from a number.
+func (c *Column) declaredDate(text string) (_ time.Time, ok bool) {
+	for _, layout := range c.layouts {
+		if len(layout) == len(text) {
+			if moment, err := time.Parse(layout, text); err == nil {
+				return moment, true
+			}
+		}
 	}
-	if c.epoch != 0 && spelling.IsInteger(text) {
-		count, _ := strconv.ParseInt(text, 10, 64)
-		return spelling.SinceEpoch(count, c.epoch).Format(time.RFC3339Nano), nil
+	whole, fraction, _ := strings.Cut(text, ".")
+	if c.epoch == 0 || !spelling.IsInteger(whole) || strings.Trim(fraction, "0123456789") != "" {
+		return time.Time{}, false
+	}
+	count, _ := strconv.ParseInt(whole, 10, 64)
+	part, _ := strconv.ParseFloat("0."+fraction, 64)
+	return spelling.SinceEpoch(count, c.epoch).Add(time.Duration(math.Copysign(part, float64(count)) * float64(c.epoch))), true
+}
+
+func (c *Column) date(text string) (string, error) {
+	if moment, ok := c.declaredDate(text); ok {
+		return moment.Format(time.RFC3339Nano), nil
 	}
 	date, ok := spelling.ParseDate(text)
 	if !ok {

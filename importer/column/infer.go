@@ -58,7 +58,9 @@ func (p *Profile) declared(field *record.Field) string {
 func (p *Profile) numberType(c Conventions) string {
 	marks := p.marks(c)
 	// Without a decimal comma anywhere, 192.168.100.200 is an address.
-	if marks&^p.notMarks == 0 || marks == spelling.Comma && !c.commaFraction && c.Marks == 0 {
+	// Beside decimal points, and with no semicolons, "1,2" is a list.
+	unlikely := !c.commaFraction || !c.Semicolons && c.notMarks == spelling.EitherMark
+	if marks&^p.notMarks == 0 || marks == spelling.Comma && unlikely && c.Marks == 0 {
 		return "text"
 	}
 	if p.seen&decimal != 0 || p.seen&pointedThousands != 0 && marks != spelling.Comma || p.seen&commaThousands != 0 && marks != spelling.Point {

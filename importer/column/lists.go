@@ -16,14 +16,30 @@ const wide = 16
 
 var vectorName = regexp.MustCompile(`embed|(^|_)(v|emb|vecs?|vectors?|dense)(_|\d|$)|vector$`)
 
-// isVector reports whether the lists are vectors. A short one is not if float32
-// would round it, since it may be coordinates or prices.
+// rounding is the size of the largest number that a float32 would change.
+type rounding uint8
+
+const (
+	roundsNothing rounding = iota
+	// roundsSmall is below 10, as in an embedding that was printed from float64.
+	roundsSmall
+	// roundsLarge may be coordinates or prices.
+	roundsLarge
+	// roundsWhole reaches the digits before the point: ids or times.
+	roundsWhole
+)
+
+// isVector reports whether the lists are vectors. The less they look like embeddings, the less may be rounded.
 func (p *Profile) isVector(name string) bool {
-	if p.ragged || p.huge || p.elements&^numbers != 0 || p.length == 0 || p.length > types.MaxDimensions {
+	switch {
+	case p.ragged || p.elements&^numbers != 0 || p.length == 0 || p.length > types.MaxDimensions:
+		return false
+	case vectorName.MatchString(name):
+		return p.rounding < roundsWhole
+	case p.elements&decimal == 0 || p.length == 1:
 		return false
 	}
-	fractions := p.elements&decimal != 0
-	return vectorName.MatchString(name) || fractions && p.length > 1 && (p.length >= wide || !p.precise)
+	return p.rounding == roundsNothing || p.rounding == roundsSmall && p.length >= wide
 }
 
 func (p *Profile) observeList(text string, at *record.Place) {
@@ -59,8 +75,7 @@ func (p *Profile) observeNumbers(text string, isCell bool, at *record.Place) boo
 	if !closed || !onlyNumberBytes(inner) {
 		return false
 	}
-	length, elements, precise := strings.Count(inner, ",")+1, decimal, false
-	p.huge = p.huge || hasLongInteger(inner[:min(len(inner), 256)])
+	length, elements, rounded := strings.Count(inner, ",")+1, decimal, p.rounding
 	// A long list in JSON has been checked, and is an embedding if it has a fraction.
 	if isCell || length < wide || !strings.Contains(inner, ".") {
 		commas := length - 1
@@ -71,34 +86,27 @@ func (p *Profile) observeNumbers(text string, isCell bool, at *record.Place) boo
 			if p.scratch, number, ok = spelling.AppendNumber(p.scratch[:0], element, spelling.Point); !ok || number.Odd && !number.Fraction && !number.Exponent && element != "-0" {
 				return false
 			}
-			p.huge = p.huge || number.Digits > exactDigits
 			length, elements = length+1, elements|numberClass(element)
-			precise = precise || length < wide && !fitsFloat32(element)
+			if rounded = rounded.with(element); length >= wide {
+				rounded = max(rounded, roundsSmall)
+			}
 		}
 		if commas > 0 && commas != length-1 {
 			return false
+		}
+	} else {
+		rounded = max(rounded, roundsSmall) // which a long list may be, so those need no parsing
+		for element := range strings.SplitSeq(inner, ",") {
+			rounded = rounded.with(strings.TrimSpace(element))
 		}
 	}
 	if p.seen&(list|cellList) == 0 {
 		p.length = length
 	}
-	if p.elements, p.precise = p.elements|elements, p.precise || precise && length < wide; length != p.length {
+	if p.elements, p.rounding = p.elements|elements, rounded; length != p.length {
 		p.setRagged(text, at)
 	}
 	return true
-}
-
-// exactDigits is how long an integer can be and never be rounded by a float32.
-const exactDigits = 7
-
-// hasLongInteger reports whether a list has a number with more digits than that before its point.
-func hasLongInteger(inner string) bool {
-	for element := range listElements(inner) {
-		if whole, _, _ := strings.Cut(strings.TrimPrefix(element, "-"), "."); len(whole) > exactDigits {
-			return true
-		}
-	}
-	return false
 }
 
 var numberBytes = func() (set [256]bool) {
@@ -122,9 +130,27 @@ func listElements(inner string) iter.Seq[string] {
 	return strings.FieldsFuncSeq(inner, func(r rune) bool { return r == ',' || r <= ' ' })
 }
 
-// fitsFloat32 reports whether a number reads the same after a float32 has held it.
-func fitsFloat32(text string) bool {
-	exact, _ := strconv.ParseFloat(text, 64)
-	rounded, err := strconv.ParseFloat(strconv.FormatFloat(exact, 'g', -1, 32), 64)
-	return err == nil && (rounded == exact || float64(float32(exact)) == exact)
+// exactDigits is how long a plain number can be and never be rounded.
+const exactDigits = 7
+
+// with returns the rounding after one more number.
+func (r rounding) with(number string) rounding {
+	// Most numbers need no parsing: those that are short, and small ones once such have been rounded.
+	digits := strings.TrimPrefix(number, "-")
+	short, small := len(digits) <= exactDigits, len(digits) > 1 && digits[1] == '.'
+	scaledUp := (strings.Contains(digits, "e") || strings.Contains(digits, "E")) && !strings.Contains(digits, "-")
+	if !scaledUp && (short && !strings.Contains(digits, "-") || small && r >= roundsSmall) {
+		return r
+	}
+	exact, _ := strconv.ParseFloat(digits, 64)
+	// It fits if it reads the same after a float32 has held it.
+	switch reread, _ := strconv.ParseFloat(strconv.FormatFloat(exact, 'g', -1, 32), 64); {
+	case reread == exact || float64(float32(exact)) == exact:
+		return r
+	case exact < 10:
+		return max(r, roundsSmall)
+	case exact < 1<<24:
+		return max(r, roundsLarge)
+	}
+	return roundsWhole
 }

@@ -56,9 +56,9 @@ type shape struct {
 	// These are about lists.
 	elements class
 	length   int
-	// ragged lists differ in length or have nulls, and precise ones have more digits than a float32.
-	// In huge ones it would round the whole part: they are ids or times.
-	ragged, precise, huge bool
+	// ragged lists differ in length or have nulls.
+	ragged   bool
+	rounding rounding
 }
 
 // example is a value that a message can point to.
@@ -108,6 +108,9 @@ func (p *Profile) Varies() bool { return p.varies }
 
 // Empty reports whether no row has a value.
 func (p *Profile) Empty() bool { return p.seen == 0 }
+
+// HoldsObjects reports whether the values are objects.
+func (p *Profile) HoldsObjects() bool { return p.seen == object }
 
 // ListsObjects reports whether the values are lists of objects.
 func (p *Profile) ListsObjects() bool { return p.seen == list && p.elements == object }
@@ -164,7 +167,7 @@ func (p *Profile) figure(text string, isCell bool, at *record.Place) class {
 	switch {
 	case isCell && spelling.IsInteger(text):
 		return integer
-	case isCell && (strings.EqualFold(text, "true") || strings.EqualFold(text, "false")):
+	case isCell && spelling.Boolean(text) != "":
 		return boolean
 	case isCell && strings.HasPrefix(text, "[") && p.observeNumbers(text, true, at):
 		return cellList

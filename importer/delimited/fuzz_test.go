@@ -17,7 +17,7 @@ func FuzzSplit(f *testing.F) {
 		f.Add(seed, uint8(3))
 	}
 	f.Fuzz(func(t *testing.T, text string, window uint8) {
-		s := newSplitter(',', false)
+		s := newSplitter(',', Options{})
 		length, result := s.split([]byte(text), true)
 		require.NotEqual(t, needsMore, result)
 		var cells []string

@@ -50,10 +50,10 @@ func takeSample(text *input.Text, s *splitter) (taken sample) {
 
 // chooseDelimiter takes the one that gives most rows the same width. The comma
 // loses a tie, since it also stands in numbers and titles.
-func chooseDelimiter(text *input.Text, noQuotes bool) byte {
+func chooseDelimiter(text *input.Text, o Options) byte {
 	best, bestScore := byte(','), 0
 	for _, delimiter := range []byte("\t;|,") {
-		s := takeSample(text, newSplitter(delimiter, noQuotes))
+		s := takeSample(text, newSplitter(delimiter, o))
 		if len(s.rows) == 0 {
 			continue
 		}
@@ -71,7 +71,24 @@ func chooseDelimiter(text *input.Text, noQuotes bool) byte {
 			best, bestScore = delimiter, score
 		}
 	}
+	if best == ',' && isOneColumn(takeSample(text, newSplitter('\t', o)), takeSample(text, newSplitter(',', o))) {
+		return '\t'
+	}
 	return best
+}
+
+var proseComma = regexp.MustCompile(`, |\d,\d{3} `)
+
+// isOneColumn reports whether one name stands right above lines whose commas belong to
+// text or to numbers. Nothing quotes those in a plain list, or where the delimiter is a semicolon.
+func isOneColumn(lines, cut sample) bool {
+	if len(cut.rows) < 2 || len(cut.rows[0]) > 1 || filled(cut.rows[0]) == 0 || filled(cut.rows[1]) == 0 ||
+		len(cut.rows[1]) > 1 && !hasFigures(cut.rows[1]) && cut.hasFiguresBelow(1) { // a title above a header
+		return false
+	}
+	return slices.ContainsFunc(cut.rows, func(row []string) bool { return len(row) > 1 }) && !slices.ContainsFunc(lines.rows, func(row []string) bool {
+		return len(row) > 1 || !spelling.IsNumber(row[0]) && strings.Contains(proseComma.ReplaceAllString(row[0], ""), ",")
+	})
 }
 
 func filled(row []string) (n int) {
@@ -128,6 +145,8 @@ func (s *sample) header() int {
 		case n == 1 && s.used > 1, n == 2 && s.used > 2 && len(row) < s.width && i > first:
 		case n == 2 && s.used > 2:
 			doubtful = true
+		case doubtful && len(s.rows[first]) < s.width && names(row) && s.hasFiguresBelow(i): // too short for a header
+			return i
 		case i > first && !doubtful && (names(row) || len(s.rows[first]) == 1 && !s.looksLikeData(i)):
 			return i
 		default:

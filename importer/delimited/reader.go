@@ -13,12 +13,16 @@ import (
 	"dowse/importer/input"
 	"dowse/importer/record"
 	"dowse/importer/rejects"
+	"dowse/sql/types"
 )
 
 // Options settle what a Reader would otherwise work out.
 type Options struct {
 	Delimiter byte
-	NoQuotes  bool
+	// Quotes and NoQuotes say whether a quote that starts a cell quotes it.
+	Quotes, NoQuotes bool
+	// Backslashes escape the next character, as in MySQL's text files.
+	Backslashes bool
 	// HeaderLine is the header's line, from 1.
 	HeaderLine int64
 	// NoHeader says that all rows are data. Columns then names the first few.
@@ -44,13 +48,17 @@ type Reader struct {
 	numbers  []int // the field of each cell
 	// needed is the number of cells up to the header's last name.
 	needed int
+	// header holds the names as the file spells them.
+	header []string
+	// trustsQuotes says that a quoted cell may hold what looks like rows.
+	trustsQuotes bool
 	// mended says that the file holds rejected rows, whose first cell is the cause.
 	mended bool
 }
 
 // NewReader reads a file's header and adds its names to fields.
 func NewReader(text *input.Text, fields *record.Fields, o Options) (*Reader, error) {
-	r := &Reader{text: text, fields: fields, nulls: append([]string{"", `\N`}, o.Nulls...)}
+	r := &Reader{text: text, fields: fields, trustsQuotes: o.Quotes, nulls: append([]string{"", `\N`}, o.Nulls...)}
 	if err := r.skipToHeader(&o); err != nil {
 		return nil, err
 	}
@@ -59,6 +67,7 @@ func NewReader(text *input.Text, fields *record.Fields, o Options) (*Reader, err
 		return nil, err
 	}
 	labels := make([]string, len(first))
+	r.header = first
 	if o.NoHeader {
 		copy(labels, o.Columns)
 		r.needed = len(labels)
@@ -82,6 +91,9 @@ func NewReader(text *input.Text, fields *record.Fields, o Options) (*Reader, err
 // Delimiter returns the byte between cells.
 func (r *Reader) Delimiter() byte { return r.splitter.delimiter }
 
+// Width returns the number of cells in the first row.
+func (r *Reader) Width() int { return r.splitter.width }
+
 // skipToHeader obeys a line that tells Excel the delimiter, and the header's line if it is given.
 func (r *Reader) skipToHeader(o *Options) error {
 	text := r.text
@@ -92,7 +104,7 @@ func (r *Reader) skipToHeader(o *Options) error {
 		length, _ := endOfLine(head, 5, true, whole)
 		text.Take(length)
 	}
-	for r.splitter = newSplitter(',', true); text.Place.Line < o.HeaderLine; {
+	for r.splitter = newSplitter(',', Options{NoQuotes: true}); text.Place.Line < o.HeaderLine; {
 		if _, _, err := r.next(); err == io.EOF {
 			return fmt.Errorf("%s has no line %d", text.Place.File, o.HeaderLine)
 		} else if err != nil {
@@ -111,11 +123,11 @@ func (r *Reader) skipToHeader(o *Options) error {
 // chooseLayout moves to the first row of data, and returns the table's first row.
 func (r *Reader) chooseLayout(o Options) (first []string, err error) {
 	if o.Delimiter == 0 {
-		o.Delimiter = chooseDelimiter(r.text, o.NoQuotes)
+		o.Delimiter = chooseDelimiter(r.text, o)
 	}
-	r.splitter = newSplitter(o.Delimiter, o.NoQuotes)
+	r.splitter = newSplitter(o.Delimiter, o)
 	s := takeSample(r.text, r.splitter)
-	if s.badQuotes == 0 && o.Delimiter == '\t' && hasStrayQuotes(r.text.Window, r.splitter) {
+	if s.badQuotes == 0 && o.Delimiter == '\t' && !o.Quotes && hasStrayQuotes(r.text.Window, r.splitter) {
 		r.splitter.noQuotes = true
 		s = takeSample(r.text, r.splitter)
 	}
@@ -163,15 +175,42 @@ func (r *Reader) skip(at record.Place, as string) {
 	}
 }
 
-// isLastTotal reports whether the row that was just split ends the file with totals.
+// skipsTotals reports whether the row that was just split ends the file with totals.
 // Where it fills a row as data would, it may be data.
-func (r *Reader) isLastTotal() bool {
+func (r *Reader) skipsTotals(at record.Place) bool {
 	const mostAfter = 1 << 10
 	if r.skipped == nil || !r.text.Ended || len(r.text.Window) > mostAfter || len(bytes.Trim(r.text.Window, ",;|\t\r\n ")) > 0 {
 		return false
 	}
-	row := trimmed(r.splitter.cells)
-	return isTotal(row) && (r.labelIsFigure || filled(row) < r.needed)
+	switch row := trimmed(r.splitter.cells); {
+	case !isTotal(row):
+	case r.labelIsFigure || filled(row) < r.needed:
+		r.skip(at, "totals")
+		return true
+	default:
+		r.skipped(fmt.Sprintf("Loaded %s, %s, as data; delete that row if it holds totals.", at, record.Show(strings.Join(row, " "))))
+	}
+	return false
+}
+
+// repeatsHeader reports whether the row that was just split starts another file, joined to this one.
+func (r *Reader) repeatsHeader() bool {
+	return r.skipped != nil && r.needed > 1 && slices.EqualFunc(r.splitter.cells, r.header, func(cell record.Value, name string) bool {
+		return strings.Trim(cell.Text, "\ufeff\" ") == name
+	})
+}
+
+// doubtQuotes fails where a cell between tabs may as well be several rows with stray quotes.
+func (r *Reader) doubtQuotes(at record.Place) error {
+	if r.trustsQuotes || r.splitter.delimiter != '\t' || r.splitter.backslashes {
+		return nil
+	}
+	for _, cell := range r.splitter.cells {
+		if cell.Kind == record.Quoted && r.splitter.swallowsRows(types.View(cell.Text)) {
+			return at.Errorf("", "%s is ambiguous: it may be one quoted value, or rows that have quotes in their text; pass --quotes or --no-quotes", record.Show(cell.Text))
+		}
+	}
+	return nil
 }
 
 // hasStrayQuotes reports whether the file's quotes are part of its text.
@@ -202,6 +241,8 @@ func (r *Reader) next() (record.Place, outcome, error) {
 	}
 }
 
+func isBareText(cell record.Value) bool { return cell.Kind == record.Bare && hasText(cell) }
+
 func hasText(cell record.Value) bool { return strings.TrimSpace(cell.Text) != "" }
 
 // Read implements record.Reader.
@@ -211,8 +252,14 @@ func (r *Reader) Read(row *record.Row) error {
 		if err != nil {
 			return err
 		}
-		if r.isLastTotal() {
-			r.skip(at, "totals")
+		if err := r.doubtQuotes(at); err != nil {
+			return err
+		}
+		if r.repeatsHeader() {
+			r.skipped(fmt.Sprintf("Skipped the rows of %s that repeat its header.", at.File))
+			continue
+		}
+		if r.skipsTotals(at) {
 			continue
 		}
 		cells := r.splitter.cells
@@ -235,7 +282,7 @@ func (r *Reader) fill(row *record.Row, cells []record.Value, result outcome) {
 	named := min(len(cells), len(r.numbers))
 	for i, cell := range cells[:named] {
 		// A file that quotes every cell quotes its word for NULL too.
-		if slices.Contains(r.nulls, cell.Text) && (cell.Kind == record.Bare || slices.Contains(r.nulls[2:], cell.Text)) {
+		if slices.Contains(r.nulls, cell.Text) && (cell.Kind == record.Bare || slices.Contains(r.nulls[2:], cell.Text) && !slices.ContainsFunc(cells, isBareText)) {
 			cell = record.Value{Kind: record.Null}
 		}
 		row.Set(r.numbers[i], cell)
@@ -243,7 +290,7 @@ func (r *Reader) fill(row *record.Row, cells []record.Value, result outcome) {
 	label := func(cell int) string { return r.fields.List[r.numbers[min(cell, len(r.numbers)-1)]].Label }
 	switch {
 	case result == badQuote:
-		row.Fault = row.Errorf(label(len(cells)-1), `a quote opens %s and does not close it; write a quote inside quotes as "", or pass --no-quotes`,
+		row.Fault = row.Errorf(label(len(cells)-1), `a quote opens %s and does not close it; write a quote inside quotes as "", or pass --no-quotes or --backslashes`,
 			record.Show(cells[len(cells)-1].Text))
 	case len(cells) < r.needed:
 		row.Fault = row.Errorf(label(len(cells)), "the value is missing: the row has %s and the header has %d", record.Count(len(cells), "field"), r.needed)

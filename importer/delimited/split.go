@@ -13,6 +13,10 @@ type splitter struct {
 	delimiter byte
 	// noQuotes makes the quote an ordinary character.
 	noQuotes bool
+	// backslashes escape the next character.
+	backslashes bool
+	// sawStray says that some quote between tabs has been text.
+	sawStray bool
 	// padded says that a space follows each delimiter.
 	padded bool
 	// width is the header's number of cells, once it is known.
@@ -33,8 +37,8 @@ const (
 	badQuote
 )
 
-func newSplitter(delimiter byte, noQuotes bool) *splitter {
-	s := &splitter{delimiter: delimiter, noQuotes: noQuotes}
+func newSplitter(delimiter byte, o Options) *splitter {
+	s := &splitter{delimiter: delimiter, noQuotes: o.NoQuotes || o.Backslashes && delimiter == '\t', backslashes: o.Backslashes}
 	s.stops[delimiter], s.stops['\n'], s.stops['\r'] = true, true, true
 	return s
 }
@@ -44,6 +48,7 @@ func (s *splitter) split(text []byte, ended bool) (length int, result outcome) {
 	length, result = s.splitWith(text, ended, !s.noQuotes)
 	if result == badQuote && s.delimiter == '\t' {
 		// Most programs that write tabs quote nothing.
+		s.sawStray = true
 		return s.splitWith(text, ended, false)
 	}
 	return length, result
@@ -55,8 +60,13 @@ func (s *splitter) splitWith(text []byte, ended, quotes bool) (length int, resul
 		if s.padded && at > 0 && at < len(text) && text[at] == ' ' {
 			at++
 		}
-		if quotes && at < len(text) && text[at] == '"' {
-			end, result := s.quoted(text, at+1, ended)
+		if opens := quotes && at < len(text) && text[at] == '"'; opens || s.backslashes {
+			var end int
+			if s.backslashes {
+				end, result = s.escaped(text, at, opens, ended)
+			} else {
+				end, result = s.quoted(text, at+1, ended)
+			}
 			if result == badQuote {
 				if end = bytes.IndexAny(text[at:], "\r\n"); end < 0 {
 					end = len(text) - at
@@ -96,7 +106,8 @@ func (s *splitter) quoted(text []byte, start int, ended bool) (end int, result o
 	for {
 		next := bytes.IndexByte(text[end:], '"')
 		if next < 0 {
-			if ended || s.swallowsRows(text[start:]) {
+			const longestDoubt = 1 << 20
+			if ended || len(text)-start > longestDoubt && s.swallowsRows(text[start:]) {
 				return 0, badQuote
 			}
 			return 0, needsMore
@@ -110,7 +121,7 @@ func (s *splitter) quoted(text []byte, start int, ended bool) (end int, result o
 	for end < len(text) && text[end] == ' ' && !s.stops[' '] {
 		end++
 	}
-	if end < len(text) && !s.stops[text[end]] || s.swallowsRows(cell) {
+	if end < len(text) && !s.stops[text[end]] || s.sawStray && s.swallowsRows(cell) {
 		return 0, badQuote
 	}
 	if doubled {
@@ -124,8 +135,39 @@ func (s *splitter) quoted(text []byte, start int, ended bool) (end int, result o
 	return end, whole
 }
 
-// swallowsRows reports whether what looks like a quoted cell between tabs is
-// rather the end of one row and the start of another.
+var escapes = map[byte]byte{'0': 0, 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t', 'v': '\v', 'Z': 0x1a}
+
+// escaped reads a cell that may have backslashes, and returns where it ends.
+func (s *splitter) escaped(text []byte, start int, inQuotes, ended bool) (end int, result outcome) {
+	from, kind := len(s.unescaped), record.Bare
+	if end = start; inQuotes {
+		end, kind = end+1, record.Quoted
+	}
+	for ; end < len(text) && (inQuotes || !s.stops[text[end]]); end++ {
+		c := text[end]
+		switch {
+		case c == '"' && inQuotes:
+			inQuotes = false
+			continue
+		case c == '\\' && end+1 < len(text) && text[end+1] != 'N': // \N stays, for NULL
+			end, kind = end+1, record.Quoted
+			var special bool
+			if c, special = escapes[text[end]]; !special {
+				c = text[end]
+			}
+		}
+		s.unescaped = append(s.unescaped, c)
+	}
+	if inQuotes && ended {
+		return 0, badQuote
+	}
+	s.cells = append(s.cells, record.Value{Kind: kind, Text: types.Freeze(s.unescaped[from:])})
+	return end, whole
+}
+
+// swallowsRows reports whether what looks like a quoted cell between tabs could as well be
+// the end of one row and the start of another. A tab that starts a line indents text.
 func (s *splitter) swallowsRows(cell []byte) bool {
-	return s.delimiter == '\t' && s.width > 1 && bytes.IndexByte(cell, '\n') >= 0 && bytes.Count(cell, []byte("\t")) >= s.width-1
+	return s.delimiter == '\t' && s.width > 1 && bytes.IndexByte(cell, '\n') >= 0 &&
+		bytes.Count(cell, []byte("\t")) >= s.width-1 && !bytes.Contains(cell, []byte("\n\t"))
 }

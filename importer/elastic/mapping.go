@@ -9,12 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"dowse/importer/column"
 	"dowse/importer/jsonrows"
 	"dowse/importer/record"
-	"dowse/importer/spelling"
 )
 
 // object is a part of a mapping or of settings.
@@ -155,7 +153,8 @@ var sqlTypes = map[string]string{
 	"text": "text", "match_only_text": "text", "search_as_you_type": "text", "keyword": "text", "constant_keyword": "text",
 	"wildcard": "text", "version": "text", "ip": "text", "binary": "text",
 	"byte": "smallint", "short": "smallint", "integer": "integer", "long": "bigint", "unsigned_long": "numeric",
-	"half_float": "real", "float": "real", "rank_feature": "real", "double": "double precision", "scaled_float": "numeric",
+	// A document keeps the digits that its float field rounds away.
+	"half_float": "double precision", "float": "double precision", "rank_feature": "double precision", "double": "double precision", "scaled_float": "numeric",
 	"boolean": "boolean", "date": "timestamptz", "date_nanos": "timestamptz",
 	"object": "jsonb", "flattened": "jsonb", "flat_object": "jsonb", "nested": "jsonb",
 	"sparse_vector": column.SparseType, "rank_features": column.SparseType,
@@ -183,8 +182,7 @@ func (m *Mapping) addField(path []string, definition object) {
 			m.Indexes = append(m.Indexes, Index{Path: path, Class: "sparsevec_ip_ops"})
 		}
 	case "date", "date_nanos":
-		field.UTC = true
-		field.Epoch, field.Orders = dateFormat(cmp.Or(definition.text("format"), "epoch_millis"))
+		declareDates(&field, cmp.Or(definition.text("format"), "date_optional_time||epoch_millis"))
 		if kind == "date_nanos" {
 			m.note("the digits of %s below a microsecond", name)
 		}
@@ -202,15 +200,4 @@ func (m *Mapping) addField(path []string, definition object) {
 	if len(path) == 1 {
 		m.fields = append(m.fields, field)
 	}
-}
-
-func dateFormat(format string) (epoch time.Duration, orders spelling.Orders) {
-	for pattern := range strings.SplitSeq(format, "||") {
-		epoch = cmp.Or(epoch, map[string]time.Duration{"epoch_millis": time.Millisecond, "epoch_second": time.Second}[pattern])
-		orders |= map[string]spelling.Orders{"dd": spelling.DMY, "MM": spelling.MDY, "yy": spelling.YMD, "ba": spelling.YMD /* basic_date */}[pattern[:min(2, len(pattern))]]
-	}
-	if orders != spelling.YMD {
-		orders &^= spelling.YMD // a year of four digits speaks for itself
-	}
-	return epoch, orders
 }

@@ -66,6 +66,9 @@ func (d *Dump) column(t *table, item tokens) (c columnDefinition, err error) {
 			return c, err
 		}
 	}
+	if item.find("zerofill") > 0 {
+		d.leaveOut("the ZEROFILL of %s, whose numbers have no leading zeros", where)
+	}
 	c.sql = load.Names(name) + " " + sqlType
 	key := func(kind string) tokens {
 		return tokens{{kind: word, text: kind}, {symbol, "(", true}, item[0], {symbol, ")", false}}

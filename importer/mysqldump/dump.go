@@ -128,6 +128,9 @@ func (d *Dump) Read(file *input.File, progress func()) error {
 	if d.err == nil && d.locked {
 		return d.place.Errorf("", "the file ends before UNLOCK TABLES; is it cut short?")
 	}
+	if d.unfinished {
+		d.note(`%s lacks the "-- Dump completed" that mysqldump ends with; if it was cut short, tables are missing.`, file.Name)
+	}
 	return d.err
 }
 
@@ -156,6 +159,11 @@ func (d *Dump) collect(stop func() bool) (ts tokens, err error) {
 				return nil, err
 			}
 			t.text = string(decoded)
+		}
+		// Renaming the token reaches every key, INSERT and view that names the column.
+		if name := record.Unreserved(t.text); name != t.text && (t.kind == word || t.kind == quotedName) {
+			d.note("%s is named %s, since a system column has that name.", t.text, name)
+			t.text = name
 		}
 		if ts = append(ts, t); len(ts) > most {
 			return nil, d.start.Errorf("", "the statement has more than %d words", most)
@@ -189,7 +197,7 @@ func (d *Dump) statement() error {
 	case verb.is("create") && kind.is("index"):
 		return d.createIndex(ts[1:])
 	case verb.is("create") && kind.is("view"):
-		return d.createView(subject)
+		return d.createView(subject, ts[:kindAt].find("invoker") >= 0)
 	case verb.is("create") && kindAt > 0:
 		_, name, _ := subject.name()
 		d.leaveOut("%s %s", strings.ToLower(kind.text), name)

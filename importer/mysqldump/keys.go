@@ -9,6 +9,7 @@ import (
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 
+	"dowse/importer/column"
 	"dowse/importer/load"
 )
 
@@ -23,6 +24,9 @@ func (d *Dump) addKey(t *table, item tokens) error {
 		d.leaveOut("%s", what)
 		return nil
 	}
+	if item.at(len(item) - 1).is("ignored") { // MariaDB's word
+		item = append(slices.Clone(item[:len(item)-1]), token{word, "invisible", true})
+	}
 	parsed, err := d.parseItem(item)
 	if err != nil || len(parsed.Constraints) != 1 {
 		d.leaveOut("%s (%v)", what, errSyntax)
@@ -32,6 +36,12 @@ func (d *Dump) addKey(t *table, item tokens) error {
 	add := "ALTER TABLE " + t.Name + " ADD "
 	if key.Name != "" && (key.Tp == ast.ConstraintCheck || key.Tp == ast.ConstraintForeignKey) {
 		add += "CONSTRAINT " + load.Names(strings.ToLower(key.Name)) + " "
+	}
+	isText := func(c load.Column) bool {
+		return column.IsText(c.Type) && slices.Contains(columnNames(key.Keys), c.Name)
+	}
+	if item.find("primary", "unique") >= 0 && slices.ContainsFunc(t.Columns, isText) {
+		d.noteExactText()
 	}
 	later := definition{what: what}
 	switch columns := columnNames(key.Keys); key.Tp {
@@ -116,17 +126,17 @@ func (d *Dump) foreignKey(t *table, key *ast.Constraint) string {
 
 // mariaVectorIndex reads VECTOR KEY name (column) M=8 DISTANCE=cosine.
 func mariaVectorIndex(t *table, item tokens, what string) definition {
-	column := item[item.find("(")+1:]
-	settings := column[min(1, len(column)):]
+	key := item[item.find("(")+1:]
+	settings := key[min(1, len(key)):]
 	var options []string
 	if m := settings.option("m").text; m != "" && !slices.ContainsFunc([]byte(m), func(c byte) bool { return !isDigit(c) }) {
 		options = append(options, "m = "+m)
 	}
-	return definition{what: what, sql: vectorIndex(t, column, strings.EqualFold(settings.option("distance").text, "cosine"), options...)}
+	return definition{what: what, sql: vectorIndex(t, key, strings.EqualFold(settings.option("distance").text, "cosine"), options...)}
 }
 
-func vectorIndex(t *table, column tokens, cosine bool, options ...string) string {
-	_, name, _ := column.name()
+func vectorIndex(t *table, key tokens, cosine bool, options ...string) string {
+	_, name, _ := key.name()
 	class := " vector_l2_ops"
 	if cosine {
 		class = " vector_cosine_ops"

@@ -58,6 +58,8 @@ type lexer struct {
 	leads *[256]bool
 
 	inVersioned bool
+	// unfinished says that mysqldump's first comment has come, and not its last.
+	unfinished bool
 	// The last token: its kind, where it starts, and its text until the next one.
 	kind   tokenKind
 	place  record.Place
@@ -128,12 +130,13 @@ func (l *lexer) skipSpace() (skipped bool) {
 		case ok && c <= ' ':
 			l.at++
 		case c == '#', c == '-' && l.has("--") && l.byteAt(2) <= ' ':
+			l.unfinished = l.has("-- MySQL dump") || l.has("-- MariaDB dump") || l.unfinished && !l.has("-- Dump completed")
 			l.skipPast("\n")
 		case c == '*' && l.inVersioned && l.accept("*/"):
 			l.inVersioned = false
 		case c != '/' || !l.has("/*"):
 			return skipped
-		case !l.has("/*!999999") && !l.has("/*M!999999") && (l.accept("/*!") || l.accept("/*M!") || l.accept("/*T![auto_rand]")):
+		case !l.has("/*!999999") && !l.has("/*M!999999") && (l.accept("/*!") || l.accept("/*M!") || l.accept("/*T![auto_rand]") || l.accept("/*T![ttl]")):
 			for l.inVersioned = true; isDigit(l.byteAt(0)); {
 				l.at++
 			}

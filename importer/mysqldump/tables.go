@@ -208,6 +208,9 @@ func (d *Dump) tableOptions(t *table, options tokens) {
 	if comment := options.option("comment"); comment.kind == quotedString {
 		t.later = append(t.later, definition{what: "the comment on " + t.Name, sql: fmt.Sprintf("COMMENT ON TABLE %s IS %s", t.Name, load.Literal(comment.text))})
 	}
+	if options.find("ttl") >= 0 {
+		d.leaveOut("the TTL of %s, whose rows do not expire", t.Name)
+	}
 	if options.find("versioning") >= 0 {
 		d.leaveOut("the system versioning of %s", t.Name)
 	}

@@ -17,7 +17,7 @@ type view struct {
 
 // createView keeps a view for the end. A later one of the same name replaces it,
 // since mysqldump first writes a stand-in.
-func (d *Dump) createView(subject tokens) error {
+func (d *Dump) createView(subject tokens, asInvoker bool) error {
 	database, name, rest := subject.name()
 	if d.skips(database, name) {
 		return nil
@@ -34,15 +34,25 @@ func (d *Dump) createView(subject tokens) error {
 			}
 			v.sql += " (" + load.Names(names...) + ")"
 		}
+		if asInvoker {
+			v.sql += " WITH (security_invoker)"
+		}
+		if rest.at(len(rest) - 1).is("option") {
+			d.leaveOut("WITH CHECK OPTION of %s", v.what)
+		}
 		var query string
 		query, v.cause = d.translate(parsed.Select)
 		v.sql += " AS " + query
 		if strings.Contains(query, "= '") || strings.Contains(query, "IN ('") {
-			d.note("Views compare text exactly, where MySQL's usual collations ignore case; only LIKE still ignores it.")
+			d.noteExactText()
 		}
 	}
 	d.views = append(slices.DeleteFunc(d.views, func(other view) bool { return other.name == v.name }), v)
 	return d.makeSchema(database)
+}
+
+func (d *Dump) noteExactText() {
+	d.note("Keys, checks and views compare text exactly, where MySQL's usual collations ignore case; only LIKE still ignores it.")
 }
 
 // createViews goes round until no more can be made, since a view may name a later one.

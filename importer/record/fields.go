@@ -23,6 +23,8 @@ type Field struct {
 	// Epoch, if set, is what a number counts since 1970. UTC is the zone of a time that has none.
 	Epoch time.Duration
 	UTC   bool
+	// Layouts are declared forms of dates, for time.Parse. They come before Epoch.
+	Layouts []string
 	// Orders is the order of a date's numbers, if it is declared.
 	Orders spelling.Orders
 	// Incidental fields are not data unless their values differ from row to row.
@@ -86,14 +88,22 @@ func (f *Fields) add(label, name string) int {
 // systemColumns are names that no column may have.
 var systemColumns = []string{"xmin", "xmax", "cmin", "cmax", "ctid", "tableoid"}
 
+// Unreserved adds an underscore to a name that a system column has.
+func Unreserved(name string) string {
+	if slices.Contains(systemColumns, strings.ToLower(name)) {
+		return name + "_"
+	}
+	return name
+}
+
 func freeName(label string, position int, taken map[string]int) string {
-	base := Name(label)
+	base := Unreserved(Name(label))
 	if base == "" {
 		base = "column_" + strconv.Itoa(position+1)
 	}
 	name := base
 	for n := 2; ; n++ {
-		if _, clash := taken[name]; !clash && !slices.Contains(systemColumns, name) {
+		if _, clash := taken[name]; !clash {
 			return name
 		}
 		name = Suffixed(base, "_"+strconv.Itoa(n))

@@ -148,6 +148,9 @@ func (d *Date) readDay(s *scanner) bool {
 	if separators[0] == "." {
 		s.oneOf(".")
 	}
+	if spelled {
+		s.oneOf(koreanWeekdays...)
+	}
 	year := 2
 	switch d.fixed, d.Orders = true, AnyOrder; {
 	case named == 0:
@@ -177,7 +180,7 @@ func (d *Date) readDay(s *scanner) bool {
 }
 
 func (d *Date) readTime(s *scanner) bool {
-	if s.oneOf("T", ", ", " ") == "" {
+	if s.oneOf("T", ", ", " @ ", " ") == "" {
 		return false
 	}
 	s.skip(" ")
@@ -238,6 +241,8 @@ func (d *Date) readZone(s *scanner) bool {
 var (
 	months   = strings.Fields("january february march april may june july august september october november december")
 	weekdays = strings.Fields("monday tuesday wednesday thursday friday saturday sunday")
+	// koreanWeekdays follow the day.
+	koreanWeekdays = []string{" 월요일", " 화요일", " 수요일", " 목요일", " 금요일", " 토요일", " 일요일"}
 )
 
 // scanner is the text that is left to read.
