@@ -142,6 +142,7 @@ func TestDoubtfulRowsGetANote(t *testing.T) {
 	d := newDatabase(t)
 	for note, content := range map[string]string{
 		"if it holds totals": "a,b\nx,1\nTotal,1\n",
+		"--delimiter":        "Report\nname, city\nann, Rome\n",
 		"orient='records'":   `{"a":{"0":1,"1":2},"b":{"0":"x","1":"y"}}`,
 		"Dump completed":     "-- MySQL dump 10.13\nCREATE TABLE t (n int);",
 	} {
@@ -160,6 +161,7 @@ func TestAwkwardHeadersAndCells(t *testing.T) {
 		{"a,b\n,n/a\nx,1\ny,2\n", "a text, b text", "NULL|n/a\nx|1\ny|2"},
 		{"a\tb\n1\t\"if x:\n\ty\"\n", "a bigint, b text", "1|if x:\n\ty"},
 		{"Name\nMüller, Hans\nMeier, Eva\n", "name text", "Müller, Hans\nMeier, Eva"},
+		{"Report\n\"a\", \"b\"\n\"x\", \"y\"\n", "a text, b text", "x|y"},
 		{"Preis\n1,5\n2,75\n3\n", "preis numeric", "1.5\n2.75\n3"},
 		{"Sales\nitem, n\nfig, 1\n", "item text, n bigint", "fig|1"},
 		{"tags,price\n\"1,2\",1.5\n", "tags text, price numeric", "1,2|1.5"},

@@ -173,7 +173,7 @@ func (j *rowJob) reader(file *input.File) (record.Reader, error) {
 		return jsonrows.NewReader(text, j.fields), nil
 	}
 	options := j.Delimited
-	options.Skipped = j.note
+	options.Note = j.note
 	if options.NoHeader && options.Columns == nil && j.existing != nil {
 		for _, c := range j.existing.Columns {
 			if !c.Generated {

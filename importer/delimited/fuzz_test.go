@@ -42,7 +42,7 @@ func FuzzReader(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		text, err := input.NewText("f", strings.NewReader(content), input.Encoding{})
 		require.NoError(t, err)
-		reader, err := NewReader(text, record.NewFields(), Options{Skipped: func(string) {}})
+		reader, err := NewReader(text, record.NewFields(), Options{Note: func(string) {}})
 		for rows := 0; err == nil; rows++ {
 			require.LessOrEqual(t, rows, len(content))
 			err = reader.Read(&record.Row{})

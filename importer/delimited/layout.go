@@ -1,6 +1,7 @@
 package delimited
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -72,6 +73,9 @@ func chooseDelimiter(text *input.Text, o Options) byte {
 		}
 	}
 	if best == ',' && isOneColumn(takeSample(text, newSplitter('\t', o)), takeSample(text, newSplitter(',', o))) {
+		if o.Note != nil {
+			o.Note(fmt.Sprintf("Read %s as one column with commas in its values; if they separate columns, pass --delimiter ,", text.Place.File))
+		}
 		return '\t'
 	}
 	return best
@@ -87,7 +91,8 @@ func isOneColumn(lines, cut sample) bool {
 		return false
 	}
 	return slices.ContainsFunc(cut.rows, func(row []string) bool { return len(row) > 1 }) && !slices.ContainsFunc(lines.rows, func(row []string) bool {
-		return len(row) > 1 || !spelling.IsNumber(row[0]) && strings.Contains(proseComma.ReplaceAllString(row[0], ""), ",")
+		return len(row) > 1 || strings.Contains(row[0], `", "`) ||
+			!spelling.IsNumber(row[0]) && strings.Contains(proseComma.ReplaceAllString(row[0], ""), ",")
 	})
 }
 

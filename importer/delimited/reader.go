@@ -30,8 +30,8 @@ type Options struct {
 	Columns  []string
 	// Nulls are the unquoted cells that mean NULL, besides the empty one and \N.
 	Nulls []string
-	// Skipped hears of each row that is not data: a title, units or totals.
-	Skipped func(note string)
+	// Note hears of each row that is not data, such as a title, and of other guesses that the user should check.
+	Note func(note string)
 }
 
 // Reader reads one file.
@@ -139,7 +139,7 @@ func (r *Reader) chooseLayout(o Options) (first []string, err error) {
 		return s.rows[at], nil
 	}
 	if o.HeaderLine == 0 && s.rows[at][0] != record.RejectKey {
-		at, r.skipped = s.header(), o.Skipped
+		at, r.skipped = s.header(), o.Note
 		r.labelIsFigure = s.kindBelow(at, 0) != word
 	}
 	var place record.Place
