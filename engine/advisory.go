@@ -3,10 +3,10 @@ package engine
 import (
 	"fmt"
 
+	"dowse/internal/lock"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 	"dowse/txn"
-	"dowse/txn/lock"
 )
 
 // advisoryLock is a lock whose meaning is up to the application.

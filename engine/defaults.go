@@ -1,12 +1,12 @@
 package engine
 
 import (
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/settings"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
-	"dowse/txn/lock"
 )
 
 // runStoreDefault changes a setting that later connections to a database, or of a role, start with.

@@ -7,7 +7,6 @@ import (
 	"dowse/sql/bound"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
-	"dowse/txn/lock"
 )
 
 // Execute runs a portal. With a positive limit it stops after so many rows, and
@@ -205,13 +204,12 @@ func (s *Session) runLock(l *bound.LockTables) error {
 	if !s.inBlock() {
 		return errNeedsBlock("LOCK TABLE")
 	}
-	mode := lock.AccessShare + lock.Mode(l.Mode-bound.AccessShare)
 	for _, table := range l.Tables {
 		if !l.NoWait {
-			if err := s.tx.LockObject(s.context.Ctx, table.OID, mode); err != nil {
+			if err := s.tx.LockObject(s.context.Ctx, table.OID, l.Mode); err != nil {
 				return err
 			}
-		} else if !s.tx.TryLockObject(table.OID, mode) {
+		} else if !s.tx.TryLockObject(table.OID, l.Mode) {
 			return sqlerr.New(sqlerr.LockNotAvailable, `could not obtain lock on relation "%s"`, table.Name)
 		}
 		if s.tx.Catalog().Object(table.OID) == nil {

@@ -6,11 +6,11 @@ import (
 
 	"github.com/xdg-go/scram"
 
+	"dowse/internal/lock"
 	"dowse/sql/catalog"
 	"dowse/sql/password"
 	"dowse/sql/sqlerr"
 	"dowse/txn"
-	"dowse/txn/lock"
 )
 
 func roleNamed(c *catalog.Catalog, name string) (*catalog.Role, error) {

@@ -8,13 +8,13 @@ import (
 	"runtime/debug"
 	"time"
 
+	"dowse/internal/lock"
 	"dowse/memory"
 	"dowse/sql/catalog"
 	"dowse/sql/function"
 	"dowse/sql/settings"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
-	"dowse/txn/lock"
 )
 
 // Login says who connects, and to what. The names default to Superuser, even

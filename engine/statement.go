@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"dowse/executor"
+	"dowse/internal/lock"
 	"dowse/memory"
 	"dowse/planner"
 	"dowse/sql/binder"
@@ -15,7 +16,6 @@ import (
 	"dowse/sql/syscat"
 	"dowse/sql/types"
 	"dowse/txn"
-	"dowse/txn/lock"
 )
 
 // statement is a parsed statement, and what it meant when it was last bound.

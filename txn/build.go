@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"dowse/internal/keysort"
+	"dowse/internal/lock"
 	"dowse/internal/progress"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/function"
 	"dowse/storage"
-	"dowse/txn/lock"
 )
 
 // scanningPhase is the part of building an index in which its rows are read.

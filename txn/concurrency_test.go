@@ -10,13 +10,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"dowse/internal/lock"
 	"dowse/memory"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/function"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
-	"dowse/txn/lock"
 )
 
 // add changes a row's amount as UPDATE does: it reads the row again if another

@@ -16,11 +16,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"dowse/internal/lock"
 	"dowse/memory"
 	"dowse/search/valueindex"
 	"dowse/storage"
 	"dowse/txn/chunk"
-	"dowse/txn/lock"
 )
 
 // defaultBudget is the memory budget when Options has none.

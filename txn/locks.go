@@ -9,7 +9,7 @@ import (
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 	"dowse/txn/chunk"
-	"dowse/txn/lock"
+	"dowse/internal/lock"
 	"dowse/txn/row"
 )
 

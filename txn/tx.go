@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 
+	"dowse/internal/lock"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
 	"dowse/storage"
-	"dowse/txn/lock"
 )
 
 // Isolation says which commits a transaction's statements see.

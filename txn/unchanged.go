@@ -3,9 +3,9 @@ package txn
 import (
 	"context"
 
+	"dowse/internal/lock"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
-	"dowse/txn/lock"
 )
 
 // LockUnchanged locks an object, and fails if it is no longer as given: see

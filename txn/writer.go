@@ -3,6 +3,7 @@ package txn
 import (
 	"slices"
 
+	"dowse/internal/lock"
 	"dowse/search"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
@@ -10,7 +11,6 @@ import (
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 	"dowse/storage"
-	"dowse/txn/lock"
 	"dowse/txn/row"
 )
 

@@ -1,11 +1,11 @@
 package ddl
 
 import (
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/sqlerr"
-	"dowse/txn/lock"
 )
 
 func (r *runner) addCheck(table *catalog.Table, a *bound.AddCheck) error {

@@ -16,12 +16,12 @@ import (
 	"slices"
 
 	"dowse/executor"
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 	"dowse/txn"
-	"dowse/txn/lock"
 )
 
 // runner is the state of running one statement.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
-	"dowse/txn/lock"
 )
 
 func (r *runner) drop(s *bound.Drop) error {

@@ -3,11 +3,11 @@ package ddl
 import (
 	"slices"
 
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
-	"dowse/txn/lock"
 )
 
 func (r *runner) createEnum(s *bound.CreateEnum) error {

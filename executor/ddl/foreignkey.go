@@ -4,13 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/function"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
-	"dowse/txn/lock"
 )
 
 func (r *runner) addForeignKey(table *catalog.Table, a *bound.AddForeignKey) error {

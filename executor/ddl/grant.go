@@ -4,12 +4,12 @@ import (
 	"math/bits"
 	"slices"
 
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/function"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
-	"dowse/txn/lock"
 )
 
 // editGrants changes what an object allows, which need not wait for its writers.

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"dowse/internal/lock"
 	"dowse/internal/progress"
 	"dowse/search"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
-	"dowse/txn/lock"
 )
 
 // nameLabels end the generated name of an index.

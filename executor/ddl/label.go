@@ -1,10 +1,10 @@
 package ddl
 
 import (
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
-	"dowse/txn/lock"
 )
 
 // lockToLabel locks an object to change its name, place, owner or comment. An

@@ -5,11 +5,11 @@ import (
 	"strconv"
 	"strings"
 
+	"dowse/internal/lock"
 	"dowse/search"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
-	"dowse/txn/lock"
 )
 
 // These parameters tune Postgres's pages and vacuum, and never change a result.

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
-	"dowse/txn/lock"
 )
 
 func (r *runner) setPolicy(s *bound.SetPolicy) error {

@@ -3,13 +3,13 @@ package ddl
 import (
 	"slices"
 
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/function"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
-	"dowse/txn/lock"
 )
 
 // retyping is one ALTER TABLE's change of column types.

@@ -5,11 +5,11 @@ import (
 	"maps"
 	"slices"
 
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
-	"dowse/txn/lock"
 )
 
 // rights returns those of the role that runs the statement, as things now stand.

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"math"
 
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/function"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
-	"dowse/txn/lock"
 )
 
 // integerMaxima holds each integer type's largest value. Its smallest is -max-1.

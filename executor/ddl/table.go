@@ -7,7 +7,6 @@ import (
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
 	"dowse/txn"
-	"dowse/txn/lock"
 )
 
 // maxColumns counts dropped columns too, as in Postgres.
@@ -39,7 +38,7 @@ func (r *runner) createTable(s *bound.CreateTable) (err error) {
 }
 
 func (r *runner) alterTable(s *bound.AlterTable) error {
-	if err := r.lock(s.Table, lock.AccessShare+lock.Mode(s.Lock-bound.AccessShare)); err != nil {
+	if err := r.lock(s.Table, s.Lock); err != nil {
 		return err
 	}
 	if err := r.env.Deferred.RefusePending("ALTER TABLE", s.Table); err != nil {

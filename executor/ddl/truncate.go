@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	"dowse/executor"
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
-	"dowse/txn/lock"
 )
 
 func (r *runner) truncate(s *bound.Truncate) error {

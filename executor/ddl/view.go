@@ -1,11 +1,11 @@
 package ddl
 
 import (
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
-	"dowse/txn/lock"
 )
 
 func (r *runner) createView(s *bound.CreateView) error {

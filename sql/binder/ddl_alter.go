@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
@@ -22,7 +23,7 @@ func (d *definer) alterTable(n *pg.AlterTableStmt) {
 	table, isTable := object.(*catalog.Table)
 	t := &tableAlterer{tableDefiner: tableDefiner{definer: d, name: object.Head().Name}, table: table}
 	// Only a check of the stored rows lets writers go on.
-	mode := bound.ShareUpdateExclusive
+	mode := lock.ShareUpdateExclusive
 	var last []bound.Step
 	for _, node := range n.Cmds {
 		command := node.GetAlterTableCmd()
@@ -35,7 +36,7 @@ func (d *definer) alterTable(n *pg.AlterTableStmt) {
 			panic(d.errorAt(nowhere, sqlerr.WrongObjectType, `ALTER action %s cannot be performed on relation "%s"`, commandName(command), t.name))
 		}
 		if t.command(command); command.Subtype != pg.AlterTableType_AT_ValidateConstraint {
-			mode = bound.AccessExclusive
+			mode = lock.AccessExclusive
 		}
 	}
 	if actions := t.actions(); len(actions) > 0 {

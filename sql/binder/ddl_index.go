@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
@@ -45,9 +46,9 @@ func (d *definer) createIndex(n *pg.IndexStmt) {
 		return index
 	})
 	// A search index takes in the commits that come while it is built.
-	mode := bound.ShareUpdateExclusive
+	mode := lock.ShareUpdateExclusive
 	if method == catalog.BTree {
-		mode = bound.Share
+		mode = lock.Share
 	}
 	d.add(&bound.AlterTable{Table: table, Lock: mode, Actions: []bound.Action{action}})
 }

@@ -3,7 +3,7 @@ package binder
 import (
 	"slices"
 
-	"dowse/sql/bound"
+	"dowse/internal/lock"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/function"
@@ -143,12 +143,12 @@ func (b *binder) checkUsage(schema *catalog.Schema) {
 }
 
 // checkLock fails unless a relation may be locked in a mode.
-func (b *binder) checkLock(relation catalog.Object, mode bound.TableLockMode) {
+func (b *binder) checkLock(relation catalog.Object, mode lock.Mode) {
 	enough := catalog.Maintain | catalog.Update | catalog.Delete | catalog.Truncate
-	if mode <= bound.RowExclusive {
+	if mode <= lock.RowExclusive {
 		enough |= catalog.Insert
 	}
-	if mode == bound.AccessShare {
+	if mode == lock.AccessShare {
 		enough |= catalog.Select
 	}
 	b.must(b.rights().Need(relation, enough))

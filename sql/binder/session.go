@@ -8,6 +8,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/parser"
@@ -201,6 +202,8 @@ func (b *binder) declareCursor(n *pg.DeclareCursorStmt) *bound.DeclareCursor {
 }
 
 func (b *binder) lockTables(n *pg.LockStmt) *bound.LockTables {
+	// Postgres numbers the modes from 1.
+	mode := lock.AccessShare + lock.Mode(n.Mode-1)
 	for _, node := range n.Relations {
 		name := node.GetRangeVar()
 		relation := b.relationNamed(name)
@@ -210,15 +213,15 @@ func (b *binder) lockTables(n *pg.LockStmt) *bound.LockTables {
 		case *catalog.View:
 			b.pinnedQuery(object, nil)
 		default:
-			panic(b.errorAt(nowhere, sqlerr.WrongObjectType, "cannot lock relation %q", name.Relname))
+			panic(b.errorAt(nowhere, sqlerr.WrongObjectType, "cannot statement relation %q", name.Relname))
 		}
-		b.checkLock(relation, bound.TableLockMode(n.Mode))
+		b.checkLock(relation, mode)
 	}
-	lock := &bound.LockTables{Mode: bound.TableLockMode(n.Mode), NoWait: n.Nowait}
+	statement := &bound.LockTables{Mode: mode, NoWait: n.Nowait}
 	for _, use := range b.query.Tables {
-		lock.Tables = append(lock.Tables, use.Table)
+		statement.Tables = append(statement.Tables, use.Table)
 	}
-	return lock
+	return statement
 }
 
 func (b *binder) explain(n *pg.ExplainStmt) bound.Statement {

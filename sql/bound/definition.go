@@ -1,6 +1,7 @@
 package bound
 
 import (
+	"dowse/internal/lock"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
@@ -62,7 +63,7 @@ type CreateTable struct {
 // AlterTable applies actions to a table, in order. CREATE INDEX is one too.
 type AlterTable struct {
 	Table   *catalog.Table
-	Lock    TableLockMode
+	Lock    lock.Mode
 	Actions []Action
 }
 

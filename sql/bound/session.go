@@ -1,6 +1,7 @@
 package bound
 
 import (
+	"dowse/internal/lock"
 	"dowse/sql/catalog"
 	"dowse/sql/types"
 )
@@ -136,25 +137,10 @@ type Discard struct{ Target string }
 // Unlisten is UNLISTEN. There is no LISTEN, so it has nothing to undo.
 type Unlisten struct{}
 
-// TableLockMode is a mode of LOCK TABLE, by Postgres's numbers.
-type TableLockMode uint8
-
-// The table locks.
-const (
-	AccessShare TableLockMode = iota + 1
-	RowShare
-	RowExclusive
-	ShareUpdateExclusive
-	Share
-	ShareRowExclusive
-	Exclusive
-	AccessExclusive
-)
-
 // LockTables is LOCK TABLE. A view stands for the tables that it reads.
 type LockTables struct {
 	Tables []*catalog.Table
-	Mode   TableLockMode
+	Mode   lock.Mode
 	NoWait bool
 }
 
