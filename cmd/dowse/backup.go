@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/docker/go-units"
 	"github.com/jackc/pgx/v5"
 
 	"dowse/engine"
@@ -42,7 +43,7 @@ func (c *backupCommand) Run(ctx context.Context, t terminal) error {
 	if err := syncFolder(folder); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(t.out, "Wrote %s (%.1f MB).\n", c.Destination, float64(size)/(1<<20))
+	_, err = fmt.Fprintf(t.out, "Wrote %s (%s).\n", c.Destination, units.HumanSize(float64(size)))
 	return err
 }
 

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
+	"syscall"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"dowse/engine"
+	"dowse/sql/sqlerr"
 	"dowse/storage"
 	"dowse/wire"
 )
@@ -40,7 +43,7 @@ func (t target) with(ctx context.Context, use func(*pgx.Conn) error) (err error)
 			return err
 		}
 		config.OnNotice = t.onNotice
-		conn, err := pgx.ConnectConfig(ctx, config)
+		conn, err := dial(ctx, config)
 		if err != nil {
 			return err
 		}
@@ -54,6 +57,9 @@ func (t target) with(ctx context.Context, use func(*pgx.Conn) error) (err error)
 		return connectBy(serverConfig(t.URL))
 	}
 	db, err := openFolder(t.Data, t.Memory, t.Config)
+	if failure, ok := errors.AsType[*sqlerr.Error](err); ok && failure.Code == sqlerr.ObjectInUse {
+		return failure.WithHint("If that is dowse serve, leave out --data to go through it.")
+	}
 	if err != nil {
 		return err
 	}
@@ -68,7 +74,24 @@ func connect(ctx context.Context, url string) (*pgx.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pgx.ConnectConfig(ctx, config)
+	return dial(ctx, config)
+}
+
+var errNoServer = errors.New("no server answers")
+
+// dial words the two usual failures itself, since pgx lists each of its attempts
+// and says nothing of what to do.
+func dial(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, error) {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		return nil, fmt.Errorf("%w at %s; start one with dowse serve, or pass --url", errNoServer,
+			net.JoinHostPort(config.Host, fmt.Sprint(config.Port)))
+	}
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == string(sqlerr.InvalidPassword) {
+		return nil, fmt.Errorf("%s\nPut the password in PGPASSWORD or in --url. One that dowse serve generated is in its data folder:\n"+
+			"  export PGPASSWORD=$(cat dowse-data/%s)", refusal.Message, passwordFile)
+	}
+	return conn, err
 }
 
 // serverConfig finds a server as psql would. With no URL, what the PG* variables

@@ -120,8 +120,8 @@ func explainFailure(ctx context.Context, err error) error {
 	advice := ""
 	if _, ok := errors.AsType[importer.BadRow](err); ok {
 		advice = "Nothing was imported. To set bad rows aside and load the rest, pass --rejects FILE."
-	} else if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
-		advice = "Pass --url with the address and password that dowse serve prints, or --data DIR to import with no server."
+	} else if errors.Is(err, errNoServer) {
+		advice = "To import with no server, pass --data DIR."
 	} else if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		advice = strings.TrimSpace(refusal.Detail + " " + refusal.Hint)
 	}
