@@ -44,8 +44,7 @@ func NamespaceOf(object Object) Namespace {
 	return Relations
 }
 
-// entry files an object under a key. The three indexes of a catalog are three
-// ranges of one tree.
+// entry files an object under a key. The indexes of a catalog are ranges of one tree.
 type entry struct {
 	index  index
 	major  types.OID
@@ -57,9 +56,10 @@ type entry struct {
 type index uint8
 
 const (
-	byOID       index = iota // major is the OID
-	byName                   // major is the parent, minor the namespace
-	byReference              // major is an object that it refers to, minor its OID
+	byOID        index = iota // major is the OID
+	byName                    // major is the parent, minor the namespace
+	byReference               // major is an object that it refers to, minor its OID
+	byConstraint              // major is a table's check or foreign key, minor the table's OID
 )
 
 func lessEntry(a, b entry) bool {
@@ -75,6 +75,14 @@ func entriesOf(object Object) []entry {
 	}
 	for _, referenced := range References(object) {
 		entries = append(entries, entry{index: byReference, major: referenced, minor: h.OID, object: object})
+	}
+	if table, ok := object.(*Table); ok {
+		for _, check := range table.Checks {
+			entries = append(entries, entry{index: byConstraint, major: check.OID, minor: h.OID, object: object})
+		}
+		for _, key := range table.ForeignKeys {
+			entries = append(entries, entry{index: byConstraint, major: key.OID, minor: h.OID, object: object})
+		}
 	}
 	return entries
 }
@@ -190,6 +198,11 @@ func DependentsOf[T Object](c *Catalog, oid types.OID) []T {
 		}
 	}
 	return dependents
+}
+
+// Constrained yields the tables that have a check or a foreign key with the OID.
+func (c *Catalog) Constrained(oid types.OID) iter.Seq[Object] {
+	return c.between(entry{index: byConstraint, major: oid}, entry{index: byConstraint, major: oid + 1})
 }
 
 // Indexes returns a table's indexes, oldest first.

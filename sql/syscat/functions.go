@@ -1,6 +1,7 @@
 package syscat
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -71,28 +72,14 @@ func onRoutine(body func(f *function.Func) any) func(caller, []types.Value) any 
 	}
 }
 
-// constraintIndex finds constraints by OID, which the catalog itself cannot.
-type constraintIndex struct {
-	catalog *catalog.Catalog
-	tables  map[types.OID]*catalog.Table
-}
-
-func (c caller) constraint(oid types.OID) (constraint, bool) {
-	index, _ := c.call.State.(*constraintIndex)
-	if index == nil || index.catalog != c.catalog {
-		index = &constraintIndex{c.catalog, map[types.OID]*catalog.Table{}}
-		for object := range c.catalog.Objects() {
-			if t, ok := object.(*catalog.Table); ok && c.inDatabase(t) {
-				for _, constraint := range c.constraintsOf(t) {
-					index.tables[constraint.oid] = t
-				}
-			}
-		}
-		c.call.State = index
+func (e *env) constraint(oid types.OID) (constraint, bool) {
+	tables := slices.Collect(e.catalog.Constrained(oid))
+	if index := get[*catalog.Index](e, oid); index != nil {
+		tables = append(tables, e.tableOf(index))
 	}
-	if t := index.tables[oid]; t != nil {
-		for _, constraint := range c.constraintsOf(t) {
-			if constraint.oid == oid {
+	for _, table := range tables {
+		for _, constraint := range e.constraintsOf(table.(*catalog.Table)) {
+			if constraint.oid == oid && e.inDatabase(table) {
 				return constraint, true
 			}
 		}
