@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"dowse/executor"
 	"dowse/internal/lock"
 	"dowse/memory"
 	"dowse/sql/catalog"
@@ -51,7 +52,8 @@ type Session struct {
 	reported *settings.Values
 	tx       transaction
 
-	cache statementCache
+	cache       statementCache
+	keyPrograms executor.KeyPrograms
 	// trees is charged for the last text parsed, if it is a long one.
 	trees    memory.Account
 	prepared map[string]*prepared

@@ -94,7 +94,7 @@ func (s *Session) moment(name string) savepoint {
 
 // executorEnv returns what all of the transaction's statements run in.
 func (s *Session) executorEnv() executor.Env {
-	return executor.Env{Context: &s.context, Tx: s.tx.Tx, Budget: s.db.store.Budget(), Deferred: &s.tx.deferred}
+	return executor.Env{Context: &s.context, Tx: s.tx.Tx, Budget: s.db.store.Budget(), Deferred: &s.tx.deferred, KeyPrograms: &s.keyPrograms}
 }
 
 // view returns what a statement that starts now reads.

@@ -87,16 +87,35 @@ type keyChecker struct {
 	owner *Program
 	// Actions come before checks, since they may mend what a check would refuse.
 	actions, checks noteQueue
-	objects         *catalog.Catalog
-	programs        map[keyQuery]compiledKeyQuery
+}
+
+// KeyPrograms keeps the queries that enforce foreign keys for all the statements of
+// one connection. The zero value is ready.
+type KeyPrograms struct{ held memory.Soft[keyPrograms] }
+
+type keyPrograms struct {
+	objects  *catalog.Catalog
+	compiled map[keyQuery]compiledKeyQuery
+}
+
+// under returns the queries that were compiled for a catalog.
+func (k *KeyPrograms) under(objects *catalog.Catalog) map[keyQuery]compiledKeyQuery {
+	programs := k.held.Get()
+	if programs == nil || programs.objects != objects {
+		programs = &keyPrograms{objects, map[keyQuery]compiledKeyQuery{}}
+		k.held.Set(programs)
+	}
+	return programs.compiled
 }
 
 // keyQuery identifies a query, planned for about 8 to the power scale keys.
 type keyQuery struct {
-	key   types.OID
-	event keyEvent
-	task  keyTask
-	scale int
+	key types.OID
+	// The tables are as the statement saw them, which the view's catalog may not.
+	child, parent *catalog.Table
+	event         keyEvent
+	task          keyTask
+	scale         int
 }
 
 type compiledKeyQuery struct {
@@ -207,16 +226,21 @@ func (c *keyChecker) run(task keyTask, notes *keyNotes, keys *rowset.Store, view
 	env := c.owner.env
 	env.View, env.Params, env.Feed = view, nil, func() (*types.Batch, error) { return reader.Next(keys), nil }
 	program.attach(&env)
-	defer program.release()
+	program.keys = c
+	defer func() {
+		program.release()
+		program.keys = nil
+	}()
 	return drain(program.root, consume)
 }
 
 func (c *keyChecker) compile(task keyTask, notes *keyNotes, keys int, view *txn.View) (*Program, error) {
-	if c.objects != view.Catalog() {
-		c.objects, c.programs = view.Catalog(), map[keyQuery]compiledKeyQuery{}
+	if c.owner.env.KeyPrograms == nil {
+		c.owner.env.KeyPrograms = new(KeyPrograms)
 	}
-	id := keyQuery{notes.OID, notes.event, task, bits.Len(uint(keys)) / 3}
-	if compiled, ok := c.programs[id]; ok && !compiled.plan.Stale(view) {
+	programs := c.owner.env.KeyPrograms.under(view.Catalog())
+	id := keyQuery{notes.OID, notes.child, notes.parent, notes.event, task, bits.Len(uint(keys)) / 3}
+	if compiled, ok := programs[id]; ok && !compiled.plan.Stale(view) {
 		return compiled.program, nil
 	}
 	query := new(bound.Query)
@@ -227,7 +251,7 @@ func (c *keyChecker) compile(task keyTask, notes *keyNotes, keys int, view *txn.
 	}
 	program, err := Compile(plan)
 	if err == nil {
-		program.keys, c.programs[id] = c, compiledKeyQuery{plan, program}
+		programs[id] = compiledKeyQuery{plan, program}
 	}
 	return program, err
 }

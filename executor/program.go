@@ -29,6 +29,8 @@ type Env struct {
 	Budget *memory.Budget
 	// Deferred is the transaction's, and is checked before it commits.
 	Deferred *Deferred
+	// KeyPrograms is the connection's. If it is nil, they last for one execution.
+	KeyPrograms *KeyPrograms
 	// Feed supplies the rows of COPY FROM, and nil at their end.
 	Feed func() (*types.Batch, error)
 }
