@@ -90,6 +90,10 @@ func locationOf(item *pg.Node) int32 {
 	switch n := item.GetNode().(type) {
 	case *pg.Node_AConst:
 		return n.AConst.Location
+	case *pg.Node_TypeCast:
+		if at := locationOf(n.TypeCast.Arg); at < n.TypeCast.Location { // and so not CAST(...)
+			return at
+		}
 	case *pg.Node_ParamRef:
 		return n.ParamRef.Location
 	case *pg.Node_SetToDefault:
@@ -138,6 +142,8 @@ const spaces = " \t\n\r"
 type literalScanner struct {
 	sql string
 	at  int
+	// typeNames holds what the grammar made of each type's text, or nil if that is no type.
+	typeNames map[string]*pg.TypeName
 }
 
 // peek skips spaces and returns the next byte, or 0 at the end.
@@ -176,10 +182,11 @@ func (s *literalScanner) row() *pg.Node {
 	return pg.MakeListNode(items)
 }
 
-// item reads a constant that is all of a list's item.
+// item reads a constant, perhaps with casts, that is all of a list's item.
 func (s *literalScanner) item() *pg.Node {
 	var node *pg.Node
-	switch c, start := s.peek(), int32(s.at); {
+	c := s.peek()
+	switch start := int32(s.at); {
 	case c == '\'':
 		node = s.quoted(start)
 	case c == '$':
@@ -191,6 +198,10 @@ func (s *literalScanner) item() *pg.Node {
 		node = s.number(start)
 	default:
 		node = s.word(start)
+	}
+	// A cast binds more tightly than a minus sign.
+	for node != nil && c != '-' && s.peek() == ':' {
+		node = s.cast(node)
 	}
 	if c := s.peek(); c != ',' && c != ')' && c != ']' {
 		return nil
