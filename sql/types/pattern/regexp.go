@@ -37,6 +37,8 @@ type Regexp struct {
 	program              func() *syntax.Prog
 	size                 int
 	lazy, wordBoundaries bool
+	// class is re, if that is one character of a class or a run of them, and else nil.
+	class func() *classMatcher
 }
 
 // CompileRegexp compiles a pattern with flags such as i and g.
@@ -71,11 +73,15 @@ func CompileRegexp(pattern, flags string) (*Regexp, error) {
 	if strings.Contains(pattern, "{") {
 		r.size *= maxRepeats
 	}
+	tree := func() *syntax.Regexp {
+		parsed, _ := syntax.Parse(source, syntax.Perl) // it has just compiled
+		return parsed.Simplify()
+	}
 	r.program = sync.OnceValue(func() *syntax.Prog {
-		tree, _ := syntax.Parse(source, syntax.Perl) // it has just compiled
-		program, _ := syntax.Compile(tree.Simplify())
+		program, _ := syntax.Compile(tree())
 		return program
 	})
+	r.class = sync.OnceValue(func() *classMatcher { return newClassMatcher(tree()) })
 	return r, err
 }
 
@@ -113,7 +119,9 @@ func (r *Regexp) Find(ctx context.Context, s string, limit int) (found [][]int, 
 	}
 	own := r.needsWordMatcher(s)
 	singly := own || limit > 1 && len(s) > maxScanned
-	if !singly {
+	if limit > 1 && !r.lazy && r.class() != nil {
+		found = r.class().findAll(s, limit)
+	} else if !singly {
 		found = r.re.FindAllStringSubmatchIndex(s, limit)
 	} else if found, err = r.findEach(ctx, s, limit, own || r.looksBack()); err != nil {
 		return nil, err

@@ -1,0 +1,31 @@
+package pattern
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestClassMatcherAgreesWithGo(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	alphabet := []rune("akK\u212a ,\n\u3000환é1")
+	for _, pattern := range []string{`\s+`, `\s`, `,`, `k+`, `[,k환]`, `[^a]+`, `\W+`, `\d{1,}`, `a|,`, `É`} {
+		for _, flags := range []string{"", "i", "n"} {
+			re, err := CompileRegexp(pattern, flags)
+			require.NoError(t, err)
+			require.NotNil(t, re.class(), pattern)
+			for range 100 {
+				text := make([]rune, random.IntN(12))
+				for i := range text {
+					text[i] = alphabet[random.IntN(len(alphabet))]
+				}
+				limit := 2 + random.IntN(5)
+				got, err := re.Find(t.Context(), string(text), limit)
+				require.NoError(t, err)
+				require.Equal(t, fmt.Sprint(re.re.FindAllStringSubmatchIndex(string(text), limit)), fmt.Sprint(got), "%s in %q", pattern, string(text))
+			}
+		}
+	}
+}
