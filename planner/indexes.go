@@ -74,7 +74,9 @@ func (p *planner) indexForFilter(n *bound.Filter) bound.Node {
 	}
 	for _, condition := range conditions {
 		if paths, cost := p.alternativePaths(scan, condition); paths != nil && cost < least {
-			best, least = filtered(p.fetchUnion(scan, paths), conditions), cost
+			// A subquery must not be in the plan twice, and its paths leave nothing to test.
+			_, rest := partition(conditions, func(c *expr.Expr) bool { return c == condition && c.HasQuery() })
+			best, least = filtered(p.fetchUnion(scan, paths), rest), cost
 		}
 	}
 	if best == nil && path != nil {
@@ -98,19 +100,25 @@ func (p *planner) tryIndex(path *indexPath, conditions []*expr.Expr) bound.Node 
 }
 
 // alternativePaths returns a path for each side of an OR, or nil if one has none.
+// If the OR has a subquery, each path must check the whole of its side.
 func (p *planner) alternativePaths(scan *bound.Scan, condition *expr.Expr) (paths []*indexPath, cost float64) {
 	const mostAlternatives = 32
-	if condition.Kind != expr.Or || len(condition.Args) > mostAlternatives || condition.HasQuery() {
+	if condition.Kind != expr.Or || len(condition.Args) > mostAlternatives {
 		return nil, 0
 	}
+	// A path's values are computed whether or not their alternative is reached. As in
+	// Postgres, that is allowed of a subquery.
+	mayFail := func(arg *expr.Expr) bool {
+		kind := arg.Uncast().Kind
+		return !cannotFail(arg) && kind != expr.ScalarQuery && kind != expr.ArrayQuery && !Reads(arg, scan.Columns())
+	}
+	exact := condition.HasQuery()
 	for _, alternative := range condition.Args {
-		// A path's values are computed whether or not their alternative is reached.
-		safe, _ := partition(alternative.Conjuncts(), func(c *expr.Expr) bool {
-			return !slices.ContainsFunc(c.Args, func(arg *expr.Expr) bool { return !cannotFail(arg) && !Reads(arg, scan.Columns()) }) &&
-				c.Kind != expr.Or
+		safe, unsafe := partition(alternative.Conjuncts(), func(c *expr.Expr) bool {
+			return !slices.ContainsFunc(c.Args, mayFail) && c.Kind != expr.Or
 		})
 		path := p.bestIndexPath(scan, safe)
-		if path == nil {
+		if path == nil || exact && (len(unsafe)+len(path.rest) > 0 || path.GIN != nil) {
 			return nil, 0
 		}
 		paths, cost = append(paths, path), cost+path.cost+path.rows*hashBuildCost

@@ -98,7 +98,7 @@ func (p *planner) lookupCost(n bound.Node, on []*expr.Expr) float64 {
 			return path.cost
 		}
 		for _, condition := range on {
-			if paths, cost := p.alternativePaths(scan, condition); paths != nil {
+			if paths, cost := p.alternativePaths(scan, condition); paths != nil && !condition.HasQuery() {
 				return cost
 			}
 		}
@@ -179,7 +179,29 @@ func (p *planner) join(left bound.Node, step joinStep) bound.Node {
 		return &join
 	}
 	within := bound.Mapper{MapExpr: func(e *expr.Expr) *expr.Expr { return bound.MapQueries(e, p.orderJoins) }}
-	return &HashJoin{Join: join, LeftKeys: within.Exprs(leftKeys), RightKeys: within.Exprs(rightKeys)}
+	onePartner := step.kind == bound.LeftJoin && p.givesUniqueKey(step.right.node, step.on)
+	return &HashJoin{Join: join, LeftKeys: within.Exprs(leftKeys), RightKeys: within.Exprs(rightKeys), onePartner: onePartner}
+}
+
+// givesUniqueKey reports whether n is a table of which at most one row can meet the conditions.
+func (p *planner) givesUniqueKey(n bound.Node, on []*expr.Expr) bool {
+	source, conditions := filteredSource(n)
+	scan, ok := source.(*bound.Scan)
+	if !ok {
+		return false
+	}
+	path := p.bestIndexPath(scan, slices.Concat(conditions, on))
+	return path != nil && path.unique
+}
+
+// filteredSource returns what is below a node's filters and barriers, and their conditions.
+func filteredSource(n bound.Node) (bound.Node, []*expr.Expr) {
+	source, conditions := unfiltered(n)
+	if barrier, ok := source.(*bound.Barrier); ok {
+		source, below := filteredSource(barrier.Input)
+		return source, slices.Concat(below, conditions)
+	}
+	return source, conditions
 }
 
 func (p *planner) orderJoinsIn(conditions []*expr.Expr) *expr.Expr {

@@ -57,6 +57,8 @@ type Fetch struct {
 type HashJoin struct {
 	bound.Join
 	LeftKeys, RightKeys []*expr.Expr
+	// onePartner is set if no left row can have two.
+	onePartner bool
 }
 
 // TopN is a sort of which only the first Count + Offset rows are wanted. A Limit
@@ -84,7 +86,7 @@ func (n *IndexScan) Map(m bound.Mapper) bound.Node {
 func (n *Fetch) Map(m bound.Mapper) bound.Node { return &Fetch{m.Input(n.Input), n.Row, n.Scan} }
 
 func (n *HashJoin) Map(m bound.Mapper) bound.Node {
-	return &HashJoin{*n.Join.Map(m).(*bound.Join), m.Exprs(n.LeftKeys), m.Exprs(n.RightKeys)}
+	return &HashJoin{*n.Join.Map(m).(*bound.Join), m.Exprs(n.LeftKeys), m.Exprs(n.RightKeys), n.onePartner}
 }
 
 func (n *TopN) Map(m bound.Mapper) bound.Node {

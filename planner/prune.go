@@ -7,7 +7,7 @@ import (
 	"dowse/sql/expr"
 )
 
-// pruneColumns drops the columns, expressions and aggregates that nothing reads.
+// pruneColumns drops the columns, expressions, aggregates and left joins that nothing reads.
 func (p *planner) pruneColumns(root bound.Node) bound.Node { return columnSet{}.pruneKeepingAll(root) }
 
 // prunable is a node of the planner's own that has columns to drop, or that
@@ -26,6 +26,9 @@ func (needed columnSet) pruneKeepingAll(n bound.Node) bound.Node {
 // prune works from the root down. IDs are unique, so one set that only grows
 // serves the whole tree: a column's readers are all met before its source.
 func (needed columnSet) prune(node bound.Node) bound.Node {
+	if join := needed.unusedJoin(node); join != nil {
+		return needed.prune(join.Left)
+	}
 	node = needed.pruneOwn(node).Map(bound.Mapper{MapExpr: needed.pruneExpr})
 	switch n := node.(type) {
 	case *Fetch:
@@ -35,7 +38,7 @@ func (needed columnSet) prune(node bound.Node) bound.Node {
 	case *bound.Join:
 		return needed.pruneSides(*n)
 	case *HashJoin:
-		return &HashJoin{*needed.pruneSides(n.Join), n.LeftKeys, n.RightKeys}
+		return &HashJoin{*needed.pruneSides(n.Join), n.LeftKeys, n.RightKeys, n.onePartner}
 	case *bound.SetOp, *bound.Recursive:
 		return node.Map(bound.Mapper{MapInput: needed.pruneKeepingAll})
 	case *bound.With:
@@ -47,6 +50,28 @@ func (needed columnSet) prune(node bound.Node) bound.Node {
 		}})
 	}
 	return node.Map(bound.Mapper{MapInput: needed.prune})
+}
+
+// unusedJoin returns a node if it is a left join that gives each left row once, and
+// whose right side nothing reads.
+func (needed columnSet) unusedJoin(node bound.Node) *bound.Join {
+	var join *bound.Join
+	switch n := node.(type) {
+	case *HashJoin:
+		if n.onePartner {
+			join = &n.Join
+		}
+	case *bound.Join:
+		source, _ := filteredSource(n.Right)
+		if scan, ok := source.(*IndexScan); ok && scan.FindsOneRow() {
+			join = n
+		}
+	}
+	isNeeded := func(column expr.Output) bool { return needed[column.ID] }
+	if join == nil || join.Kind != bound.LeftJoin || slices.ContainsFunc(join.Right.Columns(), isNeeded) || FindDependencies(node).Volatile {
+		return nil
+	}
+	return join
 }
 
 // pruneSides takes the right side first, since it may read the left's columns.
