@@ -2,6 +2,7 @@ package function
 
 import (
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"dowse/sql/types"
@@ -46,9 +47,9 @@ func init() {
 		}
 		return groupsOf(s, matches[0]).Str, nil
 	}))
-	defineList("regexp_matches(text, text, text = ) text[]", regexpMatches)
+	defineList("regexp_matches(text, text, text = ) text[]", keepingPattern(regexpMatches))
 	Define("regexp_split_to_array(text, text, text = ) text[]", listAsArray(regexpSplit))
-	defineList("regexp_split_to_table(text, text, text = ) text", regexpSplit)
+	defineList("regexp_split_to_table(text, text, text = ) text", keepingPattern(regexpSplit))
 	Define("regexp_count(text, text, int4 = 1, text = ) int4", General(regexpCount))
 	Define("regexp_instr(text, text, int4 = 1, int4 = 1, int4 = 0, text = , int4 = 0) int4", General(regexpInstr))
 	Define("regexp_substr(text, text, int4 = 1, int4 = 1, text = , int4 = 0) text", General(regexpSubstr))
@@ -78,6 +79,17 @@ func orNull(err error) error {
 
 func (c *Call) regexp(source, flags string) (*pattern.Regexp, error) {
 	return remember(c, [2]string{source, flags}, func() (*pattern.Regexp, error) { return pattern.CompileRegexp(source, flags) })
+}
+
+// keepingPattern hands the compiled pattern from one call of a set to the next, since
+// each input row gets a Call of its own.
+func keepingPattern(compute list) list {
+	var states sync.Pool
+	return func(c *Call, args []types.Value) ([]types.Value, error) {
+		c.State = states.Get()
+		defer func() { states.Put(c.State) }()
+		return compute(c, args)
+	}
 }
 
 func (c *Call) matches(s, source, flags string) (bool, error) {
