@@ -77,6 +77,7 @@ var widthCases = []widthCase{
 	{name: "btree/any-100", sql: "SELECT id, note FROM sales WHERE id = ANY({ids})", flat: true},
 	{name: "btree/in-1000", sql: "SELECT count(*), sum(quantity) FROM sales WHERE id IN ({idlist})", flat: true},
 	{name: "btree/or", sql: "SELECT id FROM sales WHERE id = {id} OR customer = {tenth}", flat: true},
+	{name: "btree/or-subquery", sql: "SELECT id FROM sales WHERE id = {id} OR id = (SELECT customer FROM sales WHERE id = {tenth})", flat: true},
 	{name: "btree/range", sql: "SELECT id, price FROM sales WHERE id BETWEEN {id} AND {id} + 99", flat: true},
 	{name: "btree/time-range", sql: "SELECT id, price FROM sales WHERE sold >= timestamptz '2020-01-01Z' + {id} * interval '1 minute' AND sold < timestamptz '2020-01-01 01:00Z' + {id} * interval '1 minute'", flat: true},
 	{name: "btree/keyset-page", sql: "SELECT * FROM sales WHERE id > {id} ORDER BY id LIMIT 20", flat: true},
@@ -105,6 +106,9 @@ var widthCases = []widthCase{
 	{name: "join/counted-page", sql: "SELECT c.id, count(s.id) FROM customers c LEFT JOIN sales s ON s.customer = c.id GROUP BY 1 ORDER BY 1 LIMIT 10", flat: true},
 	{name: "join/any-rows", sql: "SELECT * FROM sales s JOIN customers c ON c.id = s.customer LIMIT 10", flat: true, loose: true},
 	{name: "join/unused", sql: "SELECT count(*) FROM sales s LEFT JOIN sales t ON t.id = s.customer"},
+	{name: "join/nine-tables", sql: `SELECT count(*) FROM customers a JOIN customers b ON b.id = a.boss JOIN customers c ON c.id = b.boss
+		JOIN customers d ON d.id = c.boss JOIN customers e ON e.id = d.boss JOIN customers f ON f.id = e.boss JOIN customers g ON g.id = f.boss
+		JOIN customers h ON h.id = g.boss JOIN customers i ON i.id = h.boss WHERE a.id = {tenth}`, flat: true},
 	{name: "join/star", sql: "SELECT c.country, p.kind, sum(s.quantity) FROM sales s JOIN customers c ON c.id = s.customer JOIN products p ON p.id = s.product GROUP BY 1, 2"},
 	{name: "join/self", sql: "SELECT count(*) FROM sales a JOIN sales b ON a.id = b.id + 1 WHERE a.state = b.state"},
 	{name: "join/full", sql: "SELECT count(*), count(c.id) FROM customers c FULL JOIN sales s ON c.id = s.id"},
@@ -146,6 +150,7 @@ var widthCases = []widthCase{
 	{name: "text/regexp", sql: `SELECT count(*) FROM sales WHERE note ~ '(ka|ki)[a-z]+ zu'`},
 	{name: "text/regexp-nocase", sql: "SELECT count(*) FROM sales WHERE note ~* {word}"},
 	{name: "text/regexp-replace", sql: `SELECT max(regexp_replace(name, '[aiou]+', '_', 'g')), max(substring(name FROM '\d+')) FROM customers`},
+	{name: "text/regexp-split", sql: `SELECT count(*) FROM sales, regexp_split_to_table(note, '\s+') WHERE id < {rows} / 10`},
 	{name: "text/functions", sql: "SELECT max(upper(split_part(note, ' ', 2)) || lpad(state, 8) || substr(replace(note, 'a', 'e'), 3, 5)), sum(length(note)) FROM sales"},
 	{name: "text/format", sql: "SELECT max(md5(format('%s: %L', id, name))), max(concat_ws('-', id, joined)) FROM customers"},
 	{name: "number/sum", sql: "SELECT state, sum(price * quantity), avg(price) FROM sales GROUP BY 1"},

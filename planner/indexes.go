@@ -147,7 +147,7 @@ func (p *planner) newRowID() bound.ScanColumn {
 // bestIndexPath returns the cheapest path that uses a condition, or nil.
 func (p *planner) bestIndexPath(scan *bound.Scan, conditions []*expr.Expr) *indexPath {
 	var best *indexPath
-	for _, index := range p.catalog.Indexes(scan.Table.OID) {
+	for _, index := range p.factsOf(scan).indexes {
 		path := p.matchIndex(scan, index, conditions)
 		if index.Method == catalog.GIN {
 			path = p.matchGIN(scan, index, conditions)
@@ -208,9 +208,12 @@ func (p *planner) matchIndex(scan *bound.Scan, index *catalog.Index, conditions 
 		return nil
 	}
 	path := &indexPath{IndexScan: &IndexScan{Scan: scan, Index: index}, rest: rest}
-	own := p.columnsOfScan(scan)
+	facts := p.factsOf(scan)
 	for _, key := range index.Keys {
-		if !path.takeKey(p.fold(onScan(scan, key.Expr)), own) {
+		if facts.keys[key.Expr] == nil {
+			facts.keys[key.Expr] = p.fold(onScan(scan, key.Expr))
+		}
+		if !path.takeKey(facts.keys[key.Expr], facts.columns) {
 			break
 		}
 	}
@@ -230,15 +233,22 @@ func (p *planner) matchIndex(scan *bound.Scan, index *catalog.Index, conditions 
 	return path
 }
 
-// columnsOfScan is columnsOf, which ordering joins asks for many times over.
-func (p *planner) columnsOfScan(scan *bound.Scan) columnSet {
-	if p.scanColumns[scan] == nil {
-		if p.scanColumns == nil {
-			p.scanColumns = map[*bound.Scan]columnSet{}
+// scanFacts are what ordering joins asks about a scan many times over.
+type scanFacts struct {
+	columns columnSet
+	indexes []*catalog.Index
+	// keys holds indexes' keys in terms of the scan's columns.
+	keys map[*expr.Expr]*expr.Expr
+}
+
+func (p *planner) factsOf(scan *bound.Scan) *scanFacts {
+	if p.scans[scan] == nil {
+		if p.scans == nil {
+			p.scans = map[*bound.Scan]*scanFacts{}
 		}
-		p.scanColumns[scan] = columnsOf(scan)
+		p.scans[scan] = &scanFacts{columnsOf(scan), p.catalog.Indexes(scan.Table.OID), map[*expr.Expr]*expr.Expr{}}
 	}
-	return p.scanColumns[scan]
+	return p.scans[scan]
 }
 
 // takeKey moves the conditions on a key into the scan, and reports whether they

@@ -44,12 +44,14 @@ type relation struct {
 	rows    float64
 	cost    float64 // of reading it once
 	// lateral are the other relations' columns that it reads.
-	lateral []expr.ColumnID
+	lateral  []expr.ColumnID
+	volatile bool
 }
 
 func (p *planner) newRelation(n bound.Node, others columnSet) *relation {
-	lateral := slices.DeleteFunc(FindDependencies(n).Columns, func(id expr.ColumnID) bool { return !others[id] })
-	return &relation{node: n, columns: columnsOf(n), rows: p.Rows(n), cost: p.readCost(n), lateral: lateral}
+	reads := FindDependencies(n)
+	lateral := slices.DeleteFunc(reads.Columns, func(id expr.ColumnID) bool { return !others[id] })
+	return &relation{node: n, columns: columnsOf(n), rows: p.Rows(n), cost: p.readCost(n), lateral: lateral, volatile: reads.Volatile}
 }
 
 // joinStep is a way to join one more relation to the rows so far.
@@ -80,7 +82,7 @@ func (p *planner) weighJoin(kind bound.JoinKind, leftRows float64, right *relati
 		pairs = leftRows * right.rows
 	}
 	step.cost = right.cost + build*hashBuildCost + probe*hashProbeCost + pairs*joinPairCost
-	if cost := leftRows * p.lookupCost(right.node, on); cost < step.cost && kind != bound.FullJoin && !FindDependencies(right.node).Volatile {
+	if cost := leftRows * p.lookupCost(right.node, on); cost < step.cost && kind != bound.FullJoin && !right.volatile {
 		step.lookUp, step.swapped, step.cost = true, false, cost
 	}
 	return step

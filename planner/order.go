@@ -66,7 +66,7 @@ func (p *planner) bestOrderedPath(input bound.Node, keys []bound.SortKey, wanted
 	if !ok {
 		return best
 	}
-	for _, index := range p.catalog.Indexes(scan.Table.OID) {
+	for _, index := range p.factsOf(scan).indexes {
 		path := orderedPath{indexPath: p.matchIndex(scan, index, conditions)}
 		if path.indexPath == nil {
 			continue

@@ -56,8 +56,8 @@ type planner struct {
 	notices []*sqlerr.Error
 	err     error // the first that a pass met
 	// failures stand for constant expressions that failed: see foldOrDefer.
-	failures    []*function.Func
-	scanColumns map[*bound.Scan]columnSet
+	failures []*function.Func
+	scans    map[*bound.Scan]*scanFacts
 	// unplanned are the filters of policies that searches are waiting for.
 	unplanned []*Ranked
 }
