@@ -102,11 +102,13 @@ func (p *planner) lead(node bound.Node, keys []bound.SortKey, wanted float64) (_
 	if path.indexPath == nil {
 		return nil, 0
 	}
+	// Otherwise the table is read whole, or looked up from another, which is read first.
+	lookedUp := rows * indexRowCost
 	if leader != node {
 		path.cost += share * p.Rows(leader) * indexSeekCost
+		lookedUp += p.cheapestRead(node)
 	}
-	// Otherwise the table is read whole, or looked up from the others.
-	if path.cost > min(p.readCost(leader), rows*indexRowCost)+rows*(hashProbeCost+sortRowCost) {
+	if path.cost > min(p.readCost(leader), lookedUp)+rows*(hashProbeCost+sortRowCost) {
 		return nil, 0
 	}
 	path.rows *= share
@@ -119,6 +121,15 @@ func (p *planner) lead(node bound.Node, keys []bound.SortKey, wanted float64) (_
 		return n.Map(bound.Mapper{MapInput: replace})
 	}
 	return replace(node), path.presorted
+}
+
+// cheapestRead estimates the cost of reading the cheapest of the relations that a node joins.
+func (p *planner) cheapestRead(node bound.Node) float64 {
+	source, _ := unfiltered(node)
+	if join, ok := source.(*bound.Join); ok {
+		return min(p.cheapestRead(join.Left), p.cheapestRead(join.Right))
+	}
+	return p.readCost(node)
 }
 
 // anyPageOfJoin leads a join that has no ORDER BY by its first table's primary key. A
