@@ -58,7 +58,7 @@ func sameKey(a, b bound.SortKey) bool {
 func (p *planner) inOrder(node bound.Node, keys []bound.SortKey, wanted float64) (_ bound.Node, presorted int) {
 	source, conditions := unfiltered(node)
 	var input bound.Node
-	definitions := substitution{}
+	var definitions substitution
 	switch n := source.(type) {
 	case *bound.Project:
 		input, definitions = n.Input, definitionsOf(n.Exprs)
