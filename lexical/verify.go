@@ -79,9 +79,9 @@ func (v *verifier) listIsSound(info termInfo) bool {
 	c := &v.postings
 	c.open(&v.field, info)
 	switch {
-	case c.isList() && !(increasing(c.docs, -1) && int(c.docs[info.df-1]) < v.Docs()):
+	case c.isList() && (!increasing(c.docs, -1) || int(c.docs[info.df-1]) >= v.Docs()):
 		return false
-	case !c.isList() && !(increasing(c.last, -1) && int(c.last[len(c.last)-1]) < v.Docs()):
+	case !c.isList() && (!increasing(c.last, -1) || int(c.last[len(c.last)-1]) >= v.Docs()):
 		return false
 	case c.words != nil && !bitsetIsSound(c):
 		return false

@@ -83,7 +83,7 @@ func storeIndex(f *testing.F, method catalog.Method, opClass string, typ *types.
 	}
 	store, err := storage.Open(storage.Options{})
 	require.NoError(f, err)
-	defer store.Close()
+	defer func() { _ = store.Close() }()
 	key := catalog.IndexKey{Expr: expr.Output{ID: 1, Type: typ}.Ref(), OpClass: opClass}
 	s.Index, err = NewIndex(Config{Store: store, Budget: memory.NewBudget(1 << 28)},
 		&catalog.Index{Storage: 9, Method: method, Keys: []catalog.IndexKey{key}},
@@ -128,7 +128,7 @@ func FuzzStoredIndex(f *testing.F) {
 	}
 	store, err := storage.Open(storage.Options{})
 	require.NoError(f, err)
-	defer store.Close()
+	defer func() { _ = store.Close() }()
 	f.Fuzz(func(t *testing.T, which, piece uint8, edits []byte) {
 		s := indexes[int(which)%len(indexes)]
 		s.pieces[piece%3] = damage.Apply(s.pieces[piece%3], edits)

@@ -16,7 +16,7 @@ import (
 func FuzzArchive(f *testing.F) {
 	store, err := Open(Options{})
 	require.NoError(f, err)
-	defer store.Close()
+	defer func() { _ = store.Close() }()
 	batch := store.NewBatch()
 	for i := range uint64(20) {
 		batch.Set(NewSpace(7, Rows), NumberKey(i), bytes.Repeat([]byte{byte(i)}, int(i)))

@@ -52,7 +52,7 @@ func TestLargeCopy(t *testing.T) {
 	require.NoError(t, err)
 	load := func(midway func()) error {
 		stream := copyStream(rows, midway)
-		defer stream.Close()
+		defer func() { _ = stream.Close() }()
 		_, err := s.client("secret").PgConn().CopyFrom(t.Context(), stream, "COPY docs FROM STDIN")
 		return err
 	}
