@@ -149,10 +149,15 @@ func (s *Store) unpack(ctx context.Context, archive io.Reader) (paths []string, 
 // copyRecords fills one table, and reports whether records may remain.
 func copyRecords(w *sstable.Writer, records *bufio.Reader) (more bool, err error) {
 	var key, value bytes.Buffer
+	var previous []byte
 	for size := 0; size < restoredFile; size += key.Len() + value.Len() {
 		if err := readSized(&key, records); err != nil || key.Len() == 0 {
 			return false, err
 		}
+		if bytes.Compare(previous, key.Bytes()) >= 0 {
+			return false, errors.New("its keys are out of order")
+		}
+		previous = append(previous[:0], key.Bytes()...)
 		if err := readSized(&value, records); err != nil {
 			return false, err
 		}

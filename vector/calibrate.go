@@ -7,42 +7,56 @@ import (
 	"dowse/vector/kernel"
 )
 
-// steadySamples run at every reach, to measure its work. The others stop at the
-// first reach that finds all of their neighbours.
+// steadySamples run at every step, to measure its work. The others stop at the
+// first step that finds all of their neighbours.
 const steadySamples = 32
 
-// calibrate measures the segment's recall and work at growing reaches.
+// calibrate measures the segment's recall and work at growing reaches, and at
+// growing widths if the reaches leap.
 func (b *builder) calibrate(ctx context.Context, s *Segment, samples []sample) error {
 	if err := b.measureScan(ctx, s, samples); err != nil {
 		return err
 	}
 	for a, k := range anchors {
 		samples := slices.DeleteFunc(slices.Clone(samples), func(q sample) bool { return q.k < k })
-		missed, stats, curve := make([]int, len(samples)), make([]Stats, len(samples)), &s.profile.Curves[a]
-		for step := 0; step < len(reaches) && len(samples) > 0; step++ {
-			err := b.parallel(ctx, len(samples), func(w *worker, i int) (err error) {
-				if i < steadySamples || step == 0 || missed[i] > 0 {
-					missed[i], stats[i], err = w.searcher.try(s, b.rows, &samples[i], k, reaches[step])
-				}
-				return err
-			})
-			if err != nil {
-				return err
+		byReach, byWidth := &s.profile.ByReach[a], &s.profile.ByWidth[a]
+		err := b.measureCurve(ctx, s, samples, k, byReach, func(step int) plan { return plan{width: k, reach: reaches[step]} })
+		if err == nil && byReach.leaps() {
+			err = b.measureCurve(ctx, s, samples, k, byWidth, func(step int) plan { return plan{width: widths[step]} })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// measureCurve tries ever longer walks, until one misses nothing or costs as much as a scan.
+func (b *builder) measureCurve(ctx context.Context, s *Segment, samples []sample, k int, c *curve, planAt func(step int) plan) error {
+	missed, stats := make([]int, len(samples)), make([]Stats, len(samples))
+	for step := 0; step < len(c.Trials) && len(samples) > 0; step++ {
+		err := b.parallel(ctx, len(samples), func(w *worker, i int) (err error) {
+			if i < steadySamples || step == 0 || missed[i] > 0 {
+				missed[i], stats[i], err = w.searcher.try(s, b.rows, &samples[i], k, planAt(step))
 			}
-			misses, t := 0, &curve.Trials[step]
-			for _, m := range missed {
-				misses += m
-			}
-			for _, st := range stats[:steadySamples] {
-				t.Visits += float32(st.Visited) / steadySamples
-				t.Rescored += float32(st.Rescored) / float32(k*steadySamples)
-			}
-			// Seeing no miss in a sample does not show that there are none.
-			t.Missed = (float32(misses) + 0.5) / float32(k*len(samples))
-			curve.Len++
-			if misses == 0 && step >= safeStep || int(t.Visits) > hopelessVisits(b.n) {
-				break
-			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		misses, t := 0, &c.Trials[step]
+		for _, m := range missed {
+			misses += m
+		}
+		for _, st := range stats[:steadySamples] {
+			t.Visits += float32(st.Visited) / steadySamples
+			t.Rescored += float32(st.Rescored) / float32(k*steadySamples)
+		}
+		// Seeing no miss in a sample does not show that there are none.
+		t.Missed = (float32(misses) + 0.5) / float32(k*len(samples))
+		c.Len++
+		if misses == 0 && step >= safeStep || int(t.Visits) > hopelessVisits(b.n) {
+			break
 		}
 	}
 	return nil
@@ -81,7 +95,7 @@ func (w *Searcher) inDoubt(s *Segment, query []float32, kth float64) (count int)
 func hopelessVisits(n int) int { return max(n/6, 4000) }
 
 // try walks the graph for one sample, and counts the true neighbours that it misses.
-func (w *Searcher) try(s *Segment, rows Rows, q *sample, k int, reach float32) (missed int, stats Stats, err error) {
+func (w *Searcher) try(s *Segment, rows Rows, q *sample, k int, walk plan) (missed int, stats Stats, err error) {
 	w.begin(s, &Request{Query: q.query, K: k, Rows: rows})
 	defer w.end()
 	if !w.prepare() { // such a query would be answered exactly
@@ -89,7 +103,8 @@ func (w *Searcher) try(s *Segment, rows Rows, q *sample, k int, reach float32) (
 	}
 	w.walker.begin(&s.graph, &s.codes, &w.probe, s.n)
 	w.walker.see(q.row)
-	candidates, cut, done, err := w.gather(plan{width: k, reach: reach, budget: 2 * hopelessVisits(s.n)})
+	walk.budget = 2 * hopelessVisits(s.n)
+	candidates, cut, done, err := w.gather(walk)
 	if !done {
 		return 0, w.stats, err // a search would go on to scan
 	}

@@ -53,7 +53,8 @@ func (s *Segment) planAt(req *Request, allowed int, share float64) plan {
 		target = cmp.Or(req.TargetRecall, s.opts.TargetRecall)
 	}
 	effort, attainable := s.profile.effortFor(unfiltered, target)
-	p.reach = float32(effort.reach)
+	p.reach, p.width = float32(effort.reach), max(p.width, int(effort.width*share))
+	unfiltered = max(unfiltered, effort.width)
 	visits := min(effort.visits, float64(s.n))
 
 	lines := float64(s.codes.Stride / cacheLine)

@@ -18,9 +18,9 @@ import (
 //	upper       uint32 x UpperLists x M
 //	nextCopy    uint32 x Copies
 //
-// The version also covers kernel.Rotation, anchors and reaches. Checksums are
+// The version also covers kernel.Rotation, anchors, reaches and widths. Checksums are
 // left to whoever stores the bytes.
-const formatVersion = 1
+const formatVersion = 2
 
 // The two large arrays' places in that list.
 const codesArray, bottomArray = 2, 3
@@ -136,7 +136,7 @@ func (s *Segment) open(data []byte) error {
 	}
 	if s.opts != s.opts.withDefaults() || h.Quantization == Auto || h.Rows > MaxRows ||
 		h.BasisRows != 0 && h.BasisRows != h.ReducedDims || h.Copies != 0 && h.Copies != h.Rows ||
-		slices.ContainsFunc(h.Profile.Curves[:], func(c curve) bool { return int(c.Len) > len(c.Trials) }) {
+		slices.ContainsFunc(slices.Concat(h.Profile.ByReach[:], h.Profile.ByWidth[:]), func(c curve) bool { return int(c.Len) > len(c.Trials) }) {
 		return errors.New("its header contradicts itself")
 	}
 	s.space = newSpace(s.opts)

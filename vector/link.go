@@ -13,6 +13,10 @@ import (
 // let near links crowd out the far ones that hold tight clusters together.
 const newLinkSlack = 1.1
 
+// A walk is lost if its best scores so many times more against its goal than
+// against one of its own neighbours. A walk that was cut short is doubted sooner.
+const lostRatio, doubtfulRatio = 8, 1.5
+
 // linker is one worker's scratch space for changing the graph. It scores on the
 // builder's fine codes.
 //
@@ -95,17 +99,30 @@ func (l *linker) gather(node uint32, level int) {
 	if level == 0 && rule.patience == 0 {
 		l.pace.learn(l.walker.longestCalm)
 	}
-	if level > 0 && l.lost(l.walker.best.At(0), level) {
+	if rule.patience > 0 && l.lost(l.walker.best.At(0), 0, doubtfulRatio) {
+		l.walkAgain(node)
+	}
+	if level > 0 && l.lost(l.walker.best.At(0), level, lostRatio) {
 		l.searchWidely(node, level)
 	}
 	l.candidates = append(l.candidates[:0], l.walker.best.Keys()...)
+}
+
+// walkAgain repeats a shortened walk with a width that can lead out of a cluster.
+func (l *linker) walkAgain(node uint32) {
+	nearest := kernel.RowOf(l.walker.best.At(0))
+	l.beginWalk(node)
+	l.walker.enter(nearest)
+	l.walker.start(walkRule{width: 4 * l.opts.EfConstruction, bound: infinity, budget: math.MaxInt}, 0)
+	l.walker.run(0)
+	l.walker.best.Truncate(l.opts.EfConstruction)
 }
 
 // route returns the nodes of levels 3, 2 and 1 that are nearest to a node, or nearly.
 func (l *linker) route(node uint32) [3]uint32 {
 	l.approach(node, 0)
 	path := l.walker.path
-	if l.graph.level(l.graph.entry) > 0 && l.lost(slices.Min(l.walker.found), 1) {
+	if l.graph.level(l.graph.entry) > 0 && l.lost(slices.Min(l.walker.found), 1, lostRatio) {
 		l.searchWidely(node, 1)
 		path[1] = kernel.RowOf(l.walker.best.At(0))
 	}
@@ -115,8 +132,7 @@ func (l *linker) route(node uint32) [3]uint32 {
 // lost reports whether a walk's best lies much farther from its goal than from
 // its own neighbours. Among tight clusters that means the wrong cluster, and a
 // node linked in there would be hidden from searches in its own.
-func (l *linker) lost(best kernel.Key, level int) bool {
-	const ratio = 8
+func (l *linker) lost(best kernel.Key, level int, ratio float32) bool {
 	node := kernel.RowOf(best)
 	l.fine.prepareRow(&l.other, node)
 	l.scored = l.fine.score(l.scored[:0], &l.other, l.graph.list(node, level), kernel.ScoreOf(best)/ratio)
@@ -135,7 +151,7 @@ func (l *linker) searchWidely(node uint32, level int) {
 		if w.budget += l.opts.EfConstruction; w.run(level) {
 			return
 		}
-		if !l.lost(w.best.At(0), level) { // it has arrived, and has only to finish
+		if !l.lost(w.best.At(0), level, lostRatio) { // it has arrived, and has only to finish
 			limit = min(limit, w.budget+2*l.opts.EfConstruction)
 		}
 	}
