@@ -99,7 +99,7 @@ func (l *linker) gather(node uint32, level int) {
 	if level == 0 && rule.patience == 0 {
 		l.pace.learn(l.walker.longestCalm)
 	}
-	if rule.patience > 0 && l.lost(l.walker.best.At(0), 0, doubtfulRatio) {
+	if rule.patience > 0 && l.lost(l.walker.best.At(0), 0, doubtfulRatio) && l.pace.repeats() {
 		l.walkAgain(node)
 	}
 	if level > 0 && l.lost(l.walker.best.At(0), level, lostRatio) {
@@ -110,12 +110,13 @@ func (l *linker) gather(node uint32, level int) {
 
 // walkAgain repeats a shortened walk with a width that can lead out of a cluster.
 func (l *linker) walkAgain(node uint32) {
-	nearest := kernel.RowOf(l.walker.best.At(0))
+	before := l.walker.best.At(0)
 	l.beginWalk(node)
-	l.walker.enter(nearest)
+	l.walker.enter(kernel.RowOf(before))
 	l.walker.start(walkRule{width: 4 * l.opts.EfConstruction, bound: infinity, budget: math.MaxInt}, 0)
 	l.walker.run(0)
 	l.walker.best.Truncate(l.opts.EfConstruction)
+	l.pace.learnFromRepeat(l.walker.best.At(0) < before)
 }
 
 // route returns the nodes of levels 3, 2 and 1 that are nearest to a node, or nearly.

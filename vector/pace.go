@@ -7,6 +7,9 @@ package vector
 type pace struct {
 	walks    int
 	patience float64
+	// doubts counts the shortened walks that seemed lost, and futile the repeats of
+	// them in a row that came no nearer.
+	doubts, futile int
 }
 
 const (
@@ -39,5 +42,18 @@ func (p *pace) learn(wait int) {
 		p.patience *= 1 + patienceStep*(1-lossShare)
 	} else {
 		p.patience = max(p.patience*(1-patienceStep*lossShare), leastPatience)
+	}
+}
+
+// repeats reports whether a walk that seems lost is worth repeating. In most data
+// its node is merely an outlier, and then only audits repeat.
+func (p *pace) repeats() bool {
+	p.doubts++
+	return p.futile < auditEvery || p.doubts%auditEvery == 0
+}
+
+func (p *pace) learnFromRepeat(cameNearer bool) {
+	if p.futile++; cameNearer {
+		p.futile = 0
 	}
 }

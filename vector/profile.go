@@ -142,10 +142,15 @@ func (c *curve) widthAt(i int) effort {
 	return effort{width: float64(widths[i]), visits: float64(c.Trials[i].Visits), rescored: float64(c.Trials[i].Rescored)}
 }
 
-// leaps reports whether the last reach took many times the work of the one before.
+// leaps reports whether some reach took many times the work of the one before.
 func (c *curve) leaps() bool {
 	const leap = 5
-	return c.Len >= 2 && c.Trials[c.Len-1].Visits > leap*c.Trials[c.Len-2].Visits
+	for i := 1; i < int(c.Len); i++ {
+		if c.Trials[i].Visits > leap*c.Trials[i-1].Visits {
+			return true
+		}
+	}
+	return false
 }
 
 // towards returns the effort that lies the fraction t of the way to other.

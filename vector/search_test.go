@@ -302,3 +302,45 @@ func TestRecallHoldsForAnyKAndForQueriesBetweenRows(t *testing.T) {
 		}
 	}
 }
+
+// Each row is a topic and a detail, so the other topics lie about equally far away
+// and a few neighbours hide in them.
+func TestLikeClustersAreSearchedByWidth(t *testing.T) {
+	const n, dims, queries = 60000, 64, 100
+	random := seeded(3)
+	topics, details := normals(random, 400, dims, 1), normals(random, 20000, dims, 0.8)
+	rows := make([][]float32, n+queries)
+	for i := range rows {
+		rows[i] = slices.Clone(topics[random.IntN(len(topics))])
+		for j, x := range details[random.IntN(len(details))] {
+			rows[i][j] += x
+		}
+	}
+	f := newFixture(t, rows[:n], Options{Metric: L2, Workers: 1})
+	require.Positive(t, f.profile.ByWidth[0].Len, "%v", f.profile.ByReach[0])
+	// At this size a reach still suffices, so rule it out.
+	for i := range f.profile.ByReach[0].Trials {
+		f.profile.ByReach[0].Trials[i].Missed = 1
+	}
+	recall, visited := f.recall(Request{K: 10}, rows[n:])
+	require.GreaterOrEqual(t, recall, DefaultTargetRecall)
+	require.Less(t, visited, 1000)
+}
+
+func TestTheCheaperOfReachAndWidthIsTaken(t *testing.T) {
+	var p profile
+	reach, width := &p.ByReach[0], &p.ByWidth[0]
+	reach.Len, width.Len = 8, 2
+	for i := range reach.Len {
+		reach.Trials[i] = trial{Missed: 0.04, Visits: 500, Rescored: 1}
+	}
+	reach.Trials[7] = trial{Missed: 0.0001, Visits: 200000, Rescored: 1}
+	width.Trials[0] = trial{Missed: 0.009, Visits: 900, Rescored: 1}
+	width.Trials[1] = trial{Missed: 0.008, Visits: 1000, Rescored: 1}
+
+	for target, wantWidth := range map[float64]float64{0.9: 0, 0.98: float64(widths[0]), 0.999: 0} {
+		e, ok := p.effortFor(10, target)
+		require.True(t, ok)
+		require.Equal(t, wantWidth, e.width, "target %v", target)
+	}
+}
