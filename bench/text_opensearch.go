@@ -173,7 +173,7 @@ func (w *wireRun) compareWithOpenSearch() error {
 	// Java compiles the code once, and then has only to adjust it to other data.
 	o, warmUp := w.openSearch, 30*time.Second
 	if o.warm {
-		warmUp = 5 * time.Second
+		warmUp = cacheWarmUp
 	}
 	o.warm = true
 	theirs := func(cell textCell) func() (time.Duration, error) {
@@ -184,18 +184,29 @@ func (w *wireRun) compareWithOpenSearch() error {
 			return err
 		}
 	}
-	for i, start := 0, time.Now(); time.Since(start) < warmUp; i++ {
-		if _, err := theirs(rankedCells[i%len(rankedCells)])(); err != nil {
-			return err
-		}
+	ours := func(cell textCell) func() (time.Duration, error) {
+		return timeSQL(w.conn, matchSQL("id", "docs", cell.k), w.set.queries[cell.kind])
+	}
+	if err := errors.Join(cycleCells(theirs, warmUp), cycleCells(ours, cacheWarmUp)); err != nil {
+		return err
 	}
 	for _, cell := range rankedCells {
-		ours := timeSQL(w.conn, matchSQL("id", "docs", cell.k), w.set.queries[cell.kind])
-		if err := w.compare(cell, 5, ours, theirs(cell)); err != nil {
+		if err := w.compare(cell, 5, ours(cell), theirs(cell)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// cacheWarmUp is how long each server has to fill its caches from a new data set.
+const cacheWarmUp = 5 * time.Second
+
+// cycleCells runs one side's searches of every cell in turn, for some time.
+func cycleCells(side func(textCell) func() (time.Duration, error), during time.Duration) (err error) {
+	for i, start := 0, time.Now(); time.Since(start) < during && err == nil; i++ {
+		_, err = side(rankedCells[i%len(rankedCells)])()
+	}
+	return err
 }
 
 // checkScores compares scores, since OpenSearch's merges may reorder tied rows.

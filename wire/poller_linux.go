@@ -13,6 +13,9 @@ import (
 type poller struct {
 	// rest is how many more reads go by before it polls.
 	rest int
+	// penalty is the rest after being displaced. It doubles each time, and wears
+	// off with each poll that succeeds, so one passing burst costs little.
+	penalty int
 }
 
 const (
@@ -21,7 +24,7 @@ const (
 	// after a poll that found nothing.
 	restAfterOthers, restAfterMiss = 16, 64
 	// On a busy machine, a poll that gives way loses a whole turn of the scheduler.
-	displacedTime, restAfterDisplaced = time.Millisecond, 1024
+	displacedTime, mostPenalty = time.Millisecond, 1024
 )
 
 var lastServed atomic.Pointer[poller]
@@ -41,9 +44,14 @@ func (p *poller) deadline() time.Time {
 
 // learn follows a read that was given the deadline.
 func (p *poller) learn(deadline time.Time, displaced bool) {
-	if displaced {
-		p.rest = restAfterDisplaced
-	} else if !deadline.IsZero() && time.Until(deadline) <= 0 {
+	switch {
+	case displaced:
+		p.penalty = min(max(2*p.penalty, restAfterOthers), mostPenalty)
+		p.rest = p.penalty
+	case deadline.IsZero():
+	case time.Until(deadline) <= 0:
 		p.rest = restAfterMiss
+	default:
+		p.penalty = max(p.penalty-1, 0)
 	}
 }
