@@ -20,6 +20,15 @@ func diskSize(fs FS, dir string) int64 {
 	return int64(usage.TotalBytes)
 }
 
+// blobDepth returns how many blob files a table may draw on before a compaction
+// copies their values into new ones. That is given up when a copy of all might not fit.
+func blobDepth(fs FS, dir string) int {
+	if usage, err := fs.GetDiskUsage(dir); err == nil && usage.AvailBytes < min(usage.UsedBytes, roomyBytes) {
+		return math.MaxInt32
+	}
+	return 10
+}
+
 // CheckRoom refuses a write of about the given size if the disk is nearly full.
 // Pebble cannot survive a full one, and needs room to flush and compact.
 func (s *Store) CheckRoom(bytes int64) error { return s.checkRoom(bytes, 8) }

@@ -3,6 +3,7 @@ package storage
 import (
 	"errors"
 	"log/slog"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -73,6 +74,9 @@ func (fs reservedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.Fi
 	if err != nil {
 		return nil, err
 	}
+	if category == "pebble-compaction" && strings.HasSuffix(name, ".sst") {
+		return &compactionFile{File: file, reserve: fs.reserve}, nil
+	}
 	return reservedFile{file, fs.reserve}, nil
 }
 
@@ -89,4 +93,24 @@ func (f reservedFile) Write(data []byte) (int, error) {
 	_, _ = f.reserve.available()
 	rest, err := f.File.Write(data[n:])
 	return n + rest, err
+}
+
+// compactionFile is a table that fails rather than take the room that deletes need.
+// A failed compaction is tried again, but keeps what it wrote until the next flush.
+// A blob file cannot be refused so, since Pebble would end the process.
+type compactionFile struct {
+	vfs.File
+	reserve *reserve
+	// allowance is how much more it may write before it looks at the disk again.
+	allowance int64
+}
+
+func (f *compactionFile) Write(data []byte) (int, error) {
+	if f.allowance -= int64(len(data)); f.allowance < 0 {
+		if available, err := f.reserve.available(); err == nil && available < f.reserve.size*3/4+uint64(len(data)) {
+			return 0, syscall.ENOSPC
+		}
+		f.allowance = int64(f.reserve.size / 32)
+	}
+	return f.File.Write(data)
 }

@@ -86,7 +86,7 @@ func openFolder(o Options) (*Store, error) {
 	}
 	cache := pebble.NewCache(max(o.CacheBytes, 8<<20))
 	defer cache.Unref()
-	s := &Store{options: pebbleOptions(fs, cache, diskSize(fs, o.Dir)), lock: lock, dir: o.Dir}
+	s := &Store{options: pebbleOptions(fs, cache, o.Dir), lock: lock, dir: o.Dir}
 	s.options.Lock = lock
 	s.reserve = reserve{fs: fs, dir: o.Dir, size: 4 * s.options.MemTableSize}
 	s.options.FS = reservedFS{fs, &s.reserve}
@@ -156,7 +156,7 @@ func prepareFolder(o Options) (FS, error) {
 	return tunedFS{fs}, nil
 }
 
-func pebbleOptions(fs FS, cache *pebble.Cache, diskBytes int64) *pebble.Options {
+func pebbleOptions(fs FS, cache *pebble.Cache, dir string) *pebble.Options {
 	o := &pebble.Options{
 		FS:                 fs,
 		Logger:             logger{},
@@ -164,7 +164,7 @@ func pebbleOptions(fs FS, cache *pebble.Cache, diskBytes int64) *pebble.Options 
 		Cache:              cache,
 		// Memtables are charged to the cache, and up to four exist at once.
 		// Each has a log of its size on disk.
-		MemTableSize:                uint64(max(256<<10, min(cache.MaxSize()/8, diskBytes/64, 32<<20))),
+		MemTableSize:                uint64(max(256<<10, min(cache.MaxSize()/8, diskSize(fs, dir)/64, 32<<20))),
 		MemTableStopWritesThreshold: 4,
 		L0CompactionThreshold:       2,
 		L0StopWritesThreshold:       200,
@@ -185,7 +185,7 @@ func pebbleOptions(fs FS, cache *pebble.Cache, diskBytes int64) *pebble.Options 
 	// Vectors and segment pages go to blob files, which compactions need not rewrite.
 	o.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy {
 		return pebble.ValueSeparationPolicy{
-			Enabled: true, MinimumSize: 2 << 10, MaxBlobReferenceDepth: 10,
+			Enabled: true, MinimumSize: 2 << 10, MaxBlobReferenceDepth: blobDepth(fs, dir),
 			RewriteMinimumAge: time.Minute, TargetGarbageRatio: 0.2,
 		}
 	}

@@ -4,12 +4,12 @@ import (
 	"context"
 	"time"
 
+	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 	"dowse/txn/chunk"
-	"dowse/internal/lock"
 	"dowse/txn/row"
 )
 
