@@ -20,14 +20,13 @@ type backupCommand struct {
 	URL         string `placeholder:"URL" help:"The server, as postgres://user@host:port/database. The PG* variables fill in the rest."`
 }
 
-// Run writes the archive under another name until it is whole and durable, so
-// that a failed backup never replaces a good one.
 func (c *backupCommand) Run(ctx context.Context, t terminal) error {
-	conn, err := connect(ctx, c.URL)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = conn.Close(ctx) }()
+	return target{URL: c.URL}.with(ctx, func(conn *pgx.Conn) error { return c.save(ctx, conn, t) })
+}
+
+// save writes the archive under another name until it is whole and durable, so
+// that a failed backup never replaces a good one.
+func (c *backupCommand) save(ctx context.Context, conn *pgx.Conn, t terminal) error {
 	folder := filepath.Dir(c.Destination)
 	file, err := os.CreateTemp(folder, filepath.Base(c.Destination)+".partial")
 	if err != nil {

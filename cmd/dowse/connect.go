@@ -69,14 +69,6 @@ func (t target) with(ctx context.Context, use func(*pgx.Conn) error) (err error)
 	return connectBy(local.Config(engine.DefaultDatabase, engine.Superuser, ""))
 }
 
-func connect(ctx context.Context, url string) (*pgx.Conn, error) {
-	config, err := serverConfig(url)
-	if err != nil {
-		return nil, err
-	}
-	return dial(ctx, config)
-}
-
 var errNoServer = errors.New("no server answers")
 
 // dial words the two usual failures itself, since pgx lists each of its attempts
