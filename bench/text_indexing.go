@@ -19,7 +19,7 @@ func timeIndexing(analyzer *analysis.Analyzer, docs []string) (enc lexical.Encod
 			analyzer.Analyze(&t, doc, analysis.Document)
 			builder.Add(&t, t.Terms)
 		}
-		enc, err = builder.Finish()
+		enc, err = lexical.Encode(builder)
 		return err
 	})
 	return enc, took, err

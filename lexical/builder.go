@@ -9,7 +9,7 @@ import (
 	"dowse/lexical/internal/kernel"
 )
 
-// Builder gathers one field's documents for a segment. It is for one goroutine.
+// Builder gathers a run of one field's documents, for Encode. It is for one goroutine.
 type Builder struct {
 	positions bool
 	terms     termTable
@@ -100,24 +100,9 @@ func (b *Builder) Size() int {
 	return b.terms.size() + 32*cap(b.streams) + b.streamed + 4*cap(b.lengths)
 }
 
-// Finish encodes the segment. Its only error is ErrTooLarge.
-func (b *Builder) Finish() (Encoded, error) {
-	w, err := newSegmentWriter(b.lengths, b.positions)
-	if err != nil {
-		return Encoded{}, err
-	}
-	b.flush()
-	var list postingList
-	for _, id := range b.terms.sorted() {
-		b.streams[id].decode(&list, b.positions)
-		w.add(b.terms.term(id), &list)
-	}
-	return w.finish()
-}
-
-func (s *occurrences) decode(list *postingList, positions bool) {
-	list.reset()
-	doc := ^uint32(0)
+// appendTo adds the term's postings to list. The builder's first document is first.
+func (s *occurrences) appendTo(list *postingList, first uint32, positions bool) {
+	doc := first - 1
 	for at := 0; at < len(s.data); {
 		var gap, position uint64
 		if gap, at = uvarintAt(s.data, at); gap == 0 {

@@ -79,6 +79,12 @@ func (w *dictionaryWriter) add(term []byte, df, start, end int) {
 	w.terms++
 }
 
+// join adds the terms of another writer, whose postings begin at base.
+func (w *dictionaryWriter) join(next *dictionaryWriter, base int) {
+	w.entries, w.starts = appendGroups(w.entries, w.starts, next.entries, next.starts, base)
+	w.heads, w.terms = append(w.heads, next.heads...), w.terms+next.terms
+}
+
 func (w *dictionaryWriter) appendTo(dst []byte) []byte {
 	return append(appendArray(appendArray(dst, w.heads), w.starts), w.entries...)
 }

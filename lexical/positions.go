@@ -70,6 +70,11 @@ func (w *positionsWriter) add(list *postingList) {
 	w.index = binary.AppendUvarint(w.index, uint64(len(w.out)-start))
 }
 
+func (w *positionsWriter) join(next *positionsWriter) {
+	w.index, w.groups = appendGroups(w.index, w.groups, next.index, next.groups, len(w.out))
+	w.out, w.terms, w.overflow = append(w.out, next.out...), w.terms+next.terms, w.overflow || next.overflow
+}
+
 func (w *positionsWriter) finish() ([]byte, error) {
 	if w.overflow {
 		return nil, ErrTooLarge

@@ -63,10 +63,20 @@ func buffered(t testing.TB, rows []row, column int) Field {
 }
 
 func built(t testing.TB, rows []row, column int) Field {
-	b := NewBuilder(true)
-	addColumn(t, rows, column, b.Add)
-	enc, err := b.Finish()
-	return open(t, enc, err)
+	encode := func(shares int) (Encoded, error) {
+		builders := make([]*Builder, shares)
+		for i := range builders {
+			builders[i] = NewBuilder(true)
+			addColumn(t, rows[i*len(rows)/shares:(i+1)*len(rows)/shares], column, builders[i].Add)
+		}
+		return Encode(builders...)
+	}
+	enc, err := encode(1)
+	field := open(t, enc, err)
+	shared, err := encode(2 + len(rows)%4)
+	require.NoError(t, err)
+	require.Equal(t, enc, shared, "several builders must give the same bytes as one")
+	return field
 }
 
 // merged deals the rows out to two segments and a shuffled buffer, among rows

@@ -36,7 +36,7 @@ func indexesOf(t testing.TB, analyzer string, texts ...string) (indexes [2]*Inde
 	}
 	var fields [2][]Field
 	for field := range 2 {
-		enc, err := builders[field].Finish()
+		enc, err := Encode(builders[field])
 		fields[0], fields[1] = append(fields[0], Field{Buffer: buffers[field].View()}), append(fields[1], open(t, enc, err))
 	}
 	for i, f := range fields {
@@ -250,7 +250,7 @@ func TestSearchErrors(t *testing.T) {
 }
 
 func TestOpenRefusesWhatItCannotRead(t *testing.T) {
-	enc, err := NewBuilder(true).Finish()
+	enc, err := Encode(NewBuilder(true))
 	require.NoError(t, err)
 	newer := slices.Clone(enc.Postings)
 	binary.LittleEndian.PutUint32(newer[4:], formatVersion+1)

@@ -180,6 +180,40 @@ func (w *segmentWriter) add(term []byte, list *postingList) {
 	}
 }
 
+// fork returns a writer for a later run of terms, to be joined to w.
+func (w *segmentWriter) fork() *segmentWriter {
+	next := &segmentWriter{postings: postingsWriter{norms: w.postings.norms, similarity: w.postings.similarity}}
+	if w.positions != nil {
+		next.positions = new(positionsWriter)
+	}
+	return next
+}
+
+// join adds a fork's terms. Those of w must fill their last group.
+func (w *segmentWriter) join(next *segmentWriter) {
+	w.dictionary.join(&next.dictionary, len(w.out))
+	w.out = append(w.out, next.out...)
+	w.postings.overflow = w.postings.overflow || next.postings.overflow
+	if w.positions != nil {
+		w.positions.join(next.positions)
+	}
+}
+
+// appendGroups copies groups that each begin with a uvarint offset, and adds base to
+// those. It appends where each one lands to placed.
+func appendGroups[T uint32 | uint64](dst []byte, placed []T, groups []byte, starts []T, base int) ([]byte, []T) {
+	for i, start := range starts {
+		end := len(groups)
+		if i+1 < len(starts) {
+			end = int(starts[i+1])
+		}
+		offset, at := uvarintAt(groups, int(start))
+		placed = append(placed, T(len(dst)))
+		dst = append(binary.AppendUvarint(dst, offset+uint64(base)), groups[at:end]...)
+	}
+	return dst, placed
+}
+
 func (w *segmentWriter) finish() (enc Encoded, err error) {
 	if w.postings.overflow || len(w.dictionary.entries) > math.MaxUint32 {
 		return Encoded{}, ErrTooLarge

@@ -28,7 +28,7 @@ func (s *State) Check(ctx context.Context, table Table) error {
 			places[p.rows[ordinal]] = place{int32(i), int32(ordinal)}
 		}
 	}
-	err = s.index.eachEntry(ctx, table, ids, false, func(e *entry) error {
+	err = s.index.eachEntry(ctx, table, ids, func(e *entry) error {
 		at, ok := places[e.row]
 		if delete(places, e.row); !ok || !s.parts[at.part].holds(int(at.ordinal), e) {
 			return fmt.Errorf("row %d is not indexed as it is stored", e.row)

@@ -43,7 +43,7 @@ func (k *vectorKind) admits(dims int) bool {
 
 // adoptDims reads rows in order until the dimension is known, or they run out.
 func (k *vectorKind) adoptDims(ctx context.Context, table Table, ids []int64) error {
-	for some := range slices.Chunk(ids, rowsPerWorker) {
+	for some := range slices.Chunk(ids, rowsPerAnalyzer) {
 		if k.vectorDims() > 0 {
 			break
 		}

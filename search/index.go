@@ -234,13 +234,22 @@ func immutableContext(ctx context.Context) *function.Context {
 	return &function.Context{Ctx: ctx, Env: types.Env{Location: time.UTC}}
 }
 
-// rowsPerWorker is the least work worth a goroutine.
-const rowsPerWorker = 128
+// rowsPerAnalyzer is the least that is worth deriving on a core of its own.
+const rowsPerAnalyzer = 128
+
+// shareOut cuts ids into a run for each core, or into fewer of at least least ids.
+func shareOut(ids []int64, least int) [][]int64 {
+	shares := make([][]int64, max(1, min(cores.Count(), len(ids)/least)))
+	for i := range shares {
+		shares[i] = ids[i*len(ids)/len(shares) : (i+1)*len(ids)/len(shares)]
+	}
+	return shares
+}
 
 // eachEntry visits the entries of those of the rows that belong in the index, in
-// order. The entries' memory is reused unless keep is set.
-func (ix *Index) eachEntry(ctx context.Context, table Table, ids []int64, keep bool, visit func(*entry) error) error {
-	var entries []entry
+// order. It reuses the entry's memory, unless visit clears the entry.
+func (ix *Index) eachEntry(ctx context.Context, table Table, ids []int64, visit func(*entry) error) error {
+	var e entry
 	tracker := progress.Of(ctx)
 	return ix.source.read(ctx, table, ids, func(ids []int64, keys []*types.Column, rows []int32) error {
 		scratch := memory.Account{Budget: ix.Budget}
@@ -250,25 +259,9 @@ func (ix *Index) eachEntry(ctx context.Context, table Table, ids []int64, keep b
 				return err
 			}
 		}
-		if keep || len(entries) < len(rows) {
-			entries = make([]entry, len(rows))
-		}
-		workers := max(1, min(cores.Count(), len(rows)/rowsPerWorker))
-		err := cores.InParallel(workers, func(worker int) error {
-			for i := worker * len(rows) / workers; i < (worker+1)*len(rows)/workers; i++ {
-				entries[i].row = 0
-				if ix.kind.derive(keys, rows[i], &entries[i]) {
-					entries[i].row = ids[rows[i]]
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		for i := range rows {
-			if entries[i].row != 0 {
-				if err := visit(&entries[i]); err != nil {
+		for _, row := range rows {
+			if e.row = ids[row]; ix.kind.derive(keys, row, &e) {
+				if err := visit(&e); err != nil {
 					return err
 				}
 			}
@@ -279,10 +272,14 @@ func (ix *Index) eachEntry(ctx context.Context, table Table, ids []int64, keep b
 }
 
 // entries returns the entries of those of the rows that belong in the index.
-func (ix *Index) entries(ctx context.Context, table Table, ids []int64) (entries []entry, err error) {
-	err = ix.eachEntry(ctx, table, ids, true, func(e *entry) error {
-		entries = append(entries, *e)
-		return nil
+func (ix *Index) entries(ctx context.Context, table Table, ids []int64) ([]entry, error) {
+	shares := shareOut(ids, rowsPerAnalyzer)
+	entries := make([][]entry, len(shares))
+	err := cores.InParallel(len(shares), func(i int) error {
+		return ix.eachEntry(ctx, table, shares[i], func(e *entry) error {
+			entries[i], *e = append(entries[i], *e), entry{}
+			return nil
+		})
 	})
-	return entries, err
+	return slices.Concat(entries...), err
 }

@@ -60,7 +60,7 @@ func (k *sparseKind) build(ctx context.Context, s *segment, table Table, ids []i
 	defer account.Clear()
 	var p sparsePostings
 	s.rows = make([]int64, 0, len(ids))
-	err := k.eachEntry(ctx, table, ids, false, func(e *entry) error {
+	err := k.eachEntry(ctx, table, ids, func(e *entry) error {
 		for i, dim := range e.sparse.Indexes {
 			l := lists[dim]
 			if l == nil {

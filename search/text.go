@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"dowse/internal/cores"
 	"dowse/lexical"
 	"dowse/lexical/analysis"
 	"dowse/memory"
@@ -170,33 +171,59 @@ func (k *textKind) newBuffer() func([]entry, *part) {
 	}
 }
 
-func (k *textKind) build(ctx context.Context, s *segment, table Table, ids []int64) error {
-	builders := make([]*lexical.Builder, k.fieldCount())
-	for i := range builders {
-		builders[i] = lexical.NewBuilder(i < len(k.source.keys) && k.ginKeys == nil)
+// textShare is the rows that one core has gathered for a segment.
+type textShare struct {
+	rows     []int64
+	builders []*lexical.Builder // by field
+	account  memory.Account
+}
+
+func (k *textKind) gather(ctx context.Context, table Table, ids []int64, into *textShare) error {
+	rows, size := make([]int64, 0, len(ids)), 0
+	for i := range k.fieldCount() {
+		into.builders = append(into.builders, lexical.NewBuilder(i < len(k.source.keys) && k.ginKeys == nil))
 	}
-	account := memory.Account{Budget: k.Budget}
-	defer account.Clear()
-	size := 0
-	s.rows = make([]int64, 0, len(ids))
-	err := k.eachEntry(ctx, table, ids, false, func(e *entry) error {
-		s.rows = append(s.rows, e.row)
-		before := size
-		size = 0
-		for i, builder := range builders {
+	defer func() { into.rows = rows }()
+	return k.eachEntry(ctx, table, ids, func(e *entry) error {
+		rows = append(rows, e.row)
+		now := 0
+		for i, builder := range into.builders {
 			builder.Add(e.field(i))
-			size += builder.Size()
+			now += builder.Size()
 		}
-		return account.Grow(int64(size - before))
+		grown := now - size
+		if size = now; grown == 0 {
+			return nil // and leave alone a cache line that the other cores' shares are on
+		}
+		return into.account.Grow(int64(grown))
 	})
-	if err != nil || len(s.rows) == 0 {
+}
+
+func (k *textKind) build(ctx context.Context, s *segment, table Table, ids []int64) error {
+	runs := shareOut(ids, rowsPerAnalyzer)
+	shares := make([]textShare, len(runs))
+	for i := range shares {
+		shares[i].account.Budget = k.Budget
+		defer shares[i].account.Clear()
+	}
+	if err := cores.InParallel(len(runs), func(i int) error { return k.gather(ctx, table, runs[i], &shares[i]) }); err != nil {
 		return err
 	}
-	for i := range builders {
-		if err := s.addField(builders[i].Finish()); err != nil {
+	s.rows = make([]int64, 0, len(ids))
+	for _, share := range shares {
+		s.rows = append(s.rows, share.rows...)
+	}
+	if len(s.rows) == 0 {
+		return nil
+	}
+	for field := range k.fieldCount() {
+		builders := make([]*lexical.Builder, len(shares))
+		for i, share := range shares {
+			builders[i], share.builders[field] = share.builders[field], nil
+		}
+		if err := s.addField(lexical.Encode(builders...)); err != nil {
 			return err
 		}
-		builders[i] = nil
 	}
 	return nil
 }

@@ -116,10 +116,11 @@ const rowsPerReader = 8192
 // vectors in the cache, if there is one.
 func (k *vectorKind) readAll(ctx context.Context, table Table, ids []int64, cache *vectorCache) ([]int64, error) {
 	width, rows := k.width(), make([]int64, len(ids))
-	counts := make([]int, max(1, min(cores.Count(), len(ids)/rowsPerReader)))
-	start := func(reader int) int { return reader * len(ids) / len(counts) }
-	err := cores.InParallel(len(counts), func(reader int) error {
-		return k.eachEntry(ctx, table, ids[start(reader):start(reader+1)], false, func(e *entry) error {
+	shares := shareOut(ids, rowsPerReader)
+	counts := make([]int, len(shares))
+	start := func(reader int) int { return reader * len(ids) / len(shares) }
+	err := cores.InParallel(len(shares), func(reader int) error {
+		return k.eachEntry(ctx, table, shares[reader], func(e *entry) error {
 			at := start(reader) + counts[reader]
 			if rows[at] = e.row; cache != nil {
 				copy(cache.floats[at*width:], e.vector)
@@ -181,7 +182,7 @@ func (k *vectorKind) copyVectors(ctx context.Context, p *part, table Table, to *
 			copy(to.floats[place(ordinal)*width:], floats[ordinal*width:][:width])
 		}
 	}
-	return k.eachEntry(ctx, table, unread, false, func(e *entry) error {
+	return k.eachEntry(ctx, table, unread, func(e *entry) error {
 		ordinal, _ := slices.BinarySearch(p.rows, e.row)
 		copy(to.floats[place(ordinal)*width:], e.vector)
 		return nil
