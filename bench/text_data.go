@@ -31,12 +31,12 @@ func termsOf(analyzer, simple *analysis.Analyzer, t *analysis.Tokens, text strin
 	var terms []string
 	for _, tok := range t.Terms {
 		if !tok.Extra {
-			terms = append(terms, string(t.Term(tok)))
+			terms = append(terms, string(t.Term(&tok)))
 		}
 	}
 	kept := terms[:0]
 	for _, term := range terms {
-		if simple.Analyze(t, term, analysis.Document); len(t.Terms) == 1 && string(t.Term(t.Terms[0])) == term {
+		if simple.Analyze(t, term, analysis.Document); len(t.Terms) == 1 && string(t.Term(&t.Terms[0])) == term {
 			kept = append(kept, term)
 		}
 	}

@@ -45,7 +45,7 @@ func (b *Buffer) Add(t *analysis.Tokens, tokens []analysis.Token) {
 	v := &b.all
 	b.ids = b.ids[:0]
 	for _, tok := range tokens {
-		id := v.terms.intern(t.Term(tok))
+		id := v.terms.intern(t.Term(&tok))
 		if int(id) == len(v.postings) {
 			v.postings = append(v.postings, new(bufferedPostings))
 		}

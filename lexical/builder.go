@@ -2,6 +2,7 @@ package lexical
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -30,8 +31,9 @@ const (
 	lookahead    = 16
 )
 
-// occurrences lists where a term stands. Each place is a uvarint gap from the
-// last document (0 for the same one), then a uvarint position if those are kept.
+// occurrences lists where a term stands. Each place is a number for the gap from the
+// last document (0 for the same one), then one for the position if those are kept.
+// A number's low two bits tell its size, so reading it takes no branch.
 type occurrences struct {
 	data    []byte
 	lastDoc uint32 // plus one
@@ -46,11 +48,12 @@ func (b *Builder) Add(t *analysis.Tokens, tokens []analysis.Token) {
 	b.lengths = append(b.lengths, Length(tokens))
 	for batch := range slices.Chunk(tokens, 4*lookahead) {
 		b.keys = b.keys[:0]
-		for _, tok := range batch {
-			b.keys = append(b.keys, termKey(t.Term(tok)))
+		for i := range batch {
+			b.keys = append(b.keys, termKey(t.Term(&batch[i])))
 		}
 		b.terms.prefetch(b.keys)
-		for i, tok := range batch {
+		for i := range batch {
+			tok := &batch[i]
 			id := b.terms.internKeyed(t.Term(tok), b.keys[i])
 			b.pending = append(b.pending, occurrence{id, uint32(len(b.lengths)), uint32(tok.Position)})
 		}
@@ -70,17 +73,35 @@ func (b *Builder) flush() {
 			kernel.Prefetch(unsafe.Pointer(unsafe.SliceData(soon[len(soon):])))
 		}
 		s := &streams[o.term]
-		if had := cap(s.data); had-len(s.data) < 2*binary.MaxVarintLen32 {
+		if had := cap(s.data); had-len(s.data) < 2*numberRoom {
 			s.data = slices.Grow(s.data, max(32, had))
 			b.streamed += cap(s.data) - had
 		}
-		s.data = binary.AppendUvarint(s.data, uint64(o.doc-s.lastDoc))
+		s.data = appendNumber(s.data, o.doc-s.lastDoc)
 		if b.positions {
-			s.data = binary.AppendUvarint(s.data, uint64(o.position))
+			s.data = appendNumber(s.data, o.position)
 		}
 		s.lastDoc = o.doc
 	}
 	b.pending = pending[:0]
+}
+
+// numberRoom is how many bytes are touched when a number is written or read.
+const numberRoom = 8
+
+// numberSize returns 1, 2, 3 or 5.
+func numberSize(kind uint64) int { return int(0x5321 >> (kind * 4 & 15) & 7) }
+
+func appendNumber(data []byte, value uint32) []byte {
+	kind := min(uint64(bits.Len32(value)+1)/8, 3)
+	binary.LittleEndian.PutUint64(data[len(data):len(data)+numberRoom], uint64(value)<<2|kind)
+	return data[:len(data)+numberSize(kind)]
+}
+
+func numberAt(data []byte, at int) (value uint32, next int) {
+	word := binary.LittleEndian.Uint64(data[at : at+numberRoom])
+	size := numberSize(word & 3)
+	return uint32(word & (1<<(8*size&63) - 1) >> 2), at + size
 }
 
 // Length returns the length that a document of these tokens adds to Totals.
@@ -104,28 +125,16 @@ func (b *Builder) Size() int {
 func (s *occurrences) appendTo(list *postingList, first uint32, positions bool) {
 	doc := first - 1
 	for at := 0; at < len(s.data); {
-		var gap, position uint64
-		if gap, at = uvarintAt(s.data, at); gap == 0 {
+		var gap, position uint32
+		if gap, at = numberAt(s.data, at); gap == 0 {
 			list.tfs[len(list.tfs)-1]++
 		} else {
-			doc += uint32(gap)
+			doc += gap
 			list.docs, list.tfs = append(list.docs, doc), append(list.tfs, 1)
 		}
 		if positions {
-			position, at = uvarintAt(s.data, at)
-			list.positions = append(list.positions, uint32(position))
-		}
-	}
-}
-
-// uvarintAt is binary.Uvarint for trusted bytes, small enough to be inlined.
-func uvarintAt(data []byte, at int) (value uint64, next int) {
-	for shift := 0; ; shift += 7 {
-		b := data[at]
-		at++
-		value |= uint64(b&0x7f) << (shift & 63)
-		if b < 0x80 {
-			return value, at
+			position, at = numberAt(s.data, at)
+			list.positions = append(list.positions, position)
 		}
 	}
 }

@@ -161,12 +161,12 @@ func (q *Query) addWords(text string, occur occur) {
 		}
 		for _, other := range alternatives[:min(len(alternatives), maxAlternatives)] {
 			if other.Start <= q.plain[i].Start && other.End >= q.plain[i+n-1].End {
-				q.addTerm(q.tokens.Term(other), 0)
+				q.addTerm(q.tokens.Term(&other), 0)
 				q.endPattern(standIn, 0)
 			}
 		}
 		if n == 1 && q.options.Fuzziness != 0 {
-			term := q.tokens.Term(q.plain[i])
+			term := q.tokens.Term(&q.plain[i])
 			if q.addFuzzy(term); !bytes.Equal(word, term) {
 				q.addFuzzy(word) // a misspelt word is often cut in the wrong places
 			}
@@ -199,7 +199,7 @@ func firstWord(text string, tokens []analysis.Token) string {
 
 func (q *Query) addOptional(tok analysis.Token, bigram bool) {
 	if !q.tooLong {
-		q.addTerm(q.tokens.Term(tok), 0)
+		q.addTerm(q.tokens.Term(&tok), 0)
 		q.endPattern(exact, 0)
 		i := q.endClause(should, bigram)
 		q.clauses[i].decisive = tok.Code && q.tokens.Words == 1
@@ -208,7 +208,7 @@ func (q *Query) addOptional(tok analysis.Token, bigram bool) {
 
 func (q *Query) addTokens(tokens []analysis.Token, shift int32) {
 	for _, tok := range tokens {
-		q.addTerm(q.tokens.Term(tok), tok.Position+shift)
+		q.addTerm(q.tokens.Term(&tok), tok.Position+shift)
 	}
 }
 
@@ -234,11 +234,11 @@ func (q *Query) addPrefix(text string) {
 	typed := []byte(q.analyzer.Fold(text))
 	q.addTerm(typed, 0)
 	q.endPattern(prefix, 0)
-	if len(q.plain) == 0 || len(q.plain) == 1 && bytes.Equal(q.tokens.Term(q.plain[0]), typed) {
+	if len(q.plain) == 0 || len(q.plain) == 1 && bytes.Equal(q.tokens.Term(&q.plain[0]), typed) {
 		return
 	}
 	q.addTokens(q.plain, 0)
-	if bytes.HasSuffix(typed, q.tokens.Term(q.plain[len(q.plain)-1])) {
+	if bytes.HasSuffix(typed, q.tokens.Term(&q.plain[len(q.plain)-1])) {
 		q.endPattern(prefix, 0)
 	} else {
 		q.endPattern(exact, 0)
@@ -257,7 +257,7 @@ func (q *Query) addOtherReadings(slop int) {
 		i := slices.IndexFunc(q.plain, func(tok analysis.Token) bool { return tok.Start == other.Start && tok.End < other.End })
 		if i >= 0 && (i+1 == len(q.plain) || q.plain[i+1].Start >= other.End) {
 			q.addTokens(q.plain[:i], 0)
-			q.addTerm(q.tokens.Term(other), q.plain[i].Position)
+			q.addTerm(q.tokens.Term(&other), q.plain[i].Position)
 			q.addTokens(q.plain[i+1:], 0)
 			q.endPattern(exact, slop)
 		}
@@ -274,7 +274,7 @@ func (q *Query) addPhrases(tokens []analysis.Token, head []synonymTerm, shift in
 			continue
 		}
 		for _, tok := range tokens[:plain+n] {
-			head = append(head, synonymTerm{q.tokens.Term(tok), tok.Position + shift})
+			head = append(head, synonymTerm{q.tokens.Term(&tok), tok.Position + shift})
 		}
 		if q.tooLong = len(head) > MaxQueryTerms; q.tooLong {
 			return

@@ -217,3 +217,15 @@ func (b *blocks) open(data []byte, df, docs uint32) {
 	}
 	b.data = data
 }
+
+// uvarintAt is binary.Uvarint for trusted bytes, small enough to be inlined.
+func uvarintAt(data []byte, at int) (value uint64, next int) {
+	for shift := 0; ; shift += 7 {
+		b := data[at]
+		at++
+		value |= uint64(b&0x7f) << (shift & 63)
+		if b < 0x80 {
+			return value, at
+		}
+	}
+}

@@ -257,3 +257,19 @@ func TestMergeEqualsBuild(t *testing.T) {
 	require.True(t, slices.Equal(want.data, got.data))
 	require.True(t, slices.Equal(want.positions.data, got.positions.data))
 }
+
+func TestBuilderNumbersOfEverySize(t *testing.T) {
+	var want, got []uint32
+	data := make([]byte, 0, 1024)
+	for width := range 33 {
+		most := uint32(1<<width - 1)
+		want = append(want, most, most+1)
+		data = appendNumber(appendNumber(data, most), most+1)
+	}
+	for at := 0; at < len(data); {
+		var value uint32
+		value, at = numberAt(data, at)
+		got = append(got, value)
+	}
+	require.Equal(t, want, got)
+}

@@ -40,7 +40,7 @@ func NewSynonyms(analyzer *analysis.Analyzer, groups [][]string) *Synonyms {
 			q.analyze(text, analysis.Phrase)
 			var terms []synonymTerm
 			for _, tok := range q.plain {
-				terms = append(terms, synonymTerm{bytes.Clone(q.tokens.Term(tok)), tok.Position - q.plain[0].Position})
+				terms = append(terms, synonymTerm{bytes.Clone(q.tokens.Term(&tok)), tok.Position - q.plain[0].Position})
 			}
 			if len(terms) > 0 {
 				members = append(members, terms)
@@ -78,8 +78,8 @@ func (s *Synonyms) match(t *analysis.Tokens, tokens []analysis.Token) (n int, ot
 	if s == nil {
 		return 0, nil
 	}
-	same := func(term synonymTerm, tok analysis.Token) bool { return bytes.Equal(term.text, t.Term(tok)) }
-	for _, e := range s.byFirstTerm[string(t.Term(tokens[0]))] {
+	same := func(term synonymTerm, tok analysis.Token) bool { return bytes.Equal(term.text, t.Term(&tok)) }
+	for _, e := range s.byFirstTerm[string(t.Term(&tokens[0]))] {
 		if n := len(e.terms); len(e.others) > 0 && n <= len(tokens) && slices.EqualFunc(e.terms, tokens[:n], same) {
 			return n, e.others
 		}

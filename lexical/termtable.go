@@ -2,15 +2,14 @@ package lexical
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
 	"math/rand/v2"
-	"slices"
 	"sync/atomic"
 	"unsafe"
 
+	"dowse/internal/keysort"
 	"dowse/lexical/internal/kernel"
 )
 
@@ -145,23 +144,14 @@ func (t *termTable) reset() {
 
 // sorted returns the ids in the order of their terms.
 func (t *termTable) sorted() []uint32 {
-	type entry struct {
-		head uint64
-		id   uint32
-	}
-	entries := make([]entry, t.len())
+	entries := make([]keysort.Entry, t.len())
 	for id := range entries {
-		entries[id] = entry{termHead(t.term(uint32(id))), uint32(id)}
+		entries[id] = keysort.NewEntry(t.term(uint32(id)), int32(id))
 	}
-	slices.SortFunc(entries, func(a, b entry) int {
-		if a.head != b.head {
-			return cmp.Compare(a.head, b.head)
-		}
-		return bytes.Compare(t.term(a.id), t.term(b.id))
-	})
+	keysort.Sort(entries, func(a, b int32) int { return bytes.Compare(t.term(uint32(a)), t.term(uint32(b))) })
 	ids := make([]uint32, len(entries))
 	for i, e := range entries {
-		ids[i] = e.id
+		ids[i] = uint32(e.Index)
 	}
 	return ids
 }

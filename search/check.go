@@ -50,7 +50,7 @@ func (p *part) holds(ordinal int, e *entry) bool {
 		}
 		for _, token := range tokens {
 			if field.Segment != nil {
-				if _, _, ok := field.Segment.Lookup(text.Term(token)); !ok {
+				if _, _, ok := field.Segment.Lookup(text.Term(&token)); !ok {
 					return false
 				}
 			}

@@ -114,7 +114,7 @@ func (w *Finder) add(ctx context.Context, into bitmap, p *part, f *gin.Formula, 
 	case gin.Term:
 		w.tokens.Clear()
 		w.tokens.AddTerm(types.View(f.Term)) // which shortens a long term as the index did
-		w.holders.Add(into, &p.fields[f.Key], w.tokens.Term(w.tokens.Terms[0]))
+		w.holders.Add(into, &p.fields[f.Key], w.tokens.Term(&w.tokens.Terms[0]))
 	case gin.Prefix:
 		w.holders.AddPrefixed(into, &p.fields[f.Key], types.View(f.Term))
 	case gin.AnyOf:

@@ -95,7 +95,7 @@ func termsOf(entries []*entry, field int, segment *lexical.Segment) (terms []uin
 		start := len(terms)
 		text, tokens := e.field(field)
 		for _, token := range tokens {
-			if term, _, ok := segment.Lookup(text.Term(token)); ok {
+			if term, _, ok := segment.Lookup(text.Term(&token)); ok {
 				terms = append(terms, term)
 			}
 		}

@@ -27,7 +27,7 @@ func terms(a *Analyzer, text string, mode Mode) string {
 	a.Analyze(&buf, text, mode)
 	var out []string
 	for _, tok := range buf.Terms {
-		out = append(out, map[bool]string{true: "+"}[tok.Extra]+string(buf.Term(tok)))
+		out = append(out, map[bool]string{true: "+"}[tok.Extra]+string(buf.Term(&tok)))
 	}
 	return strings.Join(out, " ")
 }
@@ -115,7 +115,7 @@ func TestNounIsFoundWithEachParticle(t *testing.T) {
 				for _, needed := range query.Terms {
 					met := slices.ContainsFunc(query.Terms, func(tok Token) bool {
 						return (tok == needed || tok.Alternative && tok.Start <= needed.Start && tok.End >= needed.End) &&
-							slices.ContainsFunc(row.Terms, func(has Token) bool { return bytes.Equal(row.Term(has), query.Term(tok)) })
+							slices.ContainsFunc(row.Terms, func(has Token) bool { return bytes.Equal(row.Term(&has), query.Term(&tok)) })
 					})
 					assert.True(t, met || needed.Extra, "%s: %s gives %s, but %s gives %s", kind, noun, terms(a, noun, Query), word, terms(a, word, Document))
 				}
@@ -172,7 +172,7 @@ func FuzzTokensAreWellFormed(f *testing.F) {
 				named(t, name).Analyze(&buf, text, mode|Offsets|Bigrams)
 				var last Token
 				for _, tok := range buf.Terms {
-					n := len(buf.Term(tok))
+					n := len(buf.Term(&tok))
 					if n == 0 || n > MaxTermBytes || tok.Start < 0 || tok.Start >= tok.End || int(tok.End) > len(text) ||
 						tok.Position < last.Position || tok.Word < last.Word || int(tok.Word) >= buf.Words {
 						t.Fatalf("%s: token %+v after %+v", name, tok, last)

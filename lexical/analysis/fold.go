@@ -30,6 +30,10 @@ func (f *folder) fold(dst []byte, text string, track bool) []byte {
 		// slow path, since a mark may follow it.
 		start, last := i, i
 		for i < len(text) {
+			if text[i] < utf8.RuneSelf {
+				last, i = i, i+1
+				continue
+			}
 			size := plainSize(text, i)
 			if size == 0 {
 				break

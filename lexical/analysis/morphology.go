@@ -39,9 +39,7 @@ func (a *Analyzer) addKorean(t *Tokens, text []byte, run span) {
 		}
 		if t.mode&Bigrams != 0 && stem.hi > stem.lo {
 			for pair := range pairs(text, stem) {
-				tok := t.token(pair, pair, int32(len(t.Bigrams)), false)
-				tok.filler = filler
-				t.Bigrams = append(t.Bigrams, tok)
+				t.push(&t.Bigrams, pair, pair, int32(len(t.Bigrams))).filler = filler
 			}
 		}
 		run.lo, after = word.hi, korean.AfterSpace

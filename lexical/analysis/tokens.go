@@ -71,7 +71,7 @@ func (t *Tokens) koreanLattice() *korean.Lattice {
 type span struct{ lo, hi int }
 
 // Term returns the token's term. It is valid until the next Analyze.
-func (t *Tokens) Term(tok Token) []byte { return t.bytes[tok.lo:tok.hi:tok.hi] }
+func (t *Tokens) Term(tok *Token) []byte { return t.bytes[tok.lo:tok.hi:tok.hi] }
 
 func (t *Tokens) reset(mode Mode) {
 	t.Terms, t.Bigrams, t.bytes = t.Terms[:0], t.Bigrams[:0], t.bytes[:0]
@@ -92,21 +92,21 @@ func (t *Tokens) add(term, source span) {
 		t.inWord = true
 		t.Words++
 	}
-	t.Terms = append(t.Terms, t.token(term, source, t.position, false))
+	t.push(&t.Terms, term, source, t.position)
 	t.position++
 	t.Length++
 }
 
 // addExtra stacks a term on the last position.
 func (t *Tokens) addExtra(term, source span) {
-	t.Terms = append(t.Terms, t.token(term, source, t.position-1, true))
+	t.push(&t.Terms, term, source, t.position-1).Extra = true
 }
 
 // insertExtra stacks a term on the position of Terms[i], just after it.
 func (t *Tokens) insertExtra(i int, term, source span) {
-	tok := t.token(term, source, t.Terms[i].Position, true)
-	tok.Word = t.Terms[i].Word
-	t.Terms = slices.Insert(t.Terms, i+1, tok)
+	tok := *t.push(&t.Terms, term, source, t.Terms[i].Position)
+	tok.Word, tok.Extra = t.Terms[i].Word, true
+	t.Terms = slices.Insert(t.Terms[:len(t.Terms)-1], i+1, tok)
 }
 
 // addWord appends a part of the text as a word of its own.
@@ -115,15 +115,17 @@ func (t *Tokens) addWord(_ []byte, word span) {
 	t.endWord()
 }
 
-func (t *Tokens) token(term, source span, position int32, extra bool) Token {
+// push appends a token to a list. It fills it in place: copying a struct whose
+// fields were just written stalls the processor.
+func (t *Tokens) push(list *[]Token, term, source span, position int32) *Token {
 	if term.hi-term.lo > MaxTermBytes {
 		term = t.shorten(term)
 	}
-	return Token{
-		lo: int32(term.lo), hi: int32(term.hi),
-		Start: int32(source.lo), End: int32(source.hi),
-		Position: position, Word: int32(t.Words - 1), Extra: extra,
-	}
+	*list = append(*list, Token{})
+	tok := &(*list)[len(*list)-1]
+	tok.lo, tok.hi, tok.Start, tok.End = int32(term.lo), int32(term.hi), int32(source.lo), int32(source.hi)
+	tok.Position, tok.Word = position, int32(t.Words-1)
+	return tok
 }
 
 // store keeps a term that is not a part of the text.

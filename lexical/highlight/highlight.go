@@ -77,7 +77,7 @@ func Highlight(text string, tokens *analysis.Tokens, matches func(term []byte) b
 func findMarks(tokens *analysis.Tokens, matches func(term []byte) bool) (marks []mark) {
 	var found []mark
 	for _, token := range tokens.Terms {
-		if term := tokens.Term(token); matches(term) && token.Start < token.End {
+		if term := tokens.Term(&token); matches(term) && token.Start < token.End {
 			found = append(found, mark{span{int(token.Start), int(token.End)}, []string{string(term)}})
 		}
 	}

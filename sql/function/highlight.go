@@ -85,7 +85,7 @@ func highlightText(c *Call, args []types.Value, words Words) (types.Value, error
 	defer highlighters.Put(h)
 	options := lexical.Options{Web: syntax == "web", Fuzziness: fuzziness, Synonyms: words.Synonyms}
 	matches, err := h.find(c, text, query, words.Analyzer, options, false)
-	if err == nil && words.Bigrams && !slices.ContainsFunc(h.tokens.Terms, func(t analysis.Token) bool { return matches(h.tokens.Term(t)) }) {
+	if err == nil && words.Bigrams && !slices.ContainsFunc(h.tokens.Terms, func(t analysis.Token) bool { return matches(h.tokens.Term(&t)) }) {
 		// Only pairs of characters can have found this row.
 		matches, err = h.find(c, text, query, words.Analyzer, options, true)
 		h.tokens.Terms = append(h.tokens.Terms[:0], h.tokens.Bigrams...)

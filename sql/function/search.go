@@ -50,7 +50,7 @@ func tokenize(_ *Call, args []types.Value) (values []types.Value, err error) {
 		return types.Value{Int: int64(n)}
 	}
 	for _, token := range tokens.Terms {
-		values = append(values, types.Value{Str: string(tokens.Term(token))}, types.Value{Int: int64(token.Position)},
+		values = append(values, types.Value{Str: string(tokens.Term(&token))}, types.Value{Int: int64(token.Position)},
 			characters(token.Start), characters(token.End))
 	}
 	return values, nil

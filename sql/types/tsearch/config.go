@@ -146,7 +146,7 @@ func (l *lexer) addMorphemes(c *Config, text string, run token, place int) int {
 			place++
 		}
 		l.lexemes = append(l.lexemes, lexeme{
-			text: l.keep(l.tokens.Term(m)), place: max(place, 1), start: from + int(m.Start), end: from + int(m.End), extra: m.Extra,
+			text: l.keep(l.tokens.Term(&m)), place: max(place, 1), start: from + int(m.Start), end: from + int(m.End), extra: m.Extra,
 		})
 	}
 	return place
