@@ -98,10 +98,24 @@ func (s *Session) holdPortals() error {
 		if p.hold && p.spent {
 			s.closePortal(p)
 		} else if p.hold {
-			if err := p.materialize(); err != nil {
+			if err := s.holdPortal(p); err != nil {
 				return err
 			}
 		}
 	}
+	return nil
+}
+
+// holdPortal has the session pay for the rows, since many small cursors would each go free.
+func (s *Session) holdPortal(p *portal) error {
+	if err := p.materialize(); err != nil {
+		return err
+	}
+	bytes := p.account.Used()
+	p.account.Clear()
+	if err := s.kept.Grow(bytes); err != nil {
+		return err
+	}
+	p.kept += bytes
 	return nil
 }

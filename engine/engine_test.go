@@ -133,6 +133,24 @@ func TestLongStatementIsChargedToTheBudget(t *testing.T) {
 	require.Equal(t, before, db.Stats().MemoryUsed)
 }
 
+func TestWhatASessionKeepsIsChargedToTheBudget(t *testing.T) {
+	for _, test := range []struct{ keep, free string }{
+		{"PREPARE p%d AS SELECT '" + strings.Repeat("x", 100_000) + "'", "DEALLOCATE ALL"},
+		{"DECLARE c%d CURSOR WITH HOLD FOR SELECT repeat('x', 500000)", "CLOSE ALL"},
+	} {
+		db := open(t, Options{Memory: minMemory})
+		conn, before := connect(t, db), db.Stats().MemoryUsed
+		var err error
+		for i := 0; i < 1000 && err == nil; i++ {
+			_, err = conn.Exec(t.Context(), fmt.Sprintf(test.keep, i))
+		}
+		require.True(t, sqlerr.Is(err, sqlerr.OutOfMemory), "%v", err)
+		exec(t, connect(t, db), "PREPARE small AS SELECT 1")
+		exec(t, conn, test.free)
+		require.Equal(t, before, db.Stats().MemoryUsed)
+	}
+}
+
 func temporarySchemas(db *DB) (count int) {
 	for object := range db.catalog().Objects() {
 		if schema, ok := object.(*catalog.Schema); ok && schema.Temporary {

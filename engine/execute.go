@@ -229,7 +229,7 @@ func (s *Session) runDiscard(p *portal, target string) error {
 		s.resetSessionUser(false)
 		s.useSettings(s.settings.ResetAll())
 		s.releaseAdvisoryLocks()
-		clear(s.prepared)
+		s.closeStatements()
 	}
 	if all || target == "PLANS" {
 		s.cache = statementCache{}

@@ -42,6 +42,7 @@ type portal struct {
 	stored  *rowset.Store
 	reader  rowset.Reader
 	account memory.Account
+	kept    int64 // bytes of stored that have moved to the session's account
 
 	// pending is what is left of the source's last batch, and part what was last taken of it.
 	pending, part types.Batch
@@ -123,6 +124,7 @@ func (s *Session) closePortal(p *portal) {
 	delete(s.portals, p.name)
 	p.release()
 	p.account.Clear()
+	s.kept.Shrink(p.kept)
 	clear(p.env.Params)
 	p.statement, p.binding, p.stored, p.reader = nil, nil, nil, rowset.Reader{}
 	s.spare = p

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"dowse/sql/bound"
+	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
@@ -14,7 +15,8 @@ import (
 type prepared struct {
 	statement
 	params  []*types.Type
-	fromSQL bool // made by PREPARE
+	fromSQL bool  // made by PREPARE
+	bytes   int64 // that the session is charged for it
 }
 
 func newPrepared(st statement, params []*types.Type) *prepared {
@@ -84,6 +86,13 @@ func (s *Session) paramsOf(st *statement) []*types.Type {
 func (s *Session) addPrepared(name string, p *prepared) error {
 	if s.prepared[name] != nil {
 		return sqlerr.New(sqlerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
+	}
+	if name != "" {
+		// Half of what it takes to parse and plan a text stays, beside the tables' columns.
+		p.bytes = 4<<10 + parser.Footprint(p.parsed.Text)/2
+		if err := s.kept.Grow(p.bytes); err != nil {
+			return sqlerr.From(err).WithHint("DEALLOCATE some prepared statements, or raise --memory.")
+		}
 	}
 	s.prepared[name] = p
 	return nil
@@ -158,7 +167,18 @@ func (s *Session) columnsOf(b *binding) ([]bound.ResultColumn, Formats, error) {
 }
 
 // CloseStatement forgets a prepared statement, if there is one of that name.
-func (s *Session) CloseStatement(name string) { delete(s.prepared, name) }
+func (s *Session) CloseStatement(name string) {
+	if p := s.prepared[name]; p != nil {
+		s.kept.Shrink(p.bytes)
+		delete(s.prepared, name)
+	}
+}
+
+func (s *Session) closeStatements() {
+	for name := range s.prepared {
+		s.CloseStatement(name)
+	}
+}
 
 // Bind makes a portal, which is a prepared statement with values for its
 // parameters. A nil value is NULL. It keeps none of its arguments' memory.
@@ -264,10 +284,10 @@ func (s *Session) redirect(p *portal, execute *bound.Execute) error {
 
 func (s *Session) runDeallocate(name string) error {
 	if name == "" {
-		clear(s.prepared)
+		s.closeStatements()
 		return nil
 	}
 	_, err := s.findPrepared(name)
-	delete(s.prepared, name)
+	s.CloseStatement(name)
 	return err
 }

@@ -55,7 +55,9 @@ type Session struct {
 	cache       statementCache
 	keyPrograms executor.KeyPrograms
 	// trees is charged for the last text parsed, if it is a long one.
-	trees    memory.Account
+	trees memory.Account
+	// kept is charged for named prepared statements and the rows of held cursors.
+	kept     memory.Account
 	prepared map[string]*prepared
 	portals  map[string]*portal
 	// spare is a closed portal, kept for the next statement.
@@ -82,7 +84,7 @@ func (db *DB) NewSession(login Login, client Client) (*Session, error) {
 
 func (db *DB) newSession(client Client) *Session {
 	s := &Session{db: db, client: client, prepared: map[string]*prepared{}, portals: map[string]*portal{}}
-	s.parent, s.trees.Budget, s.context.Budget = context.Background(), db.store.Budget(), db.store.Budget()
+	s.parent, s.context.Budget, s.trees, s.kept = context.Background(), db.store.Budget(), s.NewAccount(), s.NewAccount()
 	s.context.Session, s.context.Names = sessionState{s}, sessionState{s}
 	s.renewContext()
 	return s
@@ -101,6 +103,7 @@ func (s *Session) Close() {
 	s.closePortals(func(*portal) bool { return true })
 	s.releaseAdvisoryLocks()
 	s.trees.Clear()
+	s.kept.Clear()
 	if s.usedTemporary {
 		if err := s.db.dropLeftovers(s.database, s.temporaryName()); err != nil {
 			slog.Error("cannot drop a connection's temporary tables", "error", err)

@@ -41,6 +41,14 @@ func (b *builder) buildStep(node bound.Node) operator {
 	return s
 }
 
+// unshown builds what EXPLAIN leaves out, for repeating a part of the plan.
+func unshown[T any](b *builder, build func() T) T {
+	shown := b.step
+	b.step = nil
+	defer func() { b.step = shown }()
+	return build()
+}
+
 // buildLabelled builds a subtree that EXPLAIN shows under a heading.
 func (b *builder) buildLabelled(node bound.Node, label func() string) operator {
 	op := b.build(node)

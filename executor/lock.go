@@ -44,7 +44,8 @@ func (b *builder) lock(n *bound.Lock) operator {
 	columns := n.Columns()
 	l := &rowLock{
 		Program: b.Program, source: rowCursor{input: b.build(n.Input)},
-		recheck: b.predicate(n.Recheck, columns), copies: types.NewBatch(typesOf(columns)).Columns,
+		recheck: unshown(b, func() *expr.Predicate { return b.predicate(n.Recheck, columns) }),
+		copies:  types.NewBatch(typesOf(columns)).Columns,
 	}
 	place := func(c bound.ScanColumn) int { return expr.IndexOf(columns, c.ID) }
 	for _, target := range n.Targets {

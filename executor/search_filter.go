@@ -51,10 +51,7 @@ func (b *builder) searchFilter(n *planner.Ranked) *searchFilter {
 		f.candidates = b.build(n.Filter.Candidates)
 	}
 	if n.Filter.Probe != nil {
-		shown := b.step // EXPLAIN shows the conditions once
-		b.step = nil
-		f.probe = b.build(n.Filter.Probe)
-		b.step = shown
+		f.probe = unshown(b, func() operator { return b.build(n.Filter.Probe) })
 	}
 	return f
 }

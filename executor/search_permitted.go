@@ -15,16 +15,12 @@ type permittedTable struct {
 
 func (t permittedTable) RowIDs(context.Context) ([]int64, error) { return t.rows.AppendTo(nil), nil }
 
-// permittedRows builds the filter of a search's policies, which EXPLAIN does not
-// show a second time. It returns nil for nil.
+// permittedRows builds the filter of a search's policies. It returns nil for nil.
 func (b *builder) permittedRows(n *planner.Ranked) *searchFilter {
 	if n == nil {
 		return nil
 	}
-	shown := b.step
-	b.step = nil
-	defer func() { b.step = shown }()
-	return b.searchFilter(n)
+	return unshown(b, func() *searchFilter { return b.searchFilter(n) })
 }
 
 // visibleRows is rows without those that are hidden.

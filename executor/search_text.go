@@ -7,7 +7,6 @@ import (
 
 	"dowse/lexical"
 	"dowse/lexical/analysis"
-	"dowse/planner"
 	"dowse/search"
 	"dowse/search/fusion"
 	"dowse/sql/bound"
@@ -310,70 +309,4 @@ func (t *textRanker) describe(printer expr.Printer, _ bool) ([]string, error) {
 		title += " and a scan"
 	}
 	return []string{title, t.args.describe(t.searchSite, printer)}, nil
-}
-
-// matchTest appends whether each row matches. It searches when the first row comes.
-type matchTest struct {
-	searchSite
-	input  operator
-	row    int // the ids' place in the input
-	reads  *dependencies
-	ranker *textRanker
-
-	found  *search.RowSet
-	column *types.Column
-	out    types.Batch
-}
-
-func (b *builder) matchTest(n *planner.MatchTest) operator {
-	m := &matchTest{
-		searchSite: searchSite{Program: b.Program, table: n.Table, indexes: n.Indexes, account: b.newAccount()},
-		input:      b.build(n.Input), row: expr.IndexOf(n.Input.Columns(), n.Row), column: types.NewColumn(types.Bool),
-		reads: b.dependencies(planner.FindDependencies(&planner.Ranked{Call: n.Call})),
-	}
-	m.permitted = b.permittedRows(n.Permitted)
-	m.ranker = b.textRanker(&m.searchSite, n.Call)
-	return m
-}
-
-func (m *matchTest) open() error {
-	if m.reads.changed() {
-		if m.found = nil; m.permitted != nil {
-			m.permitted.start()
-		}
-		if err := m.ranker.start(); err != nil {
-			return err
-		}
-	}
-	return m.input.open()
-}
-
-func (m *matchTest) next() (*types.Batch, error) {
-	batch, err := m.input.next()
-	if batch == nil || err != nil {
-		return nil, err
-	}
-	if m.found == nil {
-		w := searchers.Get().(*search.Searcher)
-		m.found, err = m.ranker.matching(w)
-		if searchers.Put(w); err != nil {
-			return nil, err
-		}
-	}
-	m.column.Resize(span(batch.Rows))
-	for _, row := range batch.Rows {
-		m.column.Ints[row] = types.BoolValue(m.found.Has(batch.Columns[m.row].Ints[row])).Int
-	}
-	m.out.Columns, m.out.Rows = append(append(m.out.Columns[:0], batch.Columns...), m.column), batch.Rows
-	return &m.out, nil
-}
-
-func (m *matchTest) describe(printer expr.Printer, analyzed bool) (string, []string, error) {
-	if !m.reads.current {
-		if err := m.ranker.start(); err != nil {
-			return "", nil, err
-		}
-	}
-	lines, err := m.ranker.describe(printer, analyzed)
-	return "Match Test by " + lines[0], lines[1:], err
 }

@@ -5,6 +5,7 @@ import (
 
 	"dowse/executor/rowset"
 	"dowse/sql/bound"
+	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
@@ -21,8 +22,10 @@ type upsert struct {
 	where    *expr.Predicate
 	updater  *updater // nil for DO NOTHING
 	reach    *rowCheck
-	// touched are the rows that this statement has written.
+	// touched are the rows that it has written. If shared is set, a WITH query or
+	// the statement around one writes to the table too.
 	touched  *keySet
+	shared   bool
 	id       *types.Column
 	excluded *types.Batch
 	result   *types.Batch
@@ -40,8 +43,21 @@ func (b *builder) upsert(op *insert, n *bound.Insert) operator {
 	if len(conflict.Set) > 0 {
 		u.updater = b.updater(op.writer, conflict.Set, input, n.Written, conflict.Check)
 		u.reach = b.rowCheck(conflict.Reach)
+		u.shared = countWriters(b.plan.Root, n.Table) > 1
 	}
 	return u
+}
+
+// countWriters counts the steps that add or update rows of a table.
+func countWriters(root bound.Node, table *catalog.Table) (count int) {
+	bound.Walk(root, func(node bound.Node) {
+		insert, _ := node.(*bound.Insert)
+		update, _ := node.(*bound.Update)
+		if insert != nil && insert.Table.OID == table.OID || update != nil && update.Table.OID == table.OID {
+			count++
+		}
+	}, nil)
+	return count
 }
 
 func (u *upsert) open() error {
@@ -92,10 +108,14 @@ func (u *upsert) try(batch *types.Batch, row []int32) (settled bool, err error) 
 		return true, u.checkVisible(view)
 	}
 	if u.touched.Find([]*types.Column{u.id}, types.FirstRows(1))[0] != rowset.Absent {
-		return false, sqlerr.New(sqlerr.CardinalityViolation, "ON CONFLICT DO UPDATE command cannot affect row a second time").
-			WithHint("Ensure that no rows proposed for insertion within the same command have duplicate constrained values.")
+		return false, errAffectedTwice()
 	}
 	return u.lockAndUpdate(view, batch, row)
+}
+
+func errAffectedTwice() error {
+	return sqlerr.New(sqlerr.CardinalityViolation, "ON CONFLICT DO UPDATE command cannot affect row a second time").
+		WithHint("Ensure that no rows proposed for insertion within the same command have duplicate constrained values.")
 }
 
 // inserted follows the insertion of rows, whose ids start at first.
@@ -112,12 +132,25 @@ func (u *upsert) inserted(batch *types.Batch, rows []int32, first int64) error {
 // lockAndUpdate updates the rows in u.id, which are in the way of the given ones,
 // unless any of them has changed since the view.
 func (u *upsert) lockAndUpdate(view *txn.View, batch *types.Batch, rows []int32) (settled bool, err error) {
-	states, err := u.env.Tx.LockRows(u.ctx(), view, u.writer.table, u.id.Ints, bound.ForNoKeyUpdate, bound.Wait, nil)
+	states, err := u.lock(view)
 	if err != nil || slices.ContainsFunc(states, func(s txn.RowState) bool { return s != txn.Unchanged }) {
 		return false, err
 	}
+	if u.shared {
+		// The rows are locked by now, so this only compares them with the statement's view.
+		if states, err = u.lock(u.env.View); err != nil {
+			return false, err
+		} else if slices.Contains(states, txn.SelfUpdated) {
+			return false, errAffectedTwice()
+		}
+	}
 	rowset.Gather(u.excluded.Columns, appendWritten(nil, u.conflict.Excluded, &u.ids, batch.Columns), rows)
 	return true, u.update(view)
+}
+
+// lock locks the rows in u.id, and says what became of each since a view.
+func (u *upsert) lock(view *txn.View) ([]txn.RowState, error) {
+	return u.env.Tx.LockRows(u.ctx(), view, u.writer.table, u.id.Ints, bound.ForNoKeyUpdate, bound.Wait, nil)
 }
 
 // checkVisible refuses to skip a row because of one that the transaction cannot see.

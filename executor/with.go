@@ -84,6 +84,8 @@ func (w *with) open() error {
 	return w.body.open()
 }
 
+func (w *with) pace(rows int64) { pace(w.body, rows) }
+
 func (w *with) next() (*types.Batch, error) {
 	batch, err := w.body.next()
 	if batch != nil || err != nil {

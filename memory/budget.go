@@ -113,6 +113,18 @@ func (a *Account) Grow(bytes int64) error {
 	return nil
 }
 
+// Used returns the bytes charged so far.
+func (a *Account) Used() int64 { return a.used }
+
+// Shrink takes back a part of what was charged.
+func (a *Account) Shrink(bytes int64) {
+	a.used -= bytes
+	if spare := a.reserved - a.used; spare > 0 {
+		a.Budget.Release(spare)
+		a.reserved -= spare
+	}
+}
+
 // Clear releases everything charged so far.
 func (a *Account) Clear() {
 	if a.reserved > 0 {

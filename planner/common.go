@@ -19,7 +19,7 @@ func (p *planner) inlineCommonTables(root bound.Node) bound.Node {
 			case bound.Writes(table.Query):
 			case reads == 0:
 				continue
-			case reads == 1 && !repeated && !table.Materialized && !FindDependencies(table.Query).Volatile && !locksRows(table.Query):
+			case reads == 1 && !repeated && !table.Materialized && isRepeatable(table.Query):
 				rest = inline(rest, table).(*bound.With)
 				continue
 			}
@@ -63,11 +63,13 @@ func inline(root bound.Node, table bound.CommonTable) bound.Node {
 	})
 }
 
-// locksRows reports whether a tree locks rows. Run again, it might lock others.
-func locksRows(root bound.Node) (found bool) {
+// isRepeatable reports whether a tree gives the same rows if it runs again. One that
+// locks rows might lock others.
+func isRepeatable(root bound.Node) bool {
+	locks := false
 	bound.Walk(root, func(n bound.Node) {
-		_, locks := n.(*bound.Lock)
-		found = found || locks
+		_, isLock := n.(*bound.Lock)
+		locks = locks || isLock
 	}, nil)
-	return found
+	return !locks && !FindDependencies(root).Volatile
 }

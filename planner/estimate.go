@@ -21,6 +21,7 @@ type Estimator struct {
 	origins  map[expr.ColumnID]origin
 	rows     map[bound.Node]float64
 	sizes    map[*catalog.Table]float64
+	common   map[bound.TableID]bound.Node
 	// guarded are the tables with hidden rows. For EXPLAIN, permitted has the number
 	// that each barrier lets through, by its Row.
 	guarded   []types.OID
@@ -50,10 +51,16 @@ const (
 func NewEstimator(root bound.Node, view *txn.View) *Estimator {
 	e := &Estimator{
 		view: view, origins: map[expr.ColumnID]origin{}, rows: map[bound.Node]float64{}, sizes: map[*catalog.Table]float64{},
+		common:   map[bound.TableID]bound.Node{},
 		compiler: expr.Compiler{Frame: &expr.Frame{Context: &function.Context{Ctx: context.Background()}}},
 	}
 	bound.Walk(root, func(n bound.Node) {
 		e.noteBarriers(n)
+		if with, ok := n.(*bound.With); ok {
+			for _, table := range with.Tables {
+				e.common[table.ID] = table.Query
+			}
+		}
 		if scan := scanOf(n); scan != nil {
 			for _, column := range scan.Reads {
 				e.origins[column.ID] = origin{scan, column.Number}
@@ -136,6 +143,11 @@ func (e *Estimator) estimate(node bound.Node) float64 {
 		return e.Rows(n.Seed) * unknownRows
 	case *bound.With:
 		return e.Rows(n.Body)
+	case *bound.CommonScan:
+		// The query may not be planned yet, and a search in it then seems to return its whole table.
+		if query := e.common[n.Table]; query != nil {
+			return min(e.Rows(query), unknownRows)
+		}
 	}
 	if inputs, _ := bound.Parts(node); len(inputs) > 0 {
 		return e.Rows(inputs[0])

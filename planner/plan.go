@@ -23,6 +23,7 @@ var passes = []struct {
 	name string
 	run  func(*planner, bound.Node) bound.Node
 }{
+	{"prepare rechecks", (*planner).prepareRechecks},
 	{"inline common tables", (*planner).inlineCommonTables},
 	{"fold constants", (*planner).foldConstants},
 	{"lift projections", (*planner).liftProjections},
@@ -60,6 +61,8 @@ type planner struct {
 	scans    map[*bound.Scan]*scanFacts
 	// unplanned are the filters of policies that searches are waiting for.
 	unplanned []*Ranked
+	// lastTable counts down, so the planner's common tables have IDs that the binder's lack.
+	lastTable bound.TableID
 }
 
 // Plan plans a query against the tables' sizes and statistics in a view.

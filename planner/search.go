@@ -47,8 +47,7 @@ func (p *planner) lower(node bound.Node, demand Demand) bound.Node {
 	case *bound.Search:
 		return p.lower(p.ranked(n, demand, nil), Demand{})
 	case *bound.Matches:
-		scan := scanWith(n.Input, n.Row)
-		node, demand = &MatchTest{*n, scan.Table, p.searchIndexes(scan, nil), p.permitted(p.matchBarriers[n.ID])}, Demand{}
+		node, demand = p.matchTest(*n, scanWith(n.Input, n.Row), p.matchBarriers[n.ID]), Demand{}
 	default:
 		demand = Demand{}
 	}
@@ -62,6 +61,11 @@ func (p *planner) lowerBelow(node bound.Node, demand Demand) bound.Node {
 			return bound.MapQueries(e, p.planSearches).Rewrite(p.withHighlightIndex)
 		},
 	})
+}
+
+// matchTest plans a boolean MATCH on a scan's table. The barrier over that may be nil.
+func (p *planner) matchTest(n bound.Matches, scan *bound.Scan, barrier *bound.Barrier) *MatchTest {
+	return &MatchTest{Matches: n, Table: scan.Table, Indexes: p.searchIndexes(scan, nil), Permitted: p.permitted(barrier)}
 }
 
 func demandOf(limit *bound.Limit) Demand {

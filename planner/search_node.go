@@ -68,6 +68,8 @@ type MatchTest struct {
 	Table     *catalog.Table
 	Indexes   []*catalog.Index
 	Permitted *Ranked // as in Ranked
+	// Latest searches the newest rows in place of the statement's, for a recheck.
+	Latest bool
 }
 
 // LateFilter is an enclosing query's filter on a KNN or a fusion. It tells the
@@ -107,7 +109,9 @@ func (f *SearchFilter) mapped(replace func(bound.Node) bound.Node) *SearchFilter
 }
 
 func (n *MatchTest) Map(m bound.Mapper) bound.Node {
-	return &MatchTest{*n.Matches.Map(m).(*bound.Matches), n.Table, n.Indexes, n.Permitted}
+	c := *n
+	c.Matches = *n.Matches.Map(m).(*bound.Matches)
+	return &c
 }
 
 func (n *LateFilter) Map(m bound.Mapper) bound.Node {
