@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -24,10 +25,10 @@ type activity struct {
 
 // showRunning publishes that a portal's statement has started.
 func (s *Session) showRunning(p *portal) {
-	text := p.statement.parsed.Text
+	text := cmp.Or(strings.Trim(p.text, "; \t\r\n"), p.statement.parsed.Text)
 	if p.statement.parsed.HoldsPassword() {
 		text = p.binding.statement.Tag()
-	} else if len(p.statement.parsed.Source) > maxActivityText {
+	} else if max(len(p.text), len(p.statement.parsed.Source)) > maxActivityText {
 		// The copy lets go of a long text, and the cut may have split a character.
 		text = strings.ToValidUTF8(strings.Clone(text[:min(len(text), maxActivityText)]), "")
 	}

@@ -232,7 +232,7 @@ func (s *Session) runDiscard(p *portal, target string) error {
 		s.closeStatements()
 	}
 	if all || target == "PLANS" {
-		s.cache = statementCache{}
+		s.cache, s.shapes = statementCache{}, shapeCache{}
 	}
 	if all || target == "SEQUENCES" {
 		s.sequences = sequenceValues{}

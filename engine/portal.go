@@ -20,7 +20,9 @@ type portal struct {
 	serial    uint64
 	statement *statement
 	binding   *binding
-	env       executor.Env
+	// text is what the client sent, if the statement is a shared one.
+	text string
+	env  executor.Env
 	// result has no Columns if the statement returns no rows.
 	result Result
 	// announces is set if the client has not been told the columns.
@@ -126,7 +128,7 @@ func (s *Session) closePortal(p *portal) {
 	p.account.Clear()
 	s.kept.Shrink(p.kept)
 	clear(p.env.Params)
-	p.statement, p.binding, p.stored, p.reader = nil, nil, nil, rowset.Reader{}
+	p.statement, p.binding, p.text, p.stored, p.reader = nil, nil, "", nil, rowset.Reader{}
 	s.spare = p
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -235,19 +236,27 @@ func (s *Session) decode(p *portal, t *types.Type, data []byte, format Format) (
 	if data == nil {
 		return types.Null, nil
 	}
-	if len(data) > maxCachedText {
-		if err := p.account.Grow(t.ParsingBytes(types.Freeze(data))); err != nil {
-			return types.Null, err
-		}
+	if format == TextFormat {
+		return s.parseParam(p, t, string(data))
 	}
-	if format == BinaryFormat {
-		return t.Receive(data)
+	if err := p.chargeParsing(t, types.Freeze(data)); err != nil {
+		return types.Null, err
 	}
-	text := string(data)
-	if err := types.CheckText(text); err != nil {
+	return t.Receive(data)
+}
+
+func (s *Session) parseParam(p *portal, t *types.Type, text string) (types.Value, error) {
+	if err := cmp.Or(p.chargeParsing(t, text), types.CheckText(text)); err != nil {
 		return types.Null, err
 	}
 	return t.Parse(s.env(), text)
+}
+
+func (p *portal) chargeParsing(t *types.Type, data string) error {
+	if len(data) <= maxCachedText {
+		return nil
+	}
+	return p.account.Grow(t.ParsingBytes(data))
 }
 
 func (s *Session) runPrepare(st *statement, prepare *bound.Prepare) error {

@@ -53,6 +53,7 @@ type Session struct {
 	tx       transaction
 
 	cache       statementCache
+	shapes      shapeCache
 	keyPrograms executor.KeyPrograms
 	// trees is charged for the last text parsed, if it is a long one.
 	trees memory.Account
@@ -134,18 +135,9 @@ func (s *Session) Run(sql string) (err error) {
 		return err
 	}
 	delete(s.prepared, "")
-	statements, err := s.parse(cacheKey{sql: sql}, nil)
+	tag, err := s.runText(sql)
 	if err != nil {
 		return err
-	}
-	var tag Tag
-	for i, st := range statements {
-		if i > 0 {
-			s.client.Complete(tag)
-		}
-		if tag, err = s.runWhole(st, len(statements) > 1); err != nil {
-			return err
-		}
 	}
 	// The last statement is complete only once it is durable.
 	if err := s.commitImplicit(); err != nil {
@@ -153,6 +145,31 @@ func (s *Session) Run(sql string) (err error) {
 	}
 	s.client.Complete(tag)
 	return nil
+}
+
+// runText returns the last statement's tag, and gives the client the others.
+func (s *Session) runText(sql string) (tag Tag, err error) {
+	key := cacheKey{sql: sql}
+	var sh *shape
+	if _, seen := s.cache.get(key); !seen {
+		sh = s.shapes.note(sql)
+	}
+	if sh != nil {
+		if tag, ran, err := s.runShared(sh, sql); ran {
+			return tag, err
+		}
+	}
+	statements, err := s.parse(key, nil)
+	for i := 0; i < len(statements) && err == nil; i++ {
+		if i > 0 {
+			s.client.Complete(tag)
+		}
+		tag, err = s.runWhole(statements[i], len(statements) > 1)
+	}
+	if sh != nil && err == nil && len(statements) == 1 {
+		s.learnFrom(sh, sql, statements[0].binding)
+	}
+	return tag, err
 }
 
 func (s *Session) runWhole(st *statement, several bool) (Tag, error) {

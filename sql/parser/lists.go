@@ -2,7 +2,6 @@ package parser
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -30,7 +29,7 @@ func parseWithoutLists(sql string) *pg.ParseResult {
 	if err != nil {
 		return nil
 	}
-	if restoreLists(result.ProtoReflect(), lists); len(lists) > 0 {
+	if walk(result.ProtoReflect(), func(message protoreflect.Message) bool { return restoreList(message, lists) }) {
 		return nil
 	}
 	return result
@@ -102,8 +101,24 @@ func locationOf(item *pg.Node) int32 {
 	return -1
 }
 
-// restoreLists puts lists back into a tree, and deletes them from the map.
-func restoreLists(message protoreflect.Message, lists map[int32][]*pg.Node) {
+// walk visits a tree's nodes, children first, for as long as visit returns true.
+func walk(message protoreflect.Message, visit func(protoreflect.Message) bool) (finished bool) {
+	finished = true
+	message.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		if field.Message() != nil && field.IsList() {
+			for i := 0; i < value.List().Len() && finished; i++ {
+				finished = walk(value.List().Get(i).Message(), visit)
+			}
+		} else if field.Message() != nil {
+			finished = walk(value.Message(), visit)
+		}
+		return finished
+	})
+	return finished && visit(message)
+}
+
+// restoreList puts a node's list back and deletes it from the map. It reports whether any are left.
+func restoreList(message protoreflect.Message, lists map[int32][]*pg.Node) bool {
 	var items *[]*pg.Node
 	rows := false
 	switch n := message.Interface().(type) {
@@ -116,175 +131,13 @@ func restoreLists(message protoreflect.Message, lists map[int32][]*pg.Node) {
 			items = &list.Items
 		}
 	}
-	message.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
-		if field.Message() != nil && field.IsList() {
-			for i := 0; i < value.List().Len() && len(lists) > 0; i++ {
-				restoreLists(value.List().Get(i).Message(), lists)
-			}
-		} else if field.Message() != nil {
-			restoreLists(value.Message(), lists)
-		}
-		return len(lists) > 0
-	})
 	if items == nil || len(*items) == 0 {
-		return
+		return true
 	}
 	first := locationOf((*items)[0])
 	if rest := lists[first]; rest != nil && rows == (rest[0].GetList() != nil) {
 		*items = slices.Insert(*items, 1, rest...)
 		delete(lists, first)
 	}
+	return len(lists) > 0
 }
-
-const spaces = " \t\n\r"
-
-// literalScanner reads constants as the grammar does. Its methods return nil for anything else.
-type literalScanner struct {
-	sql string
-	at  int
-	// typeNames holds what the grammar made of each type's text, or nil if that is no type.
-	typeNames map[string]*pg.TypeName
-}
-
-// peek skips spaces and returns the next byte, or 0 at the end.
-func (s *literalScanner) peek() byte {
-	for ; s.at < len(s.sql); s.at++ {
-		if c := s.sql[s.at]; c > ' ' || strings.IndexByte(spaces, c) < 0 {
-			return c
-		}
-	}
-	return 0
-}
-
-func (s *literalScanner) take(c byte) bool {
-	found := s.peek() == c
-	if found {
-		s.at++
-	}
-	return found
-}
-
-func (s *literalScanner) row() *pg.Node {
-	if !s.take('(') {
-		return nil
-	}
-	items := make([]*pg.Node, 0, 4)
-	for more := true; more; more = s.take(',') {
-		item := s.item()
-		if item == nil {
-			return nil
-		}
-		items = append(items, item)
-	}
-	if !s.take(')') {
-		return nil
-	}
-	return pg.MakeListNode(items)
-}
-
-// item reads a constant, perhaps with casts, that is all of a list's item.
-func (s *literalScanner) item() *pg.Node {
-	var node *pg.Node
-	c := s.peek()
-	switch start := int32(s.at); {
-	case c == '\'':
-		node = s.quoted(start)
-	case c == '$':
-		s.at++
-		if number, err := strconv.ParseInt(s.digits(), 10, 32); err == nil {
-			node = pg.MakeParamRefNode(int32(number), start)
-		}
-	case c == '-' || '0' <= c && c <= '9':
-		node = s.number(start)
-	default:
-		node = s.word(start)
-	}
-	// A cast binds more tightly than a minus sign.
-	for node != nil && c != '-' && s.peek() == ':' {
-		node = s.cast(node)
-	}
-	if c := s.peek(); c != ',' && c != ')' && c != ']' {
-		return nil
-	}
-	return node
-}
-
-func (s *literalScanner) quoted(start int32) *pg.Node {
-	for s.at < len(s.sql) && s.sql[s.at] == '\'' {
-		length := strings.IndexByte(s.sql[s.at+1:], '\'')
-		if length < 0 {
-			return nil
-		}
-		s.at += length + 2
-	}
-	// A stored value must not keep the whole statement in memory.
-	return pg.MakeAConstStrNode(strings.Clone(strings.ReplaceAll(s.sql[start+1:s.at-1], "''", "'")), start)
-}
-
-func (s *literalScanner) digits() string {
-	start := s.at
-	for s.at < len(s.sql) && '0' <= s.sql[s.at] && s.sql[s.at] <= '9' {
-		s.at++
-	}
-	return s.sql[start:s.at]
-}
-
-// adjoins takes one of some bytes, if it comes with no space before it.
-func (s *literalScanner) adjoins(choices string) bool {
-	found := s.at < len(s.sql) && strings.IndexByte(choices, s.sql[s.at]) >= 0
-	if found {
-		s.at++
-	}
-	return found
-}
-
-func (s *literalScanner) number(start int32) *pg.Node {
-	negative := s.adjoins("-")
-	whole := s.digits()
-	end := s.at
-	if s.adjoins(".") {
-		s.digits()
-	}
-	if s.adjoins("eE") {
-		if s.adjoins("+-"); s.digits() == "" {
-			return nil
-		}
-	}
-	if whole == "" {
-		return nil
-	}
-	if s.at == end {
-		if n, err := strconv.ParseInt(whole, 10, 32); err == nil && negative {
-			return pg.MakeAConstIntNode(-n, start)
-		} else if err == nil {
-			return pg.MakeAConstIntNode(n, start)
-		}
-	}
-	return constant(&pg.A_Const{Val: &pg.A_Const_Fval{Fval: &pg.Float{Fval: s.sql[start:s.at]}}, Location: start})
-}
-
-func (s *literalScanner) word(start int32) *pg.Node {
-	takes := func(word string) bool {
-		found := strings.EqualFold(s.sql[s.at:min(s.at+len(word), len(s.sql))], word)
-		if found {
-			s.at += len(word)
-		}
-		return found
-	}
-	truth := func(value bool) *pg.Node {
-		return constant(&pg.A_Const{Val: &pg.A_Const_Boolval{Boolval: &pg.Boolean{Boolval: value}}, Location: start})
-	}
-	switch {
-	case takes("null"):
-		return constant(&pg.A_Const{Isnull: true, Location: start})
-	case takes("true"):
-		return truth(true)
-	case takes("false"):
-		return truth(false)
-	case takes("default"):
-		return &pg.Node{Node: &pg.Node_SetToDefault{SetToDefault: &pg.SetToDefault{Location: start}}}
-	}
-	return nil
-}
-
-func constant(c *pg.A_Const) *pg.Node { return &pg.Node{Node: &pg.Node_AConst{AConst: c}} }

@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"dowse/sql/sqlerr"
+)
+
+const shapedTable = `
+	CREATE TABLE t (id int PRIMARY KEY, n int, big bigint, price numeric, word text, short varchar(2), span interval, v vector(2));
+	INSERT INTO t SELECT i, i % 7, i * 1000000000::bigint, i / 4.0, 'w' || i % 9, NULL, i * interval '1 day', ARRAY[i, i % 5] FROM generate_series(1, 5000) i;
+	CREATE INDEX ON t USING bm25 (word);
+	CREATE INDEX ON t USING hnsw (v vector_l2_ops);
+	CREATE INDEX only_three ON t (big) WHERE n = 3`
+
+// isShared reports whether a text would run as its shape's shared statement.
+func isShared(conn *Conn, sql string) bool {
+	sh := conn.session.shapes.note(sql)
+	return sh != nil && sh.matched >= plansToMatch
+}
+
+// share runs texts until their shape is shared. A busy machine may need many.
+func share(t *testing.T, conn *Conn, format string) {
+	for i := 1; !isShared(conn, fmt.Sprintf(format, i)); i++ {
+		require.Less(t, i, 3000, "never shared: %s", format)
+		exec(t, conn, fmt.Sprintf(format, i))
+	}
+}
+
+func TestTextsOfOneShapeAnswerAsEachWouldAlone(t *testing.T) {
+	db := open(t, Options{})
+	conn, alone := connect(t, db), connect(t, db)
+	exec(t, conn, shapedTable)
+	random := rand.New(rand.NewPCG(1, 2))
+	choices := map[string][]string{
+		"{small}": {"1", "2", "3"},
+		"{edge}":  {"0", "007", "2147483647", "2147483648", "2147483649", "9223372036854775807", "9223372036854775808", "1.50", "1e3", "2."},
+		"{text}":  {"'w1'", "'w2'", "'it''s'", "''", "'a\\b'", "'-- 1'", "'/* 2'", "'한글'", "E'a\\tb'", "'w'\n'3'"},
+	}
+	for template, shared := range map[string]bool{
+		"SELECT * FROM t WHERE id = {id}":                                                         true,
+		"SELECT id FROM t WHERE id IN ({id}, {id}) /* 5 '*/ ORDER BY 1 -- it's 7":                 true,
+		`SELECT id AS "a 1 '" FROM t WHERE id = {id} LIMIT {small} OFFSET {small} - 1`:            true,
+		"SELECT {id}, -{edge}, pg_typeof(-{edge}), pg_typeof({edge})":                             false,
+		"SELECT {id}, {text}, length({text})":                                                     true,
+		"SELECT id FROM t, MATCH(word, {text}) WHERE id = {id}":                                   true,
+		"SELECT id FROM t WHERE id < 40 ORDER BY v <-> '[{id},0.3]' LIMIT 2":                      true,
+		"SELECT date '2020-01-0{small}' + {id}":                                                   true,
+		"SELECT n, -id, word FROM t WHERE id BETWEEN {id} AND 20 ORDER BY {small}, id":            false,
+		"SELECT n, id % 2, id % 3 FROM t WHERE id < 9 GROUP BY 1, 2, 3, {small} ORDER BY 1, 2, 3": false,
+		"SELECT DISTINCT ON ({small}) 1, id % 2, id % 3 FROM t WHERE id < 9 AND id <> {id}":       false,
+		"SELECT interval '{small}' day, {id}":                                                     false,
+		"SELECT 'abcd'::varchar({small}), {id}":                                                   false,
+	} {
+		var sql string
+		wasShared := false
+		for round := 0; round < 200 || shared && !wasShared; round++ {
+			require.Less(t, round, 5000, "never shared: %s", template)
+			sql = regexp.MustCompile(`\{[a-z]+\}`).ReplaceAllStringFunc(template, func(name string) string {
+				if name == "{id}" {
+					return fmt.Sprint(1 + random.IntN(4000))
+				}
+				return choices[name][random.IntN(len(choices[name]))]
+			})
+			exec(t, alone, "DISCARD PLANS")
+			require.Equal(t, textRows(t, alone, sql), textRows(t, conn, sql), sql)
+			wasShared = wasShared || isShared(conn, sql)
+		}
+	}
+}
+
+func TestAPlanThatNeedsItsValuesIsNotShared(t *testing.T) {
+	conn := connect(t, open(t, Options{}))
+	exec(t, conn, shapedTable)
+	for i := range 50 {
+		exec(t, conn, fmt.Sprintf("SELECT id FROM t WHERE n = %d AND big = %d", 3+i%2, i))
+	}
+	require.False(t, isShared(conn, "SELECT id FROM t WHERE n = 3 AND big = 99"))
+	// The same index serves if only the other value varies.
+	share(t, conn, "SELECT n FROM t WHERE n = 3 AND big = %d")
+	require.False(t, isShared(conn, "SELECT n FROM t WHERE n = 4 AND big = 99"))
+}
+
+func TestASharedStatementFailsAndChangesAsItsTextWould(t *testing.T) {
+	conn := connect(t, open(t, Options{}))
+	exec(t, conn, shapedTable)
+
+	share(t, conn, "SELECT id FROM t WHERE id = '%d'")
+	_, err := conn.Exec(t.Context(), "SELECT id FROM t WHERE id = 'x'")
+	require.True(t, sqlerr.Is(err, sqlerr.InvalidTextRepresentation), err)
+	require.Equal(t, 29, sqlerr.From(err).Position)
+
+	share(t, conn, "INSERT INTO t (id, short) VALUES (-%d, 'a')")
+	share(t, conn, "UPDATE t SET short = 'b' WHERE id = %d")
+	requireFails(t, sqlerr.UniqueViolation, conn, "INSERT INTO t (id, short) VALUES (-02, 'a')")
+	requireFails(t, sqlerr.StringDataRightTruncation, conn, "INSERT INTO t (id, short) VALUES (-9999, 'abc')")
+	require.Equal(t, []string{"b"}, textRows(t, conn, "SELECT short FROM t WHERE id = 3"))
+
+	const activity = "SELECT query FROM pg_stat_activity WHERE pid <> %d + 1000"
+	share(t, conn, activity)
+	require.Equal(t, []string{fmt.Sprintf(activity, 77777)}, textRows(t, conn, fmt.Sprintf(activity+";", 77777)))
+
+	share(t, conn, "SELECT n FROM t WHERE id = %d")
+	exec(t, conn, "BEGIN; DROP INDEX only_three; ALTER TABLE t ALTER n TYPE text USING 'n' || n")
+	require.Equal(t, []string{"n1"}, textRows(t, conn, "SELECT n FROM t WHERE id = 3501"))
+	requireFails(t, sqlerr.DivisionByZero, conn, "SELECT 1 / 0")
+	requireFails(t, sqlerr.InFailedSQLTransaction, conn, "SELECT n FROM t WHERE id = 3502")
+	exec(t, conn, "ROLLBACK; CREATE ROLE stranger; SET ROLE stranger")
+	requireFails(t, sqlerr.InsufficientPrivilege, conn, "SELECT n FROM t WHERE id = 3503")
+}
