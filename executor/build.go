@@ -4,6 +4,7 @@ import (
 	"dowse/memory"
 	"dowse/planner"
 	"dowse/sql/bound"
+	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
@@ -72,10 +73,7 @@ func (b *builder) operatorFor(node bound.Node) operator {
 	case *bound.Expand:
 		return b.expand(n)
 	case *bound.Filter:
-		if n.Condition.Kind == expr.Const && n.Condition.Value.Int == 0 {
-			return b.values(&bound.Values{Outputs: n.Columns()})
-		}
-		return &filter{input: b.inputFor(n.Input, 0, n.Condition), condition: b.predicate(n.Condition, n.Input.Columns())}
+		return b.filter(n)
 	case *bound.Barrier:
 		return b.barrier(n)
 	case *bound.Project:
@@ -127,46 +125,6 @@ func (b *builder) newAccount() *memory.Account {
 // onClose adds something to do when an execution closes, opened or not.
 func (b *builder) onClose(cleanup func()) { b.cleanups = append(b.cleanups, cleanup) }
 
-// evaluator compiles an expression, or returns nil for a nil one.
-func (b *builder) evaluator(e *expr.Expr, input []expr.Output) expr.Evaluator {
-	if e == nil {
-		return nil
-	}
-	evaluator, err := b.compiler.Compile(e, input)
-	b.fail(err)
-	return evaluator
-}
-
-// predicate compiles a condition. A nil one keeps every row.
-func (b *builder) predicate(condition *expr.Expr, input []expr.Output) *expr.Predicate {
-	predicate, err := b.compiler.CompilePredicate(condition, input)
-	b.fail(err)
-	return predicate
-}
-
-// exprList evaluates several expressions over the same rows.
-type exprList struct {
-	evaluators []expr.Evaluator
-	columns    []*types.Column
-}
-
-func (b *builder) exprList(exprs []*expr.Expr, input []expr.Output) exprList {
-	evaluators, err := b.compiler.CompileAll(exprs, input)
-	b.fail(err)
-	return exprList{evaluators, make([]*types.Column, len(exprs))}
-}
-
-// eval returns a column for each expression. Some may be constants.
-func (l exprList) eval(input []*types.Column, rows []int32) ([]*types.Column, error) {
-	for i, evaluator := range l.evaluators {
-		var err error
-		if l.columns[i], err = evaluator.Eval(input, rows); err != nil {
-			return nil, err
-		}
-	}
-	return l.columns, nil
-}
-
 func mapSlice[T, U any](items []T, convert func(T) U) []U {
 	converted := make([]U, len(items))
 	for i, item := range items {
@@ -183,9 +141,18 @@ func exprTypes(exprs []*expr.Expr) []*types.Type {
 	return mapSlice(exprs, func(e *expr.Expr) *types.Type { return e.Type })
 }
 
+func columnTypes(columns []*types.Column) []*types.Type {
+	return mapSlice(columns, func(c *types.Column) *types.Type { return c.Type })
+}
+
+func numbersOf(columns []bound.ScanColumn) []catalog.ColumnNumber {
+	return mapSlice(columns, func(c bound.ScanColumn) catalog.ColumnNumber { return c.Number })
+}
+
+func assignedExprs(set []bound.Assignment) []*expr.Expr {
+	return mapSlice(set, func(a bound.Assignment) *expr.Expr { return a.Expr })
+}
+
 func definitions(columns []bound.Computed) []*expr.Expr {
 	return mapSlice(columns, func(c bound.Computed) *expr.Expr { return c.Expr })
 }
-
-// span is the length that a column needs to hold rows.
-func span(rows []int32) int { return int(rows[len(rows)-1]) + 1 }

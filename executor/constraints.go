@@ -3,7 +3,6 @@ package executor
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
@@ -48,7 +47,7 @@ func (b *builder) rowMaker(table *catalog.Table, set []bound.Assignment, input [
 	list := func(set []bound.Assignment, input []expr.Output) columnList {
 		numbers := mapSlice(set, func(a bound.Assignment) catalog.ColumnNumber { return a.Column })
 		m.assigned = append(m.assigned, numbers...)
-		return columnList{numbers, b.flatList(mapSlice(set, func(a bound.Assignment) *expr.Expr { return a.Expr }), input)}
+		return columnList{numbers, b.flatList(assignedExprs(set), input)}
 	}
 	generated := func(ofVectors bool) columnList {
 		var set []bound.Assignment
@@ -154,29 +153,4 @@ func (m *rowMaker) describe(violation *sqlerr.Error, at int32) error {
 		}
 	}
 	return m.about(m.table, violation).WithDetail("Failing row contains (%s).", m.formatRow(values, at))
-}
-
-// about names the table in an error's fields.
-func (p *Program) about(table *catalog.Table, e *sqlerr.Error) *sqlerr.Error {
-	if schema := p.env.Tx.Catalog().Object(table.Parent); schema != nil {
-		e.Schema = schema.Head().Name
-	}
-	e.Table = table.Name
-	return e
-}
-
-// maxValueShown is where Postgres cuts a value in an error's detail, in bytes.
-const maxValueShown = 64
-
-func (p *Program) formatRow(columns []*types.Column, row int32) string {
-	return strings.Join(mapSlice(columns, func(column *types.Column) string {
-		if column.IsNull(row) {
-			return "null"
-		}
-		text := string(column.Type.Format(&p.env.Context.Env, nil, column.Get(row)))
-		if len(text) > maxValueShown {
-			return strings.ToValidUTF8(text[:maxValueShown], "") + "..."
-		}
-		return text
-	}), ", ")
 }

@@ -26,7 +26,7 @@ func (i *insert) reuseVectors(n *bound.Insert) {
 		return
 	}
 	conflict := n.OnConflict
-	exprs := append(mapSlice(conflict.Set, func(a bound.Assignment) *expr.Expr { return a.Expr }), conflict.Where)
+	exprs := append(assignedExprs(conflict.Set), conflict.Where)
 	for _, e := range i.maker.embedders {
 		read := false
 		for _, part := range exprs {

@@ -8,40 +8,6 @@ import (
 	"dowse/sql/types"
 )
 
-// rowCursor steps through an operator's rows one at a time.
-type rowCursor struct {
-	input operator
-	batch *types.Batch
-	ahead []int32 // the batch's rows after the current one
-	row   int32
-	ended bool
-}
-
-func (c *rowCursor) open() error {
-	c.batch, c.ahead, c.ended = nil, nil, false
-	return c.input.open()
-}
-
-// nextBatch moves to before the first row of the next batch, if there is one.
-func (c *rowCursor) nextBatch() (ok bool, err error) {
-	if !c.ended {
-		c.batch, err = c.input.next()
-	}
-	if c.ended = c.batch == nil || err != nil; !c.ended {
-		c.ahead = c.batch.Rows
-	}
-	return !c.ended, err
-}
-
-// nextRow moves to the batch's next row, if there is one.
-func (c *rowCursor) nextRow() bool {
-	if len(c.ahead) == 0 {
-		return false
-	}
-	c.row, c.ahead = c.ahead[0], c.ahead[1:]
-	return true
-}
-
 // expand runs set-returning functions for each input row.
 type expand struct {
 	*Program

@@ -88,11 +88,7 @@ func (s *step) next() (*types.Batch, error) {
 	return batch, err
 }
 
-func (s *step) pace(rows int64) {
-	if op, ok := s.op.(paced); ok {
-		op.pace(rows)
-	}
-}
+func (s *step) pace(rows int64) { pace(s.op, rows) }
 
 func (s *step) time(start time.Time) { s.elapsed += time.Since(start) }
 

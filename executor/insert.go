@@ -2,41 +2,8 @@ package executor
 
 import (
 	"dowse/sql/bound"
-	"dowse/sql/catalog"
 	"dowse/sql/types"
-	"dowse/txn"
 )
-
-// tableWriter is a txn.Writer with the foreign keys that its table is in.
-type tableWriter struct {
-	*txn.Writer
-	program *Program
-	table   *catalog.Table
-	links   tableLinks
-}
-
-func (b *builder) tableWriter(table *catalog.Table) *tableWriter {
-	return &tableWriter{Writer: txn.NewWriter(table), program: b.Program, table: table}
-}
-
-func (w *tableWriter) open() error {
-	if err := w.Open(w.program.env.Context, w.program.env.Tx); err != nil {
-		return err
-	}
-	return w.links.refresh(w.program, w.table)
-}
-
-// appendWritten appends the written rows' columns that a statement returns.
-func appendWritten(dst []*types.Column, written []bound.ScanColumn, ids *types.Column, row []*types.Column) []*types.Column {
-	for _, column := range written {
-		if column.Number == bound.RowID {
-			dst = append(dst, ids)
-		} else {
-			dst = append(dst, row[column.Number-1])
-		}
-	}
-	return dst
-}
 
 type insert struct {
 	input   operator

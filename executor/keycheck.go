@@ -63,7 +63,7 @@ func (q *noteQueue) add(l link, event keyEvent, columns []*types.Column, rows []
 	if i < 0 {
 		n := &keyNotes{link: l, event: event, account: memory.Account{Budget: budget}}
 		n.keys.Account = &n.account
-		n.rows = rowset.NewStore(mapSlice(columns, func(c *types.Column) *types.Type { return c.Type }), &n.account)
+		n.rows = rowset.NewStore(columnTypes(columns), &n.account)
 		i, *q = len(*q), append(*q, n)
 	}
 	fresh, err := (*q)[i].keys.addNew(keys, rows)
@@ -208,7 +208,7 @@ func (c *keyChecker) verify(notes *keyNotes, orphans func(*types.Batch) error) e
 	if len(missing) == 0 || err != nil {
 		return err
 	}
-	rest := rowset.NewStore(mapSlice(notes.rows.Columns, func(c *types.Column) *types.Type { return c.Type }), &notes.account)
+	rest := rowset.NewStore(columnTypes(notes.rows.Columns), &notes.account)
 	if err := rest.Append(notes.rows.Columns, missing); err != nil {
 		return err
 	}

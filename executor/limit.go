@@ -25,6 +25,15 @@ func (p page) eval() (count, offset int64, err error) {
 	return count, offset, err
 }
 
+// end returns how many rows there are up to the page's end, or MaxInt if that is no limit.
+func (p page) end() (int, error) {
+	count, offset, err := p.eval()
+	if count >= math.MaxInt32 || offset >= math.MaxInt32 {
+		return math.MaxInt, err
+	}
+	return int(count + offset), err
+}
+
 func rowCount(e expr.Evaluator, ifNull int64, clause string, code sqlerr.Code) (int64, error) {
 	if e == nil {
 		return ifNull, nil
@@ -38,24 +47,6 @@ func rowCount(e expr.Evaluator, ifNull int64, clause string, code sqlerr.Code) (
 	}
 	return v.Int, nil
 }
-
-// paced is an operator whose work is costly, or cannot be taken back as locking
-// rows cannot, and so should not run ahead of a LIMIT.
-type paced interface {
-	// pace promises that no more than the given number of rows will be wanted.
-	pace(rows int64)
-}
-
-func pace(op operator, rows int64) {
-	if op, ok := op.(paced); ok {
-		op.pace(rows)
-	}
-}
-
-func (p *project) pace(rows int64) { pace(p.input, rows) }
-
-// A filter may need more rows than it returns, and then gets them one by one.
-func (f *filter) pace(rows int64) { pace(f.input, rows) }
 
 type limit struct {
 	input      operator

@@ -176,21 +176,3 @@ func (l *rowLock) dropFailing() error {
 	l.kept = without(l.kept, without(slices.Clone(l.reread), passed))
 	return err
 }
-
-// without removes the rows in drop from rows, in place. Both increase.
-func without(rows, drop []int32) []int32 {
-	if len(drop) == 0 {
-		return rows
-	}
-	return slices.DeleteFunc(rows, func(row int32) bool {
-		_, found := slices.BinarySearch(drop, row)
-		return found
-	})
-}
-
-func appendIDs(dst []int64, ids *types.Column, rows []int32) []int64 {
-	for _, row := range rows {
-		dst = append(dst, ids.Ints[row])
-	}
-	return dst
-}

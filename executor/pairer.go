@@ -1,8 +1,6 @@
 package executor
 
 import (
-	"slices"
-
 	"dowse/executor/rowset"
 	"dowse/planner"
 	"dowse/sql/bound"
@@ -109,17 +107,6 @@ func (h *hashPairer) add(batch *types.Batch) error {
 		return err
 	}
 	return h.rows.add(batch)
-}
-
-// withoutNulls returns the rows at which no column is NULL, in *buffer if need be.
-func withoutNulls(buffer *[]int32, columns []*types.Column, rows []int32) []int32 {
-	for _, column := range columns {
-		if column.HasNulls() {
-			*buffer = slices.DeleteFunc(append((*buffer)[:0], rows...), column.IsNull)
-			rows = *buffer
-		}
-	}
-	return rows
 }
 
 func (h *hashPairer) prepare(left *types.Batch) (bool, error) {

@@ -89,13 +89,3 @@ func (f *partFeed) next() (*types.Batch, error) {
 	f.out, f.source.ahead = types.Batch{Columns: f.source.batch.Columns, Rows: rows[:n]}, rows[n:]
 	return &f.out, nil
 }
-
-// holdsValues reports whether a row's keys sort as the values do.
-func holdsValues(keys []*types.Column, row int32, values []types.Value) bool {
-	for i, key := range keys {
-		if types.CompareNullsLast(key.Type, key.Get(row), values[i]) != 0 {
-			return false
-		}
-	}
-	return true
-}

@@ -35,16 +35,6 @@ type Env struct {
 	Feed func() (*types.Batch, error)
 }
 
-// operator produces one node's rows, with the node's columns in order.
-type operator interface {
-	// open starts from the first row. It is called again for each execution, and
-	// for each outer row of a correlated subquery, perhaps before the last ended.
-	open() error
-	// next returns a batch of at least one row, or nil at the end, after which
-	// only open is called.
-	next() (*types.Batch, error)
-}
-
 // Program is a compiled plan. It runs one execution at a time.
 type Program struct {
 	env      Env
@@ -127,18 +117,8 @@ func (p *Program) interrupted() error {
 	return nil
 }
 
-// drain opens an operator and gives each of its batches to consume.
-func drain(op operator, consume func(*types.Batch) error) error {
-	if err := op.open(); err != nil {
-		return err
-	}
-	for {
-		batch, err := op.next()
-		if batch == nil || err != nil {
-			return err
-		}
-		if err := consume(batch); err != nil {
-			return err
-		}
+func (p *Program) notify(notice *sqlerr.Error) {
+	if session := p.env.Context.Session; session != nil {
+		session.Notify(sqlerr.Notice, notice)
 	}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func newReader(table *catalog.Table, columns []bound.ScanColumn) *txn.Reader {
-	return txn.NewReader(table, mapSlice(columns, func(c bound.ScanColumn) catalog.ColumnNumber { return c.Number }))
+	return txn.NewReader(table, numbersOf(columns))
 }
 
 type scan struct {
@@ -192,14 +192,4 @@ func (f *fetch) next() (*types.Batch, error) {
 	}
 	f.out.Columns, f.out.Rows = append(append(f.out.Columns[:0], batch.Columns...), fetched.Columns...), batch.Rows
 	return &f.out, nil
-}
-
-// idsBySlot returns ids to fetch so that each row keeps its slot. The slots that
-// are not selected get the id 0, which no row has.
-func idsBySlot(buffer []int64, ids *types.Column, rows []int32) []int64 {
-	buffer = append(buffer[:0], make([]int64, span(rows))...)
-	for _, row := range rows {
-		buffer[row] = ids.Ints[row]
-	}
-	return buffer
 }

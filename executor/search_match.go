@@ -23,7 +23,7 @@ type matchTest struct {
 
 func (b *builder) matchTest(n *planner.MatchTest) operator {
 	m := &matchTest{
-		searchSite: searchSite{Program: b.Program, table: n.Table, indexes: n.Indexes, account: b.newAccount()},
+		searchSite: b.searchSite(n.Table, n.Indexes),
 		input:      b.build(n.Input), row: expr.IndexOf(n.Input.Columns(), n.Row), column: types.NewColumn(types.Bool),
 		reads: b.dependencies(planner.FindDependencies(&planner.Ranked{Call: n.Call})),
 	}

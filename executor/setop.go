@@ -1,39 +1,10 @@
 package executor
 
 import (
-	"dowse/executor/rowset"
 	"dowse/sql/bound"
 	"dowse/sql/expr"
 	"dowse/sql/types"
 )
-
-// keySet is a rowset.KeyTable with an account of its own, emptied at Close.
-type keySet struct {
-	rowset.KeyTable
-	fresh []int32
-}
-
-func (b *builder) newKeySet() *keySet {
-	s := &keySet{KeyTable: rowset.KeyTable{Account: b.newAccount()}}
-	b.onClose(s.Reset)
-	return s
-}
-
-func (s *keySet) clear() {
-	s.Reset()
-	s.Account.Clear()
-}
-
-// addNew adds the rows' keys, and returns the rows at which each first appeared.
-func (s *keySet) addNew(keys []*types.Column, rows []int32) ([]int32, error) {
-	known := s.Len()
-	numbers, err := s.Add(keys, rows)
-	if err != nil {
-		return nil, err
-	}
-	s.fresh = rowset.FirstSeen(s.fresh[:0], rows, numbers, known)
-	return s.fresh, nil
-}
 
 type distinct struct {
 	input operator

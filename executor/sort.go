@@ -1,8 +1,6 @@
 package executor
 
 import (
-	"math"
-
 	"dowse/executor/rowset"
 	"dowse/sql/bound"
 	"dowse/sql/expr"
@@ -52,11 +50,7 @@ func (b *builder) sort(n *bound.Sort, count, offset *expr.Expr) operator {
 }
 
 func (s *sort) open() error {
-	count, offset, err := s.page.eval()
-	wanted := -1
-	if count < math.MaxInt32 && offset < math.MaxInt32 {
-		wanted = int(count + offset)
-	}
+	wanted, err := s.page.end()
 	s.sorter.Reset(wanted)
 	s.sorted = false
 	return err

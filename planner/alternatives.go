@@ -67,8 +67,3 @@ func listedValues(e, key *expr.Expr, fixed func(*expr.Expr) bool) *expr.Expr {
 	}
 	return &expr.Expr{Kind: expr.Call, Type: array, Func: function.MakeArray, Args: values}
 }
-
-func cannotFail(value *expr.Expr) bool {
-	kind := value.Uncast().Kind
-	return kind == expr.Const || kind == expr.Param || kind == expr.Column
-}

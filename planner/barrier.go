@@ -67,11 +67,6 @@ func partBarrier(node bound.Node, indexed *bound.Barrier) bound.Node {
 	return filtered(indexed.Over(filtered(source, below)), above)
 }
 
-// FindsOneRow reports whether the scan is for one key of a unique index.
-func (n *IndexScan) FindsOneRow() bool {
-	return n.Index.Unique && len(n.Equal) == len(n.Index.Keys) && !slices.Contains(n.Equal, nil)
-}
-
 // withoutPolicy drops the barriers over the scan that has a column of row ids, for a
 // plan in which only permitted rows take the scan's place.
 func withoutPolicy(node bound.Node, row expr.ColumnID) bound.Node {
@@ -80,20 +75,6 @@ func withoutPolicy(node bound.Node, row expr.ColumnID) bound.Node {
 		return withoutPolicy(source, row)
 	}
 	return node.Map(bound.Mapper{MapInput: func(input bound.Node) bound.Node { return withoutPolicy(input, row) }})
-}
-
-// barrierOver returns the outermost barrier over the scan that has a column of row ids, or nil.
-func barrierOver(node bound.Node, row expr.ColumnID) *bound.Barrier {
-	if barrier, ok := node.(*bound.Barrier); ok && barrier.Row == row {
-		return barrier
-	}
-	inputs, _ := bound.Parts(node)
-	for _, input := range inputs {
-		if barrier := barrierOver(input, row); barrier != nil {
-			return barrier
-		}
-	}
-	return nil
 }
 
 // permitted returns a search whose filter is just a barrier, or nil if that is nil
@@ -109,47 +90,4 @@ func (p *planner) permitted(barrier *bound.Barrier) *Ranked {
 	n := &Ranked{Table: barrier.Table, Row: row, Call: &bound.SearchCall{}, Filter: p.searchFilter(&bound.Search{Input: barrier, Row: row})}
 	p.unplanned = append(p.unplanned, n)
 	return n
-}
-
-// noteBarriers records what a node says about hidden rows.
-func (e *Estimator) noteBarriers(node bound.Node) {
-	switch n := node.(type) {
-	case *bound.Barrier:
-		bound.Walk(n.Input, func(below bound.Node) {
-			if scan := scanOf(below); scan != nil && !e.hidesRows(scan) {
-				e.guarded = append(e.guarded, scan.Table.OID)
-			}
-		}, nil)
-	case *bound.Matches:
-		if e.matchBarriers == nil {
-			e.matchBarriers = map[expr.ColumnID]*bound.Barrier{}
-		}
-		e.matchBarriers[n.ID] = barrierOver(n.Input, n.Row)
-	}
-}
-
-// hidesRows reports whether a barrier hides rows of a scan's table.
-func (e *Estimator) hidesRows(scan *bound.Scan) bool {
-	return slices.Contains(e.guarded, scan.Table.OID)
-}
-
-// KnowOnly makes the estimates rest on the number of rows that a barrier permits,
-// and on nothing else about its table.
-func (e *Estimator) KnowOnly(barrier *bound.Barrier, permitted int64) {
-	if e.permitted == nil {
-		e.permitted = map[expr.ColumnID]float64{}
-	}
-	e.permitted[barrier.Row], e.sizes[barrier.Table] = float64(permitted), float64(permitted)
-}
-
-func (e *Estimator) barrierRows(n *bound.Barrier) float64 {
-	permitted, known := e.permitted[n.Row]
-	if !known {
-		return e.Rows(n.Input)
-	}
-	source, _ := unfiltered(n.Input)
-	if scan, ok := source.(*IndexScan); ok && scan.FindsOneRow() {
-		return 1
-	}
-	return permitted
 }

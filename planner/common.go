@@ -62,14 +62,3 @@ func inline(root bound.Node, table bound.CommonTable) bound.Node {
 		return &bound.Project{Input: table.Query, Exprs: renamed}
 	})
 }
-
-// isRepeatable reports whether a tree gives the same rows if it runs again. One that
-// locks rows might lock others.
-func isRepeatable(root bound.Node) bool {
-	locks := false
-	bound.Walk(root, func(n bound.Node) {
-		_, isLock := n.(*bound.Lock)
-		locks = locks || isLock
-	}, nil)
-	return !locks && !FindDependencies(root).Volatile
-}

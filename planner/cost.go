@@ -12,3 +12,7 @@ const (
 	sortRowCost   = 15  // for each row that a sort sees
 	sortedRowCost = 250 // and for each that it keeps
 )
+
+func sortCost(rows, wanted float64) float64 {
+	return rows*sortRowCost + min(rows, wanted)*sortedRowCost
+}

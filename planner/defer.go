@@ -7,19 +7,6 @@ import (
 	"dowse/sql/types"
 )
 
-// boundSorts tells a sort under a LIMIT how many rows are wanted.
-func (p *planner) boundSorts(root bound.Node) bound.Node {
-	return bound.Rewrite(root, func(node bound.Node) bound.Node {
-		if limit, ok := node.(*bound.Limit); ok && limit.Count != nil && limit.Ties == nil &&
-			!isVolatile(limit.Count) && !isVolatile(limit.Offset) {
-			if sort, ok := limit.Input.(*bound.Sort); ok {
-				return &bound.Limit{Input: &TopN{*sort, limit.Count, limit.Offset}, Count: limit.Count, Offset: limit.Offset}
-			}
-		}
-		return node
-	})
-}
-
 // deferredShare is the most of a table that is better fetched by row than scanned.
 const deferredShare = 0.1
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
@@ -70,25 +71,10 @@ func NewEstimator(root bound.Node, view *txn.View) *Estimator {
 	return e
 }
 
-// scanOf returns the columns that a node reads from a table, or nil.
-func scanOf(node bound.Node) *bound.Scan {
-	switch n := node.(type) {
-	case *bound.Scan:
-		return n
-	case *IndexScan:
-		return n.Scan
-	case *Fetch:
-		return n.Scan
-	}
-	return nil
-}
-
-func tableSize(view *txn.View, table *catalog.Table) float64 { return float64(view.RowCount(table)) }
-
 func (e *Estimator) tableRows(table *catalog.Table) float64 {
 	size, ok := e.sizes[table]
 	if !ok {
-		size = tableSize(e.view, table)
+		size = float64(e.view.RowCount(table))
 		e.sizes[table] = size
 	}
 	return max(size, 1)
@@ -232,4 +218,47 @@ func (e *Estimator) statistics(column *expr.Expr) (txn.Statistics, bool) {
 	// A read that fails here will fail the execution, which reports it.
 	statistics, err := e.view.Statistics(from.scan.Table, from.number)
 	return statistics, err == nil
+}
+
+// noteBarriers records what a node says about hidden rows.
+func (e *Estimator) noteBarriers(node bound.Node) {
+	switch n := node.(type) {
+	case *bound.Barrier:
+		bound.Walk(n.Input, func(below bound.Node) {
+			if scan := scanOf(below); scan != nil && !e.hidesRows(scan) {
+				e.guarded = append(e.guarded, scan.Table.OID)
+			}
+		}, nil)
+	case *bound.Matches:
+		if e.matchBarriers == nil {
+			e.matchBarriers = map[expr.ColumnID]*bound.Barrier{}
+		}
+		e.matchBarriers[n.ID] = barrierOver(n.Input, n.Row)
+	}
+}
+
+// hidesRows reports whether a barrier hides rows of a scan's table.
+func (e *Estimator) hidesRows(scan *bound.Scan) bool {
+	return slices.Contains(e.guarded, scan.Table.OID)
+}
+
+// KnowOnly makes the estimates rest on the number of rows that a barrier permits,
+// and on nothing else about its table.
+func (e *Estimator) KnowOnly(barrier *bound.Barrier, permitted int64) {
+	if e.permitted == nil {
+		e.permitted = map[expr.ColumnID]float64{}
+	}
+	e.permitted[barrier.Row], e.sizes[barrier.Table] = float64(permitted), float64(permitted)
+}
+
+func (e *Estimator) barrierRows(n *bound.Barrier) float64 {
+	permitted, known := e.permitted[n.Row]
+	if !known {
+		return e.Rows(n.Input)
+	}
+	source, _ := unfiltered(n.Input)
+	if scan, ok := source.(*IndexScan); ok && scan.FindsOneRow() {
+		return 1
+	}
+	return permitted
 }

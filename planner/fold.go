@@ -73,10 +73,6 @@ func (p *planner) nullAsFalse(condition *expr.Expr) *expr.Expr {
 	return condition
 }
 
-func isConst(e *expr.Expr) bool { return e.Kind == expr.Const }
-func isNull(e *expr.Expr) bool  { return e.Kind == expr.Const && e.Value.Null }
-func isTrue(e *expr.Expr) bool  { return e.Kind == expr.Const && !e.Value.Null && e.Value.Int != 0 }
-
 func (p *planner) fold(e *expr.Expr) *expr.Expr {
 	switch e.Kind {
 	case expr.Const, expr.Param, expr.Column:
@@ -148,12 +144,6 @@ func (p *planner) evaluate(e *expr.Expr) *expr.Expr {
 		return e
 	}
 	return expr.NewConst(e.Type, v)
-}
-
-func withArgs(e *expr.Expr, args []*expr.Expr) *expr.Expr {
-	changed := *e
-	changed.Args = args
-	return &changed
 }
 
 // foldConnective simplifies an AND or an OR, and its arguments by fold.

@@ -10,14 +10,11 @@ import (
 	"dowse/sql/expr"
 )
 
-// ordered marks a node of the planner's own whose order of rows is promised.
-type ordered interface{ promisesOrder() }
-
 // carriesOrder reports whether n's rows have an order that joins must keep: a
 // search's, a subquery's ORDER BY, or an index's that stands in for a sort.
 func carriesOrder(node bound.Node) bool {
 	switch n := node.(type) {
-	case ordered, *bound.Sort:
+	case *Ranked, *bound.Sort:
 		return true
 	case *IndexScan:
 		return n.Leads

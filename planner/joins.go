@@ -196,16 +196,6 @@ func (p *planner) givesUniqueKey(n bound.Node, on []*expr.Expr) bool {
 	return path != nil && path.unique
 }
 
-// filteredSource returns what is below a node's filters and barriers, and their conditions.
-func filteredSource(n bound.Node) (bound.Node, []*expr.Expr) {
-	source, conditions := unfiltered(n)
-	if barrier, ok := source.(*bound.Barrier); ok {
-		source, below := filteredSource(barrier.Input)
-		return source, slices.Concat(below, conditions)
-	}
-	return source, conditions
-}
-
 func (p *planner) orderJoinsIn(conditions []*expr.Expr) *expr.Expr {
 	return bound.MapQueries(expr.Conjoin(conditions), p.orderJoins)
 }

@@ -63,11 +63,6 @@ func dropsEffect(n bound.Node, below *bound.Project) bool {
 	})
 }
 
-// substitute returns n over another input, with definitions in its expressions.
-func substitute(n, input bound.Node, definitions substitution) bound.Node {
-	return n.Map(bound.Mapper{MapInput: func(bound.Node) bound.Node { return input }, MapExpr: definitions.expr})
-}
-
 func allInlinable(n *bound.Project) bool {
 	return !slices.ContainsFunc(n.Exprs, func(c bound.Computed) bool { return !inlinable(c.Expr) })
 }

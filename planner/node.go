@@ -39,6 +39,11 @@ type IndexScan struct {
 // Expected returns how many rows the scan is thought to give.
 func (n *IndexScan) Expected() float64 { return n.rows }
 
+// FindsOneRow reports whether the scan is for one key of a unique index.
+func (n *IndexScan) FindsOneRow() bool {
+	return n.Index.Unique && len(n.Equal) == len(n.Index.Keys) && !slices.Contains(n.Equal, nil)
+}
+
 // RangeEnd is one end of a range of values. With no Value it is open.
 type RangeEnd struct {
 	Value     *expr.Expr

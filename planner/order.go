@@ -7,7 +7,6 @@ import (
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
-	"dowse/sql/types"
 )
 
 // orderedPath is an index path whose rows come in the order of the first so many
@@ -31,10 +30,6 @@ func replaceSort(above bound.Node, replace func(*bound.Sort) bound.Node) bound.N
 		}
 		return input
 	}})
-}
-
-func sortCost(rows, wanted float64) float64 {
-	return rows*sortRowCost + min(rows, wanted)*sortedRowCost
 }
 
 // indexForOrder returns a plan for a filtered scan whose rows come in the keys'
@@ -173,4 +168,15 @@ func (p *planner) indexForExtremes(n *bound.Aggregate) (plan bound.Node) {
 	return plan
 }
 
-func bigint(n int64) *expr.Expr { return expr.NewConst(types.Int8, types.Value{Int: n}) }
+// boundSorts tells a sort under a LIMIT how many rows are wanted.
+func (p *planner) boundSorts(root bound.Node) bound.Node {
+	return bound.Rewrite(root, func(node bound.Node) bound.Node {
+		if limit, ok := node.(*bound.Limit); ok && limit.Count != nil && limit.Ties == nil &&
+			!isVolatile(limit.Count) && !isVolatile(limit.Offset) {
+			if sort, ok := limit.Input.(*bound.Sort); ok {
+				return &bound.Limit{Input: &TopN{*sort, limit.Count, limit.Offset}, Count: limit.Count, Offset: limit.Offset}
+			}
+		}
+		return node
+	})
+}

@@ -49,10 +49,6 @@ func (p *planner) pushPage(limit *bound.Limit) bound.Node {
 	})
 }
 
-func sameKey(a, b bound.SortKey) bool {
-	return expr.Equal(a.Expr, b.Expr) && a.Descending == b.Descending && a.NullsFirst == b.NullsFirst
-}
-
 // inOrder returns a node whose rows come in the order of the first so many keys, by
 // an index, or nil if the first wanted rows are not cheaper that way.
 func (p *planner) inOrder(node bound.Node, keys []bound.SortKey, wanted float64) (_ bound.Node, presorted int) {

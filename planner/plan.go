@@ -10,6 +10,7 @@ package planner
 
 import (
 	"context"
+	"slices"
 
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
@@ -78,7 +79,7 @@ func PlanFor(statement *function.Context, query *bound.Query, view *txn.View) (*
 // plan shows the tree after each pass to observe, if it is not nil.
 func plan(limits *function.Context, query *bound.Query, view *txn.View, observe func(pass string, plan *QueryPlan)) (*QueryPlan, error) {
 	own := *query
-	own.ColumnNames = own.ColumnNames[:len(own.ColumnNames):len(own.ColumnNames)]
+	own.ColumnNames = slices.Clip(own.ColumnNames)
 	p := &planner{Estimator: NewEstimator(query.Root, view), query: &own, catalog: view.Catalog()}
 	p.compiler.Frame.Context = limits
 	result := &QueryPlan{Query: &own, Root: query.Root, sizes: p.sizes}
@@ -115,7 +116,7 @@ func (p *planner) fail(err error) {
 // may be better.
 func (p *QueryPlan) Stale(view *txn.View) bool {
 	for table, assumed := range p.sizes {
-		if now := tableSize(view, table); now > 2*assumed+16 || assumed > 2*now+16 {
+		if now := float64(view.RowCount(table)); now > 2*assumed+16 || assumed > 2*now+16 {
 			return true
 		}
 	}

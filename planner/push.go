@@ -6,7 +6,6 @@ import (
 
 	"dowse/sql/bound"
 	"dowse/sql/expr"
-	"dowse/sql/function"
 )
 
 // pushFilters moves each condition as near to its tables as it can go. On the
@@ -138,18 +137,6 @@ func settle(n bound.Node, conditions []*expr.Expr) bound.Node {
 	return filtered(n, late)
 }
 
-// callsIn is the cost by which Postgres orders conditions. Following it lets the
-// same conditions guard each other from errors.
-func callsIn(e *expr.Expr) int {
-	calls := 0
-	e.Walk(func(e *expr.Expr) {
-		if e.Func != nil {
-			calls++
-		}
-	})
-	return calls
-}
-
 func pushIntoJoin(n *bound.Join, conditions []*expr.Expr) bound.Node {
 	left, right := columnsOf(n.Left), columnsOf(n.Right)
 	n = unlateral(n, left)
@@ -189,42 +176,6 @@ func pushIntoJoin(n *bound.Join, conditions []*expr.Expr) bound.Node {
 	return settle(&bound.Join{
 		Kind: kind, Left: push(n.Left, toLeft), Right: push(n.Right, toRight), On: pushInSubqueries(expr.Conjoin(on)),
 	}, conditions)
-}
-
-// rejectsNulls reports whether a condition fails when all of the columns are NULL.
-func rejectsNulls(condition *expr.Expr, columns columnSet) bool {
-	rejects := func(arg *expr.Expr) bool { return rejectsNulls(arg, columns) }
-	switch {
-	case condition.Kind == expr.And:
-		return slices.ContainsFunc(condition.Args, rejects)
-	case condition.Kind == expr.Or:
-		return !slices.ContainsFunc(condition.Args, func(arg *expr.Expr) bool { return !rejects(arg) })
-	case condition.Kind == expr.Not && condition.Args[0].Kind == expr.IsNull:
-		return followsNulls(condition.Args[0].Args[0], columns)
-	case condition.Kind == expr.Any && !condition.Func.TakesNulls:
-		return followsNulls(condition.Args[0], columns)
-	}
-	return followsNulls(condition, columns)
-}
-
-// followsNulls reports whether e is NULL when all of the columns are.
-func followsNulls(e *expr.Expr, columns columnSet) bool {
-	switch e.Kind {
-	case expr.Column:
-		return columns[e.ID]
-	case expr.Call, expr.Fit, expr.Not:
-		return (e.Func == nil || !e.Func.TakesNulls) &&
-			slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return followsNulls(arg, columns) })
-	}
-	return false
-}
-
-// equality returns the sides of a = b.
-func equality(e *expr.Expr) (a, b *expr.Expr, ok bool) {
-	if e.Kind != expr.Call || e.Func == nil || e.Func.Comparison != function.Equal {
-		return nil, nil, false
-	}
-	return e.Args[0], e.Args[1], true
 }
 
 // transferred derives to = value from the join's from = to and a known

@@ -202,7 +202,7 @@ func (p *planner) searchForCondition(input bound.Node, conditions []*expr.Expr) 
 	for _, other := range slices.Backward(others) {
 		rest = &bound.Matches{Input: rest, Row: other.Row, Call: other.Call, ID: other.ID}
 	}
-	if _, ok := replaceScan(rest, matches.Row, nil, func(scan *bound.Scan) bound.Node { return scan }); !ok {
+	if searchableScan(rest, matches.Row) == nil {
 		return nil
 	}
 	holds := substitution{matches.ID: expr.NewConst(types.Bool, types.BoolValue(true))}

@@ -141,22 +141,6 @@ func withoutFilters(node bound.Node) bound.Node {
 	return node.Map(bound.Mapper{MapInput: withoutFilters})
 }
 
-// scanWith returns the scan, or the fetch that stands for one, that has a column.
-func scanWith(node bound.Node, column expr.ColumnID) *bound.Scan {
-	if scan := scanOf(node); scan != nil {
-		if fetch, ok := node.(*Fetch); ok && fetch.Row == column || expr.IndexOf(scan.Columns(), column) >= 0 {
-			return scan
-		}
-	}
-	inputs, _ := bound.Parts(node)
-	for _, input := range inputs {
-		if scan := scanWith(input, column); scan != nil {
-			return scan
-		}
-	}
-	return nil
-}
-
 // replaceScan replaces the scan that has the column row, and passes the given
 // columns up to the root. It fails if more than filters, projections and the
 // preserved sides of joins lie between.
@@ -188,4 +172,12 @@ func replaceScan(node bound.Node, row expr.ColumnID, passed []expr.Output, repla
 		}
 	}
 	return node, false
+}
+
+// searchableScan returns the scan that has a column, or nil if replaceScan cannot reach it.
+func searchableScan(node bound.Node, column expr.ColumnID) (scan *bound.Scan) {
+	if _, ok := replaceScan(node, column, nil, func(found *bound.Scan) bound.Node { scan = found; return found }); !ok {
+		return nil
+	}
+	return scan
 }

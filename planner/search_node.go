@@ -118,8 +118,6 @@ func (n *LateFilter) Map(m bound.Mapper) bound.Node {
 	return &LateFilter{*n.Filter.Map(m).(*bound.Filter)}
 }
 
-func (*Ranked) promisesOrder() {}
-
 func (n *Ranked) prune(needed columnSet) bound.Node {
 	c := *n
 	if c.Adds = keepNeeded(needed, n.Adds); !needed[n.Row] {

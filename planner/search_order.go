@@ -103,7 +103,7 @@ func numberedBy(window *bound.Window, key bound.SortKey) (bound.SortKey, bool) {
 		return key, false
 	}
 	first := window.OrderBy[0]
-	same := expr.Equal(first.Expr, key.Expr) && first.Descending == key.Descending && first.NullsFirst == key.NullsFirst
+	same := sameKey(first, key)
 	for _, call := range window.Calls {
 		if !slices.Contains([]string{"row_number", "rank", "dense_rank"}, call.Func.Name) {
 			return key, false
@@ -157,14 +157,14 @@ func (p *planner) searchForDistance(input bound.Node, call *expr.Expr) (*bound.S
 	var scan *bound.Scan
 	key.Walk(func(e *expr.Expr) {
 		if e.Kind == expr.Column && scan == nil {
-			replaceScan(input, e.ID, nil, func(found *bound.Scan) bound.Node { scan = found; return found })
+			scan = searchableScan(input, e.ID)
 		}
 	})
 	if scan == nil {
 		return nil, nil
 	}
 	row := slices.IndexFunc(scan.Reads, func(c bound.ScanColumn) bool { return c.Number == bound.RowID })
-	if _, ok := replaceScan(input, scan.Reads[max(row, 0)].ID, nil, func(s *bound.Scan) bound.Node { return s }); row < 0 || !ok {
+	if row < 0 {
 		return nil, nil
 	}
 	index := p.indexForDistance(scan, requiredConditions(input), key, metric)

@@ -6,7 +6,6 @@ import (
 	"dowse/sql/expr"
 	"dowse/sql/function"
 	"dowse/sql/types"
-	"dowse/txn"
 )
 
 // The shares of rows assumed to pass a condition that cannot be measured.
@@ -17,38 +16,6 @@ const (
 	rangeShare      = 0.005
 	unknownListSize = 10
 )
-
-// Sampler measures a condition on a table's sample of rows.
-type Sampler struct {
-	table     *catalog.Table
-	columns   []catalog.ColumnNumber
-	condition *expr.Predicate
-}
-
-// NewSampler compiles a condition on a scan's columns.
-func NewSampler(compiler *expr.Compiler, scan *bound.Scan, condition *expr.Expr) (*Sampler, error) {
-	s := &Sampler{table: scan.Table}
-	read := columnSet{}
-	read.addReads(condition)
-	used := &bound.Scan{Reads: keepNeeded(read, scan.Reads)}
-	for _, column := range used.Reads {
-		s.columns = append(s.columns, column.Number)
-	}
-	var err error
-	s.condition, err = compiler.CompilePredicate(condition, used.Columns())
-	return s, err
-}
-
-// Selectivity returns the share of the table's rows that pass. If none in the
-// sample does, it is half of what one would stand for.
-func (s *Sampler) Selectivity(view *txn.View) (float64, error) {
-	sample, err := view.Sample(s.table, s.columns)
-	if err != nil || len(sample.Rows) == 0 {
-		return unknownShare, err
-	}
-	passed, err := s.condition.Select(sample.Columns, sample.Rows)
-	return max(float64(len(passed)), 0.5) / float64(len(sample.Rows)), err
-}
 
 // selectivity estimates the share of rows that pass all the conditions. Those on
 // one table with constant values are measured together on its sample, which sees
@@ -107,13 +74,9 @@ func (e *Estimator) measure(scan *bound.Scan, conditions []*expr.Expr) float64 {
 		}
 		return share
 	}
-	e.tableRows(scan.Table)
-	sampler, err := NewSampler(&e.compiler, scan, expr.Conjoin(conditions))
-	if err != nil {
-		return guessed()
-	}
+	e.tableRows(scan.Table) // so that the plan goes stale with the table's size
 	// A row that makes a condition fail here may never reach it in the execution.
-	share, err := sampler.Selectivity(e.view)
+	share, err := e.sampledShare(scan, expr.Conjoin(conditions))
 	if err != nil {
 		return guessed()
 	}
@@ -123,12 +86,26 @@ func (e *Estimator) measure(scan *bound.Scan, conditions []*expr.Expr) float64 {
 	return share
 }
 
-// comparisonOf returns the parts of left op right, or NotComparison.
-func comparisonOf(e *expr.Expr) (left *expr.Expr, comparison function.Comparison, right *expr.Expr) {
-	if e.Kind != expr.Call || e.Func == nil || e.Func.Comparison == function.NotComparison {
-		return nil, function.NotComparison, nil
+// sampledShare returns the share of a table's sample that passes a condition. If
+// none of it does, that is half of what one row would stand for.
+func (e *Estimator) sampledShare(scan *bound.Scan, condition *expr.Expr) (float64, error) {
+	read := columnSet{}
+	read.addReads(condition)
+	used := &bound.Scan{Reads: keepNeeded(read, scan.Reads)}
+	predicate, err := e.compiler.CompilePredicate(condition, used.Columns())
+	if err != nil {
+		return 0, err
 	}
-	return e.Args[0], e.Func.Comparison, e.Args[1]
+	var numbers []catalog.ColumnNumber
+	for _, column := range used.Reads {
+		numbers = append(numbers, column.Number)
+	}
+	sample, err := e.view.Sample(scan.Table, numbers)
+	if err != nil || len(sample.Rows) == 0 {
+		return unknownShare, err
+	}
+	passed, err := predicate.Select(sample.Columns, sample.Rows)
+	return max(float64(len(passed)), 0.5) / float64(len(sample.Rows)), err
 }
 
 // guess estimates a condition's share from its form and the columns' statistics.
