@@ -2,6 +2,7 @@ package executor
 
 import (
 	"dowse/executor/rowset"
+	"dowse/internal/hugepage"
 	"dowse/planner"
 	"dowse/sql/bound"
 	"dowse/sql/expr"
@@ -90,6 +91,8 @@ func (h *hashPairer) add(batch *types.Batch) error {
 	if err != nil {
 		return err
 	}
+	h.first, h.last = hugepage.Grow(h.first, h.keys.Len()-len(h.first)), hugepage.Grow(h.last, h.keys.Len()-len(h.last))
+	h.following = hugepage.Grow(h.following, len(batch.Rows))
 	for _, row := range batch.Rows {
 		stored := int32(len(h.following))
 		h.following = append(h.following, -1)

@@ -2,14 +2,11 @@ package lexical
 
 import (
 	"bytes"
-	"encoding/binary"
-	"hash/maphash"
-	"math/bits"
-	"math/rand/v2"
 	"sync/atomic"
 	"unsafe"
 
 	"dowse/internal/keysort"
+	"dowse/internal/keytag"
 	"dowse/lexical/internal/kernel"
 )
 
@@ -26,33 +23,9 @@ type termSlot struct {
 	id  atomic.Uint32 // plus one; stored after key, which it publishes
 }
 
-// A key holds a term of up to seven bytes and its length, so most probes
-// compare no text. A longer term's key is its hash, marked with hashedKey.
-const hashedKey = 1 << 63
+func termKey(term []byte) uint64 { return keytag.Of(unsafe.String(unsafe.SliceData(term), len(term))) }
 
-var (
-	hashSeed       = maphash.MakeSeed()
-	slotMultiplier = rand.Uint64() | 1
-)
-
-func termKey(term []byte) uint64 {
-	n := len(term)
-	if n >= 8 {
-		return maphash.Bytes(hashSeed, term) | hashedKey
-	}
-	var text uint64 // read as pieces that may overlap
-	if n >= 4 {
-		text = uint64(binary.LittleEndian.Uint32(term)) | uint64(binary.LittleEndian.Uint32(term[n-4:]))<<(8*(n-4)&63)
-	} else if n > 0 {
-		text = uint64(term[0]) | uint64(term[n/2])<<8 | uint64(term[n-1])<<16
-	}
-	return text | uint64(n)<<56
-}
-
-func (t *termTable) home(key uint64) int {
-	hi, lo := bits.Mul64(key^0x9e3779b97f4a7c15, slotMultiplier)
-	return int((hi^lo)*0x9e3779b97f4a7c15>>32) & (len(t.slots) - 1)
-}
+func (t *termTable) home(key uint64) int { return keytag.Home(key, len(t.slots)) }
 
 func (t *termTable) len() int { return len(t.ends) }
 
@@ -74,7 +47,7 @@ func (t *termTable) probe(term []byte, key uint64) (id uint32, free *termSlot) {
 		if id >= uint32(len(t.ends)) { // empty, or newer than this snapshot
 			return 0, slot
 		}
-		if slot.key == key && (key < hashedKey || bytes.Equal(t.term(id), term)) {
+		if slot.key == key && (keytag.IsExact(key) || bytes.Equal(t.term(id), term)) {
 			return id, nil
 		}
 	}

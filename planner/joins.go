@@ -20,7 +20,7 @@ func (p *planner) orderJoins(node bound.Node) bound.Node {
 	}
 	if n.Kind != bound.InnerJoin {
 		step := p.weighJoin(n.Kind, p.Rows(n.Left), p.newRelation(n.Right, columnsOf(n.Left)), n.On.Conjuncts())
-		return p.join(p.orderJoins(n.Left), step)
+		return withColumns(p.join(p.orderJoins(n.Left), step), node.Columns())
 	}
 	group := joinGroup{planner: p, columns: columnsOf(n)}
 	group.collect(n)
@@ -74,7 +74,7 @@ func (p *planner) weighJoin(kind bound.JoinKind, leftRows float64, right *relati
 	}
 	_, keys, _ := hashKeys(on, nil, right.columns)
 	build, probe := right.rows, leftRows
-	if step.swapped = kind == bound.InnerJoin && leftRows < right.rows; step.swapped {
+	if step.swapped = (kind == bound.InnerJoin || kind == bound.FullJoin) && leftRows < right.rows; step.swapped {
 		build, probe = probe, build
 	}
 	pairs := step.rows

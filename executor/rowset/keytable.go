@@ -5,11 +5,11 @@ package rowset
 
 import (
 	"encoding/binary"
-	"hash/maphash"
-	"math/bits"
 	"slices"
 	"unsafe"
 
+	"dowse/internal/hugepage"
+	"dowse/internal/keytag"
 	"dowse/memory"
 	"dowse/sql/types"
 )
@@ -24,14 +24,21 @@ type KeyTable struct {
 
 	slots []slot // open addressing; a power of two long, at most half full
 	count int32
-	// A lone integer is its own tag, and needs no stored key. For any other key
-	// the tag is a hash, and the key is keys[ends[number-1]:ends[number]].
+	// A lone integer is its own tag, and needs no stored key. Any other key has
+	// a keytag and, unless that is exact, is keys[ends[number-1]:ends[number]].
 	keys []byte
 	ends []int
 	// null is the number of a lone column's NULL, plus one.
 	null    int32
 	scratch []byte
+	pending []hashedKey
 	numbers []int32
+	touched int // keeps the compiler from dropping reads that only fill the cache
+}
+
+type hashedKey struct {
+	key string
+	tag uint64
 }
 
 type slot struct {
@@ -44,8 +51,6 @@ const minSlots = 16
 // growthFactor is what a growing slice costs for each byte that it holds: while
 // it moves, the old array and the new are both there.
 const growthFactor = 2
-
-var seed = maphash.MakeSeed()
 
 // Len returns how many distinct keys there are.
 func (t *KeyTable) Len() int { return int(t.count) }
@@ -88,24 +93,57 @@ func (t *KeyTable) number(keys []*types.Column, rows []int32, add bool) []int32 
 	}
 	n := int(rows[len(rows)-1]) + 1
 	t.numbers = slices.Grow(t.numbers[:0], n)[:n]
-	switch {
-	case len(keys) == 1 && keys[0].Type.Layout == types.IntLayout:
-		t.numberInts(keys[0], rows, add)
-	case len(keys) == 1 && equalByBytes(keys[0].Type):
-		for _, row := range rows {
-			if column := keys[0]; column.IsNull(row) {
-				t.numbers[row] = t.numberNull(add)
-			} else {
-				t.numbers[row] = t.numberBytes(column.Strings[column.Slot(row)], add)
-			}
-		}
-	default:
-		for _, row := range rows {
-			t.scratch = appendKey(t.scratch[:0], keys, row)
-			t.numbers[row] = t.numberBytes(unsafe.String(unsafe.SliceData(t.scratch), len(t.scratch)), add)
+	for some := range slices.Chunk(rows, lookahead) {
+		if len(keys) == 1 && keys[0].Type.Layout == types.IntLayout {
+			t.numberInts(keys[0], some, add)
+		} else {
+			t.numberHashed(keys, some, add)
 		}
 	}
 	return t.numbers
+}
+
+// Probing a large table waits mostly for memory. So the slots of lookahead rows are
+// first read in a loop that waits for none of them, and their misses overlap.
+const (
+	lookahead   = 128
+	cachedSlots = 1 << 14
+)
+
+func (t *KeyTable) numberHashed(columns []*types.Column, rows []int32, add bool) {
+	t.pending, t.scratch = t.pending[:0], t.scratch[:0]
+	lone := len(columns) == 1 && equalByBytes(columns[0].Type)
+	for _, row := range rows {
+		var key string
+		if start := len(t.scratch); !lone {
+			// If scratch moves, earlier keys stay whole in its old array.
+			t.scratch = appendKey(t.scratch, columns, row)
+			key = types.Freeze(t.scratch[start:])
+		} else if !columns[0].IsNull(row) {
+			key = columns[0].Strings[columns[0].Slot(row)]
+		}
+		t.pending = append(t.pending, hashedKey{key, keytag.Of(key)})
+	}
+	if slots := t.slots; len(slots) > cachedSlots {
+		var touched int
+		for _, k := range t.pending {
+			touched += int(slots[keytag.Home(k.tag, len(slots))].number)
+		}
+		for i := 0; i < len(t.pending) && len(t.keys) > 0; i++ {
+			// A free slot leads to the first key, which spares a branch.
+			number := max(slots[keytag.Home(t.pending[i].tag, len(slots))].number-1, 0)
+			touched += int(t.keys[max(t.ends[number]-1, 0)])
+		}
+		t.touched = touched
+	}
+	for i, row := range rows {
+		if lone && columns[0].IsNull(row) {
+			t.numbers[row] = t.numberNull(add)
+		} else {
+			t.numbers[row] = t.numberBytes(t.pending[i].key, t.pending[i].tag, add)
+		}
+	}
+	clear(t.pending)
 }
 
 func equalByBytes(t *types.Type) bool {
@@ -118,7 +156,7 @@ func appendKey(dst []byte, keys []*types.Column, row int32) []byte {
 		case column.IsNull(row):
 			dst = append(dst, 0)
 		case column.Type.Layout == types.IntLayout:
-			dst = binary.LittleEndian.AppendUint64(append(dst, 1), uint64(column.Ints[column.Slot(row)]))
+			dst = appendInt(dst, column.Ints[column.Slot(row)])
 		case equalByBytes(column.Type):
 			s := column.Strings[column.Slot(row)]
 			dst = append(binary.AppendUvarint(dst, uint64(len(s))+1), s...)
@@ -129,12 +167,22 @@ func appendKey(dst []byte, keys []*types.Column, row int32) []byte {
 	return dst
 }
 
-// home is the first slot to try for a tag, by Fibonacci hashing.
-func home(tag uint64, slots int) int {
-	return int((tag * 0x9E3779B97F4A7C15) >> (bits.LeadingZeros64(uint64(slots)) + 1))
+// appendInt spends few bytes on a small number, so that a key of two often has an exact tag.
+func appendInt(dst []byte, n int64) []byte {
+	if 0 <= n && n < 1<<22 {
+		return append(dst, byte(n>>16)|0x80, byte(n>>8), byte(n))
+	}
+	return binary.LittleEndian.AppendUint64(append(dst, 1), uint64(n))
 }
 
 func (t *KeyTable) numberInts(column *types.Column, rows []int32, add bool) {
+	if slots := t.slots; len(slots) > cachedSlots {
+		var touched int
+		for _, row := range rows {
+			touched += int(slots[keytag.Home(uint64(column.Ints[column.Slot(row)]), len(slots))].number)
+		}
+		t.touched = touched
+	}
 	numbers := t.numbers
 	for _, row := range rows {
 		if column.IsNull(row) {
@@ -142,7 +190,7 @@ func (t *KeyTable) numberInts(column *types.Column, rows []int32, add bool) {
 			continue
 		}
 		tag, slots := uint64(column.Ints[column.Slot(row)]), t.slots
-		i := home(tag, len(slots))
+		i := keytag.Home(tag, len(slots))
 		for slots[i].number != 0 && slots[i].tag != tag {
 			i = (i + 1) & (len(slots) - 1)
 		}
@@ -161,19 +209,20 @@ func (t *KeyTable) numberNull(add bool) int32 {
 	return t.null - 1
 }
 
-func (t *KeyTable) numberBytes(key string, add bool) int32 {
-	tag := maphash.String(seed, key)
-	i := home(tag, len(t.slots))
+func (t *KeyTable) numberBytes(key string, tag uint64, add bool) int32 {
+	i := keytag.Home(tag, len(t.slots))
 	for ; t.slots[i].number != 0; i = (i + 1) & (len(t.slots) - 1) {
-		if number := t.slots[i].number - 1; t.slots[i].tag == tag && string(t.key(number)) == key {
+		if number := t.slots[i].number - 1; t.slots[i].tag == tag && (keytag.IsExact(tag) || string(t.key(number)) == key) {
 			return number
 		}
 	}
 	if !add {
 		return Absent
 	}
-	t.keys = append(t.keys, key...)
-	t.ends = append(t.ends, len(t.keys))
+	if !keytag.IsExact(tag) {
+		t.keys = append(hugepage.Grow(t.keys, len(key)), key...)
+	}
+	t.ends = append(hugepage.Grow(t.ends, 1), len(t.keys))
 	return t.occupy(i, tag)
 }
 
@@ -196,12 +245,12 @@ func (t *KeyTable) occupy(i int, tag uint64) int32 {
 
 func (t *KeyTable) grow() {
 	old := t.slots
-	t.slots = make([]slot, 2*len(old))
+	t.slots = hugepage.Make[slot](2 * len(old))
 	for _, s := range old {
 		if s.number == 0 {
 			continue
 		}
-		i := home(s.tag, len(t.slots))
+		i := keytag.Home(s.tag, len(t.slots))
 		for t.slots[i].number != 0 {
 			i = (i + 1) & (len(t.slots) - 1)
 		}

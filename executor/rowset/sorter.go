@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/binary"
 
+	"dowse/internal/hugepage"
 	"dowse/internal/keysort"
 	"dowse/memory"
 	"dowse/sql/types"
@@ -55,6 +56,9 @@ func (s *Sorter) Reset(limit int) {
 func (s *Sorter) Add(ctx context.Context, columns, keys []*types.Column, rows []int32) error {
 	s.kept = s.kept[:0]
 	tails := len(s.tails)
+	if s.limit < 0 || s.limit > types.BatchSize {
+		s.entries, s.ends = hugepage.Grow(s.entries, len(rows)), hugepage.Grow(s.ends, len(rows))
+	}
 	for _, row := range rows {
 		s.key = s.key[:0]
 		for i, key := range keys {
@@ -79,7 +83,8 @@ func (s *Sorter) Add(ctx context.Context, columns, keys []*types.Column, rows []
 
 // addKey pads a short key with zeros, which is harmless: no key is a prefix of another.
 func (s *Sorter) addKey(key []byte) {
-	s.tails = append(s.tails, key[min(len(key), keysort.PrefixSize):]...)
+	tail := key[min(len(key), keysort.PrefixSize):]
+	s.tails = append(hugepage.Grow(s.tails, len(tail)), tail...)
 	s.ends = append(s.ends, len(s.tails))
 	s.entries = append(s.entries, keysort.NewEntry(key, int32(len(s.entries))))
 }
@@ -128,7 +133,7 @@ func (s *Sorter) Sorted(ctx context.Context) ([]*types.Column, []int32, error) {
 	if done {
 		return nil, nil, context.Cause(ctx)
 	}
-	s.order = s.order[:0]
+	s.order = hugepage.Grow(s.order[:0], len(s.entries))
 	for _, entry := range s.entries {
 		if len(s.order) == s.limit {
 			break

@@ -7,6 +7,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+
+	"dowse/internal/hugepage"
 )
 
 // PrefixSize is how many of a key's bytes its Entry holds.
@@ -77,7 +79,7 @@ func (s *sorter) sort(entries []Entry) {
 	for d, count := range next {
 		next[d], start = start, start+count
 	}
-	s.spare = append(s.spare[:0], entries...)
+	s.spare = append(hugepage.Grow(s.spare[:0], len(entries)), entries...)
 	for _, e := range s.spare {
 		d := digit(e)
 		entries[next[d]] = e

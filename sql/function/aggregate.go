@@ -2,9 +2,9 @@ package function
 
 import (
 	"math/bits"
-	"slices"
 	"strings"
 
+	"dowse/internal/hugepage"
 	"dowse/sql/types"
 	"dowse/sql/types/numeric"
 )
@@ -56,7 +56,7 @@ type perGroup[S any] struct{ states []S }
 
 func (p *perGroup[S]) Grow(groups int) {
 	if old := len(p.states); groups > old {
-		p.states = slices.Grow(p.states, groups-old)[:groups]
+		p.states = hugepage.Grow(p.states, groups-old)[:groups]
 		clear(p.states[old:])
 	}
 }

@@ -1,6 +1,10 @@
 package types
 
-import "slices"
+import (
+	"slices"
+
+	"dowse/internal/hugepage"
+)
 
 // Column holds values of one type in the slice that its Layout names. A NULL's
 // slot holds an arbitrary value.
@@ -162,7 +166,7 @@ func (c *Column) AppendRows(src *Column, rows []int32) {
 
 func gather[T any](dst, src []T, rows []int32, broadcast int32) []T {
 	start := len(dst)
-	dst = slices.Grow(dst, len(rows))[:start+len(rows)]
+	dst = hugepage.Grow(dst, len(rows))[:start+len(rows)]
 	added := dst[start:]
 	for i, row := range rows {
 		added[i] = src[row&^broadcast]

@@ -29,3 +29,23 @@ func TestClassMatcherAgreesWithGo(t *testing.T) {
 		}
 	}
 }
+
+func TestNeedleRulesOutNoMatch(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 10))
+	alphabet := []rune("askKS\u212aſİi환éÉ")
+	for _, pattern := range []string{`ks`, `a(sk)+`, `(as)?k`, `as|ak`, `^.환k`, `é+a`, `ſ`, `is{2}`, `k*s`, `K\u212a`} {
+		for _, flags := range []string{"", "i"} {
+			re, err := CompileRegexp(pattern, flags)
+			require.NoError(t, err)
+			for range 1000 {
+				text := make([]rune, random.IntN(8))
+				for i := range text {
+					text[i] = alphabet[random.IntN(len(alphabet))]
+				}
+				got, err := re.Matches(t.Context(), string(text))
+				require.NoError(t, err)
+				require.Equal(t, re.re.MatchString(string(text)), got, "%s in %q", pattern, string(text))
+			}
+		}
+	}
+}

@@ -38,7 +38,8 @@ type Regexp struct {
 	size                 int
 	lazy, wordBoundaries bool
 	// class is re, if that is one character of a class or a run of them, and else nil.
-	class func() *classMatcher
+	class  func() *classMatcher
+	needle func() needle
 }
 
 // CompileRegexp compiles a pattern with flags such as i and g.
@@ -82,6 +83,7 @@ func CompileRegexp(pattern, flags string) (*Regexp, error) {
 		return program
 	})
 	r.class = sync.OnceValue(func() *classMatcher { return newClassMatcher(tree()) })
+	r.needle = sync.OnceValue(func() needle { return longestNeedle(tree()) })
 	return r, err
 }
 
@@ -103,6 +105,9 @@ func (r *Regexp) Groups() int { return r.re.NumSubexp() }
 
 // Matches reports whether s contains a match.
 func (r *Regexp) Matches(ctx context.Context, s string) (bool, error) {
+	if !r.needle().mayBeIn(s) {
+		return false, nil
+	}
 	if r.needsWordMatcher(s) {
 		matches, err := r.findEach(ctx, s, 1, true)
 		return matches != nil, err
