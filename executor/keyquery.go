@@ -71,10 +71,7 @@ func (task keyTask) build(query *bound.Query, notes *keyNotes, keys int) bound.N
 
 // assignable casts a parent's key to a referencing column's type and modifier.
 func assignable(value *expr.Expr, column *catalog.Column) *expr.Expr {
-	if value.Type.OID != column.Type.OID {
-		cast, _ := function.FindCast(value.Type, column.Type)
-		value = &expr.Expr{Kind: expr.Call, Type: column.Type, Func: cast.Func, Args: []*expr.Expr{value}}
-	}
+	value = expr.Cast(value, column.Type)
 	if column.Modifier == types.NoModifier {
 		return value
 	}

@@ -133,7 +133,7 @@ func printArgument(e *expr.Expr, printer expr.Printer) string {
 	text := printer.Print(e)
 	if e.Kind == expr.Const && !e.Value.Null {
 		if text = string(e.Type.Format(printer.Env, nil, e.Value)); e.Type.Category != types.NumericCategory {
-			text = "'" + strings.ReplaceAll(text, "'", "''") + "'"
+			text = parser.QuoteString(text)
 		}
 	}
 	if runes := []rune(text); len(runes) > maxArgumentShown {

@@ -64,7 +64,7 @@ func (r *runner) fillColumns(table *catalog.Table, names []string) error {
 func (r *runner) dropColumn(table *catalog.Table, a *bound.DropColumn) error {
 	column := table.ColumnNamed(a.Column)
 	if column == nil {
-		return r.skip(a.IfExists, errNoColumn(table, a.Column))
+		return r.skip(a.IfExists, catalog.ErrNoColumn(table, a.Column))
 	}
 	return r.dropParts([]part{{object: table.OID, column: column.Number}}, a.Cascade)
 }
@@ -141,7 +141,7 @@ func (r *runner) setNotNull(table *catalog.Table, column *catalog.Column, notNul
 		}
 	case column.Identity != catalog.NoIdentity:
 		return errColumn(sqlerr.SyntaxError, table, column.Name, "is an identity column")
-	case key != nil && slices.Contains(keyColumns(key), column.Number):
+	case key != nil && slices.Contains(key.KeyColumns(), column.Number):
 		return sqlerr.New(sqlerr.InvalidTableDefinition, `column "%s" is in a primary key`, column.Name)
 	}
 	return r.editColumn(table, column, func(c *catalog.Column) { c.NotNull = notNull })

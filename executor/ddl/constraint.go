@@ -39,20 +39,20 @@ func (r *runner) validateCheck(table *catalog.Table, check catalog.Check) error 
 }
 
 func (r *runner) validateConstraint(table *catalog.Table, name string) error {
-	if check := checkNamed(table, name); check != nil {
+	if check := table.CheckNamed(name); check != nil {
 		if err := r.validateCheck(table, *check); err != nil {
 			return err
 		}
-		return edit(r, table, func(t *catalog.Table) { checkNamed(t, name).NotValid = false })
+		return edit(r, table, func(t *catalog.Table) { t.CheckNamed(name).NotValid = false })
 	}
-	if key := foreignKeyNamed(table, name); key != nil {
+	if key := table.ForeignKeyNamed(name); key != nil {
 		if err := r.lock(r.table(key.Table), lock.RowShare); err != nil {
 			return err
 		}
 		if err := r.validateForeignKey(table, *key); err != nil {
 			return err
 		}
-		return edit(r, table, func(t *catalog.Table) { foreignKeyNamed(t, name).NotValid = false })
+		return edit(r, table, func(t *catalog.Table) { t.ForeignKeyNamed(name).NotValid = false })
 	}
 	if _, exists := r.constraintNamed(table, name); exists {
 		return sqlerr.New(sqlerr.WrongObjectType, `constraint "%s" of relation "%s" is not a foreign key or check constraint`, name, table.Name)

@@ -8,7 +8,7 @@
 // Stored rows are checked and rewritten by queries that the planner and the
 // executor run like any other.
 //
-// Start with Run, then table.go for a table's actions and drop.go for dependencies.
+// Start with Run, then table.go for a table's actions and depend.go for dependencies.
 package ddl
 
 import (
@@ -101,8 +101,28 @@ func (r *runner) run(step bound.Step) error {
 		return r.setSchema(s)
 	case *bound.SetOwner:
 		return r.setOwner(s)
+	case *bound.CreateRole:
+		return r.createRole(s)
+	case *bound.AlterRole:
+		return r.editRole(s.Role, s.Change)
+	case *bound.DropRoles:
+		return r.dropRoles(s)
+	case *bound.GrantRoles:
+		return r.grantRoles(s)
+	case *bound.GrantPrivileges:
+		return r.grantPrivileges(s)
+	case *bound.GrantDefaults:
+		return r.grantDefaults(s)
+	case *bound.ReassignOwned:
+		return r.reassignOwned(s)
+	case *bound.DropOwned:
+		return r.dropOwned(s)
+	case *bound.SetPolicy:
+		return r.setPolicy(s)
+	case *bound.SetRowSecurity:
+		return r.setRowSecurity(s)
 	}
-	return r.runAccess(step)
+	return sqlerr.New(sqlerr.InternalError, "unknown step %T", step)
 }
 
 // each calls do for the items in order, until one fails.
@@ -121,7 +141,19 @@ func (r *runner) table(oid types.OID) *catalog.Table {
 	return catalog.Get[*catalog.Table](r.catalog(), oid)
 }
 
+// rights returns those of the role that runs the statement, as things now stand.
+func (r *runner) rights() *catalog.Rights { return catalog.RightsIn(r.env.Context) }
+
 func (r *runner) notify(notice *sqlerr.Error) { r.env.Context.Session.Notify(sqlerr.Notice, notice) }
+
+func (r *runner) warn(code sqlerr.Code, format string, args ...any) {
+	r.env.Context.Session.Notify(sqlerr.Warning, sqlerr.New(code, format, args...))
+}
+
+// inform sends a notice that has no SQLSTATE of its own.
+func (r *runner) inform(format string, args ...any) {
+	r.notify(sqlerr.New(sqlerr.SuccessfulCompletion, format, args...))
+}
 
 // skip reports an error as a notice instead if the statement says IF [NOT] EXISTS.
 func (r *runner) skip(allowed bool, err *sqlerr.Error) error {
@@ -167,6 +199,20 @@ func (r *runner) put(object catalog.Object) error {
 		}
 	}
 	r.tx.Put(object)
+	return nil
+}
+
+// admit gives a new object its default privileges, and checks what an index reads.
+func (r *runner) admit(object catalog.Object) error {
+	switch o := object.(type) {
+	case *catalog.Index:
+		return r.checkWordTables(o)
+	case *catalog.Role, *catalog.Database:
+	default:
+		if h := o.Head(); h.ACL == nil && r.catalog().Object(h.OID) == nil {
+			h.ACL = r.catalog().NewACL(o)
+		}
+	}
 	return nil
 }
 

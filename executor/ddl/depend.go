@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 
 	"dowse/sql/catalog"
@@ -49,7 +50,7 @@ func children(c *catalog.Catalog, parent catalog.Object) (found []dependent) {
 			}
 		}
 	}
-	slices.SortFunc(found, func(a, b dependent) int { return int(a.object) - int(b.object) })
+	slices.SortFunc(found, func(a, b dependent) int { return cmp.Compare(a.object, b.object) })
 	return found
 }
 
@@ -131,9 +132,7 @@ func columnDependents(c *catalog.Catalog, table *catalog.Table, number catalog.C
 		case *catalog.Sequence:
 			add(u.OwnerColumn == number, whole, true)
 		case *catalog.View:
-			add(slices.ContainsFunc(u.Sources, func(s catalog.ViewSource) bool {
-				return s.OID == table.OID && slices.Contains(s.Used, number)
-			}), whole, false)
+			add(u.Reads(table.OID, number), whole, false)
 		}
 	}
 	return found

@@ -45,7 +45,7 @@ func (r *runner) requiredBy(object catalog.Object) (part, bool) {
 	case *catalog.Index:
 		return part{object: o.Table, constraint: o.Name}, o.Constraint != catalog.NoConstraint
 	case *catalog.Sequence:
-		return part{object: o.OwnerTable, column: o.OwnerColumn}, r.isIdentity(o)
+		return part{object: o.OwnerTable, column: o.OwnerColumn}, r.catalog().IsIdentity(o)
 	}
 	return part{}, false
 }
@@ -120,7 +120,7 @@ func (r *runner) dropParts(roots []part, cascade bool) error {
 		return sqlerr.New(sqlerr.DependentObjectsStillExist, "%s", message).
 			WithDetail("%s", listing(lines)).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
 	case len(lines) == 1:
-		r.notify(sqlerr.New(sqlerr.SuccessfulCompletion, "%s", lines[0]))
+		r.inform("%s", lines[0])
 	default:
 		r.notify(sqlerr.New(sqlerr.SuccessfulCompletion, "drop cascades to %d other objects", len(lines)).WithDetail("%s", listing(lines)))
 	}
@@ -152,7 +152,7 @@ func (r *runner) remove(p part) error {
 		return nil
 	}
 	table := r.table(p.object)
-	if key := foreignKeyNamed(table, p.constraint); key != nil && r.table(key.Table) != nil {
+	if key := table.ForeignKeyNamed(p.constraint); key != nil && r.table(key.Table) != nil {
 		if err := r.touch(r.table(key.Table), lock.AccessExclusive); err != nil {
 			return err
 		}

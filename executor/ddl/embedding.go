@@ -28,7 +28,7 @@ func (r *runner) setEmbedding(table *catalog.Table, column *catalog.Column, a *b
 	if a.From != "" {
 		source := table.ColumnNamed(a.From)
 		if source == nil {
-			return errNoColumn(table, a.From)
+			return catalog.ErrNoColumn(table, a.From)
 		}
 		next.From = source.Number
 	}
@@ -55,7 +55,7 @@ func (r *runner) setEmbedding(table *catalog.Table, column *catalog.Column, a *b
 // noticeStaleRows says how to embed the rows that are there already, if any need it.
 func (r *runner) noticeStaleRows(table *catalog.Table, old *catalog.Column, next catalog.Embedding) error {
 	name := parser.QuoteName(old.Name)
-	stale, where := []*expr.Expr{expr.Negate(expr.TestNull(table.Column(next.From).Output().Ref()))}, ""
+	stale, where := []*expr.Expr{expr.TestNotNull(table.Column(next.From).Output().Ref())}, ""
 	if old.Embedding == nil || *old.Embedding == next {
 		stale, where = append(stale, expr.TestNull(old.Output().Ref())), " WHERE "+name+" IS NULL"
 	}

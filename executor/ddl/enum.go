@@ -25,8 +25,8 @@ func (r *runner) createEnum(s *bound.CreateEnum) error {
 }
 
 func checkLabel(labels []types.EnumLabel, name string) error {
-	if len(name) > maxNameBytes {
-		return sqlerr.New(sqlerr.InvalidName, `invalid enum label "%s"`, name).WithDetail("Labels must be %d bytes or less.", maxNameBytes)
+	if len(name) > types.MaxNameBytes {
+		return sqlerr.New(sqlerr.InvalidName, `invalid enum label "%s"`, name).WithDetail("Labels must be %d bytes or less.", types.MaxNameBytes)
 	}
 	if labelIndex(labels, name) >= 0 {
 		return errLabelExists(name)

@@ -61,7 +61,7 @@ func (r *runner) chooseIndex(key *catalog.ForeignKey, target *catalog.Table) err
 		if primary == nil {
 			return sqlerr.New(sqlerr.UndefinedObject, `there is no primary key for referenced table "%s"`, target.Name)
 		}
-		key.Index, key.ReferencedColumns = primary.OID, keyColumns(primary)
+		key.Index, key.ReferencedColumns = primary.OID, primary.KeyColumns()
 		return nil
 	}
 	wanted := slices.Sorted(slices.Values(key.ReferencedColumns))
@@ -69,7 +69,7 @@ func (r *runner) chooseIndex(key *catalog.ForeignKey, target *catalog.Table) err
 		return sqlerr.New(sqlerr.InvalidForeignKey, "foreign key referenced-columns list must not contain duplicates")
 	}
 	for _, index := range r.catalog().Indexes(target.OID) {
-		if index.Unique && index.Predicate == nil && slices.Equal(wanted, slices.Sorted(slices.Values(keyColumns(index)))) {
+		if index.Unique && index.Predicate == nil && slices.Equal(wanted, slices.Sorted(slices.Values(index.KeyColumns()))) {
 			key.Index = index.OID
 			return nil
 		}
@@ -121,14 +121,12 @@ func (r *runner) validateForeignKey(table *catalog.Table, key catalog.ForeignKey
 	for i, number := range key.Columns {
 		from, to := rows.column(number), targets.column(key.ReferencedColumns[i])
 		t := comparedAs(from.Type, to.Type)
-		columns, present = append(columns, from), append(present, expr.Negate(expr.TestNull(from)))
-		equal = append(equal, &expr.Expr{
-			Kind: expr.Call, Type: types.Bool, Func: function.Compare(function.Equal, t), Args: []*expr.Expr{cast(from, t), cast(to, t)},
-		})
+		columns, present = append(columns, from), append(present, expr.TestNotNull(from))
+		equal = append(equal, expr.NewCall(function.Compare(function.Equal, t), types.Bool, expr.Cast(from, t), expr.Cast(to, t)))
 	}
 	checked := expr.Conjoin(present)
-	if key.MatchFull && len(present) > 1 {
-		checked = &expr.Expr{Kind: expr.Or, Type: types.Bool, Args: present}
+	if key.MatchFull {
+		checked = expr.Disjoin(present)
 	}
 	matched := &expr.Expr{Kind: expr.Exists, Type: types.Bool, Query: &bound.Filter{Input: targets.Scan, Condition: expr.Conjoin(equal)}}
 	values, found, err := r.firstRow(rows, expr.Conjoin([]*expr.Expr{checked, expr.Negate(matched)}), columns)

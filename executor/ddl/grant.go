@@ -195,17 +195,3 @@ func (r *runner) grantDefaults(s *bound.GrantDefaults) error {
 		return err
 	})
 }
-
-// admit gives a new object its default privileges, and checks what an index reads.
-func (r *runner) admit(object catalog.Object) error {
-	switch o := object.(type) {
-	case *catalog.Index:
-		return r.checkWordTables(o)
-	case *catalog.Role, *catalog.Database:
-	default:
-		if h := o.Head(); h.ACL == nil && r.catalog().Object(h.OID) == nil {
-			h.ACL = r.catalog().NewACL(o)
-		}
-	}
-	return nil
-}

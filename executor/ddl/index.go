@@ -107,18 +107,9 @@ func (r *runner) preparePrimaryKey(table *catalog.Table, index *catalog.Index) e
 	if r.catalog().PrimaryKey(table) != nil {
 		return sqlerr.New(sqlerr.InvalidTableDefinition, `multiple primary keys for table "%s" are not allowed`, table.Name)
 	}
-	return each(keyColumns(index), func(number catalog.ColumnNumber) error {
+	return each(index.KeyColumns(), func(number catalog.ColumnNumber) error {
 		return r.setNotNull(r.table(table.OID), table.Column(number), true)
 	})
-}
-
-// keyColumns returns the column that each key is, with 0 for an expression.
-func keyColumns(index *catalog.Index) []catalog.ColumnNumber {
-	numbers := make([]catalog.ColumnNumber, len(index.Keys))
-	for i, key := range index.Keys {
-		numbers[i] = key.Column()
-	}
-	return numbers
 }
 
 func (r *runner) adoptIndex(table *catalog.Table, a *bound.AdoptIndex) error {
@@ -137,7 +128,7 @@ func (r *runner) adoptIndex(table *catalog.Table, a *bound.AdoptIndex) error {
 		if _, err := r.claim(catalog.Relations, bound.NewName{Parent: table.Parent, Name: name}); err != nil {
 			return err
 		}
-		r.notify(sqlerr.New(sqlerr.SuccessfulCompletion, `ALTER TABLE / ADD CONSTRAINT USING INDEX will rename index "%s" to "%s"`, index.Name, name))
+		r.inform(`ALTER TABLE / ADD CONSTRAINT USING INDEX will rename index "%s" to "%s"`, index.Name, name)
 	}
 	if err := r.checkConstraintName(table, name); err != nil {
 		return err
@@ -162,7 +153,7 @@ func checkAdoptable(index *catalog.Index, table *catalog.Table) error {
 		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, `index "%s" does not belong to table "%s"`, index.Name, table.Name)
 	case !index.Unique:
 		return unfit(`"%s" is not a unique index`)
-	case slices.Contains(keyColumns(index), 0):
+	case slices.Contains(index.KeyColumns(), 0):
 		return unfit(`index "%s" contains expressions`)
 	case index.Predicate != nil:
 		return unfit(`"%s" is a partial index`)

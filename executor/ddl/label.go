@@ -41,19 +41,14 @@ func (r *runner) renameObject(object catalog.Object, name string) error {
 	return edit(r, object, func(o catalog.Object) { o.Head().Name = name })
 }
 
-// columnOf returns a table's or a view's column, or nil.
-func columnOf(relation catalog.Object, name string) *catalog.Column {
-	return find(catalog.ColumnsOf(relation), func(c catalog.Column) bool { return c.Name == name && !c.Dropped })
-}
-
 func (r *runner) renameColumn(relation catalog.Object, from, to string) error {
-	if columnOf(relation, from) == nil {
+	if catalog.ColumnNamed(relation, from) == nil {
 		return sqlerr.New(sqlerr.UndefinedColumn, `column "%s" does not exist`, from)
 	}
-	if columnOf(relation, to) != nil {
+	if catalog.ColumnNamed(relation, to) != nil {
 		return errColumn(sqlerr.DuplicateColumn, relation, to, "already exists")
 	}
-	return edit(r, relation, func(o catalog.Object) { columnOf(o, from).Name = to })
+	return edit(r, relation, func(o catalog.Object) { catalog.ColumnNamed(o, from).Name = to })
 }
 
 // constraintIndex returns the index behind a constraint, locked, or nil if it is
@@ -71,10 +66,10 @@ func (r *runner) constraintIndex(table *catalog.Table, name string) (*catalog.In
 
 // labelsOf returns the name and the comment of a check or a foreign key.
 func labelsOf(table *catalog.Table, constraint string) (name, comment *string) {
-	if check := checkNamed(table, constraint); check != nil {
+	if check := table.CheckNamed(constraint); check != nil {
 		return &check.Name, &check.Comment
 	}
-	key := foreignKeyNamed(table, constraint)
+	key := table.ForeignKeyNamed(constraint)
 	return &key.Name, &key.Comment
 }
 
@@ -104,10 +99,10 @@ func (r *runner) comment(s *bound.Comment) error {
 		return r.commentOnConstraint(s.Object.(*catalog.Table), s.Constraint, s.Text)
 	case s.Column == "":
 		return edit(r, s.Object, func(o catalog.Object) { o.Head().Comment = s.Text })
-	case columnOf(s.Object, s.Column) == nil:
-		return errNoColumn(s.Object, s.Column)
+	case catalog.ColumnNamed(s.Object, s.Column) == nil:
+		return catalog.ErrNoColumn(s.Object, s.Column)
 	}
-	return edit(r, s.Object, func(o catalog.Object) { columnOf(o, s.Column).Comment = s.Text })
+	return edit(r, s.Object, func(o catalog.Object) { catalog.ColumnNamed(o, s.Column).Comment = s.Text })
 }
 
 func (r *runner) commentOnConstraint(table *catalog.Table, name, text string) error {

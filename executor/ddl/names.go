@@ -1,7 +1,6 @@
 package ddl
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -10,9 +9,6 @@ import (
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
-
-// maxNameBytes is the length of Postgres's longest identifier.
-const maxNameBytes = 63
 
 // claim reserves a name until the transaction ends. If it is taken, that is an
 // error, or under IF NOT EXISTS a notice.
@@ -63,7 +59,7 @@ func (r *runner) relationName(table *catalog.Table, columns []string, label stri
 	for attempt := 0; ; attempt++ {
 		name := composeName(table.Name, columns, label, attempt)
 		taken := func() bool { return r.catalog().Named(catalog.Relations, table.Parent, name) != nil }
-		if taken() || forConstraint && r.schemaHasConstraint(table.Parent, name) {
+		if taken() || forConstraint && len(r.catalog().ConstraintsNamed(table.Parent, name)) > 0 {
 			continue
 		}
 		if err := r.tx.LockName(r.ctx, catalog.Relations, table.Parent, name); err != nil || !taken() {
@@ -78,7 +74,7 @@ func (r *runner) constraintName(table *catalog.Table, given string, columns []st
 		return given, r.checkConstraintName(table, given)
 	}
 	for attempt := 0; ; attempt++ {
-		if name := composeName(table.Name, columns, label, attempt); !r.schemaHasConstraint(table.Parent, name) {
+		if name := composeName(table.Name, columns, label, attempt); len(r.catalog().ConstraintsNamed(table.Parent, name)) == 0 {
 			return name, nil
 		}
 	}
@@ -91,25 +87,9 @@ func (r *runner) checkConstraintName(table *catalog.Table, name string) error {
 	return nil
 }
 
-func (r *runner) schemaHasConstraint(schema types.OID, name string) bool {
-	for object := range r.catalog().Children(catalog.Relations, schema) {
-		switch o := object.(type) {
-		case *catalog.Table:
-			if checkNamed(o, name) != nil || foreignKeyNamed(o, name) != nil {
-				return true
-			}
-		case *catalog.Index:
-			if o.Name == name && o.Constraint != catalog.NoConstraint {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // constraintNamed finds a table's constraint: a part of it, or a whole index.
 func (r *runner) constraintNamed(table *catalog.Table, name string) (part, bool) {
-	if checkNamed(table, name) != nil || foreignKeyNamed(table, name) != nil {
+	if table.CheckNamed(name) != nil || table.ForeignKeyNamed(name) != nil {
 		return part{object: table.OID, constraint: name}, true
 	}
 	index, _ := r.catalog().Named(catalog.Relations, table.Parent, name).(*catalog.Index)
@@ -119,22 +99,6 @@ func (r *runner) constraintNamed(table *catalog.Table, name string) (part, bool)
 	return part{object: index.OID}, true
 }
 
-func checkNamed(table *catalog.Table, name string) *catalog.Check {
-	return find(table.Checks, func(c catalog.Check) bool { return c.Name == name })
-}
-
-func foreignKeyNamed(table *catalog.Table, name string) *catalog.ForeignKey {
-	return find(table.ForeignKeys, func(k catalog.ForeignKey) bool { return k.Name == name })
-}
-
-// find returns the first item that passes a test, or nil.
-func find[T any](items []T, test func(T) bool) *T {
-	if i := slices.IndexFunc(items, test); i >= 0 {
-		return &items[i]
-	}
-	return nil
-}
-
 // composeName returns table_columns_label, numbered after the first attempt. As
 // in Postgres, the longer of the first two parts is cut until the name fits.
 func composeName(table string, columns []string, label string, attempt int) string {
@@ -142,7 +106,7 @@ func composeName(table string, columns []string, label string, attempt int) stri
 		label += strconv.Itoa(attempt)
 	}
 	middle := strings.Join(columns, "_")
-	room := maxNameBytes - len(label) - 1
+	room := types.MaxNameBytes - len(label) - 1
 	if middle != "" {
 		room--
 	}

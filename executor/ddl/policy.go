@@ -57,30 +57,3 @@ func policiesThat(table *catalog.Table, test func(*catalog.Policy) bool) (parts 
 	}
 	return parts
 }
-
-// runAccess runs a step about roles, privileges or policies.
-func (r *runner) runAccess(step bound.Step) error {
-	switch s := step.(type) {
-	case *bound.CreateRole:
-		return r.createRole(s)
-	case *bound.AlterRole:
-		return r.editRole(s.Role, s.Change)
-	case *bound.DropRoles:
-		return r.dropRoles(s)
-	case *bound.GrantRoles:
-		return r.grantRoles(s)
-	case *bound.GrantPrivileges:
-		return r.grantPrivileges(s)
-	case *bound.GrantDefaults:
-		return r.grantDefaults(s)
-	case *bound.ReassignOwned:
-		return r.reassignOwned(s)
-	case *bound.DropOwned:
-		return r.dropOwned(s)
-	case *bound.SetPolicy:
-		return r.setPolicy(s)
-	case *bound.SetRowSecurity:
-		return r.setRowSecurity(s)
-	}
-	return sqlerr.New(sqlerr.InternalError, "unknown step %T", step)
-}

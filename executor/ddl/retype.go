@@ -41,7 +41,7 @@ func (r *runner) setTypes(table *catalog.Table, a *bound.SetTypes) error {
 	if err := each(checks, func(check catalog.Check) error { return r.validateCheck(r.table(table.OID), check) }); err != nil {
 		return err
 	}
-	return each(append(catalog.DependentsOf[*catalog.Table](r.catalog(), table.OID), r.table(table.OID)), t.recheckForeignKeys)
+	return each(append(r.catalog().Referrers(table.OID), r.table(table.OID)), t.recheckForeignKeys)
 }
 
 func (t *retyping) changeColumn(table *catalog.Table, column *catalog.Column, change bound.TypeChange) error {

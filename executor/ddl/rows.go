@@ -6,7 +6,6 @@ import (
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
-	"dowse/sql/function"
 	"dowse/sql/types"
 	"dowse/txn"
 )
@@ -32,21 +31,8 @@ func (s tableScan) column(number catalog.ColumnNumber) *expr.Expr {
 
 // adopt returns a stored expression as it reads the scan's columns.
 func (s tableScan) adopt(stored *expr.Expr) *expr.Expr {
-	locals := map[expr.ColumnID]expr.ColumnID{}
-	return stored.Rewrite(func(e *expr.Expr) *expr.Expr {
-		if e.ID > 0 {
-			return s.column(catalog.ColumnNumber(e.ID))
-		}
-		if e.ID == 0 {
-			return e
-		}
-		if locals[e.ID] == 0 {
-			locals[e.ID] = s.query.NewColumn("value")
-		}
-		renamed := *e
-		renamed.ID = locals[e.ID]
-		return &renamed
-	})
+	column := func(number expr.ColumnID) *expr.Expr { return s.column(catalog.ColumnNumber(number)) }
+	return stored.Instantiate(column, func(*types.Type) expr.ColumnID { return s.query.NewColumn("value") })
 }
 
 // project returns the rows of input as the values of exprs.
@@ -114,6 +100,12 @@ func (r *runner) anyRow(table *catalog.Table, condition *expr.Expr) (bool, error
 	return found, err
 }
 
+func (r *runner) hasRows(table *catalog.Table) bool {
+	view := r.tx.Latest()
+	defer view.Release()
+	return view.RowCount(table) > 0
+}
+
 // evaluate computes an expression that reads no column.
 func (r *runner) evaluate(e *expr.Expr) (types.Value, error) {
 	compiler := expr.Compiler{Frame: &expr.Frame{Context: r.env.Context}}
@@ -176,13 +168,4 @@ func (r *runner) rewrite(old, next *catalog.Table, values columnValues, indexes 
 		return err
 	}
 	return each(indexes, r.buildIndex)
-}
-
-// cast converts e to a type that it has a cast to.
-func cast(e *expr.Expr, to *types.Type) *expr.Expr {
-	if e.Type.OID == to.OID {
-		return e
-	}
-	conversion, _ := function.FindCast(e.Type, to)
-	return &expr.Expr{Kind: expr.Call, Type: to, Func: conversion.Func, Args: []*expr.Expr{e}}
 }

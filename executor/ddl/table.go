@@ -97,13 +97,9 @@ func (r *runner) act(table *catalog.Table, action bound.Action) error {
 func withColumn[A any](table *catalog.Table, name string, action A, run func(*catalog.Table, *catalog.Column, A) error) error {
 	column := table.ColumnNamed(name)
 	if column == nil {
-		return errNoColumn(table, name)
+		return catalog.ErrNoColumn(table, name)
 	}
 	return run(table, column, action)
-}
-
-func errNoColumn(relation catalog.Object, name string) *sqlerr.Error {
-	return sqlerr.New(sqlerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, relation.Head().Name)
 }
 
 // errColumn says what is wrong with a column, as in "is an identity column".

@@ -3,12 +3,10 @@ package ddl
 import (
 	"slices"
 
-	"dowse/executor"
 	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
-	"dowse/sql/types"
 )
 
 func (r *runner) truncate(s *bound.Truncate) error {
@@ -24,9 +22,8 @@ func (r *runner) truncate(s *bound.Truncate) error {
 		if err := r.env.Deferred.RefusePending("TRUNCATE", table); err != nil {
 			return err
 		}
-		for _, other := range catalog.DependentsOf[*catalog.Table](r.catalog(), table.OID) {
-			refers := slices.ContainsFunc(other.ForeignKeys, func(key catalog.ForeignKey) bool { return key.Table == table.OID })
-			if !refers || slices.ContainsFunc(tables, func(t *catalog.Table) bool { return t.OID == other.OID }) {
+		for _, other := range r.catalog().Referrers(table.OID) {
+			if slices.ContainsFunc(tables, func(t *catalog.Table) bool { return t.OID == other.OID }) {
 				continue
 			}
 			if !s.Cascade {
@@ -34,7 +31,7 @@ func (r *runner) truncate(s *bound.Truncate) error {
 					WithDetail(`Table "%s" references "%s".`, other.Name, table.Name).
 					WithHint(`Truncate table "%s" at the same time, or use TRUNCATE ... CASCADE.`, other.Name)
 			}
-			r.notify(sqlerr.New(sqlerr.SuccessfulCompletion, `truncate cascades to table "%s"`, other.Name))
+			r.inform(`truncate cascades to table "%s"`, other.Name)
 			tables = append(tables, other)
 		}
 	}
@@ -63,30 +60,4 @@ func (r *runner) empty(table *catalog.Table, restartSequences bool) error {
 		}
 		return r.changeSequence(sequence, bound.SequenceOptions{Restart: bound.SequenceNumber{Named: true}})
 	})
-}
-
-// BeforeCommit carries out the ON COMMIT clauses of a temporary schema's tables.
-func BeforeCommit(env *executor.Env, schema types.OID) error {
-	r := newRunner(env, env.Tx.Catalog())
-	r.atCommit = true
-	var dropped []part
-	var emptied []*catalog.Table
-	for object := range r.catalog().Children(catalog.Relations, schema) {
-		table, ok := object.(*catalog.Table)
-		if ok && table.OnCommit == catalog.DropTable {
-			dropped = append(dropped, part{object: table.OID})
-		} else if ok && table.OnCommit == catalog.DeleteRows {
-			emptied = append(emptied, table)
-		}
-	}
-	if err := r.dropSilently(dropped); err != nil || !slices.ContainsFunc(emptied, r.hasRows) {
-		return err
-	}
-	return r.truncate(&bound.Truncate{Tables: emptied})
-}
-
-func (r *runner) hasRows(table *catalog.Table) bool {
-	view := r.tx.Latest()
-	defer view.Release()
-	return view.RowCount(table) > 0
 }

@@ -8,12 +8,12 @@
 // Binding is a deep recursion in which any step may fail, so a failure unwinds
 // by a panic that Bind recovers, as in Go's own parser.
 //
-// Start with Bind, then select.go for queries and expr.go for expressions.
+// Start with Bind, then select.go for queries, expr.go for expressions and ddl.go
+// for definitions.
 package binder
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -188,95 +188,4 @@ func (b *binder) use(table *catalog.Table, access bound.Access) {
 		}
 	}
 	b.query.Tables = append(b.query.Tables, bound.TableUse{Table: table, Access: access})
-}
-
-// failure is what the binder panics with to report an error.
-type failure struct{ err *sqlerr.Error }
-
-// try calls bind, and returns the failure that it panics with, if any.
-func try(bind func()) (err *sqlerr.Error) {
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case failure:
-			err = r.err
-		default:
-			panic(r)
-		}
-	}()
-	bind()
-	return nil
-}
-
-// nowhere is the location of what has no place in the statement's text.
-const nowhere int32 = -1
-
-// errorAt returns the failure to panic with, at a location of the parse tree.
-func (b *binder) errorAt(at int32, code sqlerr.Code, format string, args ...any) failure {
-	return b.wrap(at, sqlerr.New(code, format, args...))
-}
-
-func (b *binder) unsupported(at int32, format string, args ...any) failure {
-	return b.wrap(at, sqlerr.Unsupported(format, args...))
-}
-
-func (b *binder) wrap(at int32, err error) failure {
-	positioned := *sqlerr.From(err)
-	// A view's or a stored expression's text is not what the client sent.
-	if b.views.pinned == nil && !b.reparsed {
-		positioned.Position = b.stmt.Position(at)
-	}
-	return failure{&positioned}
-}
-
-func (f failure) hint(format string, args ...any) failure {
-	return failure{f.err.WithHint(format, args...)}
-}
-
-func (f failure) detail(format string, args ...any) failure {
-	return failure{f.err.WithDetail(format, args...)}
-}
-
-// location says where an expression was written. Only errors look for one, so
-// they are kept in a list.
-type location struct {
-	expr *expr.Expr
-	at   int32
-}
-
-func (b *binder) place(e *expr.Expr, at int32) *expr.Expr {
-	b.located = append(b.located, location{e, at})
-	return e
-}
-
-// locate returns where an expression starts.
-func (b *binder) locate(e *expr.Expr) int32 {
-	leftmost := map[*expr.Expr]bool{e: true}
-	for len(e.Args) > 0 {
-		e = e.Args[0]
-		leftmost[e] = true
-	}
-	start := nowhere
-	for _, l := range b.located {
-		if l.at >= 0 && (start == nowhere || l.at < start) && leftmost[l.expr] {
-			start = l.at
-		}
-	}
-	return start
-}
-
-// describe names a kind of parse node for a message: MergeStmt is MERGE.
-func describe(node *pg.Node) string {
-	message := node.ProtoReflect()
-	field := message.WhichOneof(message.Descriptor().Oneofs().Get(0))
-	return strings.ToUpper(strings.ReplaceAll(strings.TrimSuffix(string(field.Name()), "_stmt"), "_", " "))
-}
-
-// identifiers returns the strings of a list of names.
-func identifiers(nodes []*pg.Node) []string {
-	names := make([]string, len(nodes))
-	for i, node := range nodes {
-		names[i] = node.GetString_().GetSval()
-	}
-	return names
 }

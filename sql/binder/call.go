@@ -169,8 +169,6 @@ func (b *binder) funcCall(n *pg.FuncCall) *expr.Expr {
 	return e
 }
 
-func calledName(n *pg.FuncCall) string { return n.Funcname[len(n.Funcname)-1].GetString_().Sval }
-
 // checkPlainCall refuses the clauses that only aggregates and window functions take.
 func (b *binder) checkPlainCall(n *pg.FuncCall) {
 	name, written := calledName(n), ""

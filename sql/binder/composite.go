@@ -43,7 +43,7 @@ func (b *binder) arrayConstructor(n *pg.A_ArrayExpr, element *types.Type) *expr.
 }
 
 func makeArray(t *types.Type, items []*expr.Expr) *expr.Expr {
-	return fold(call(function.MakeArray, t, items...))
+	return fold(expr.NewCall(function.MakeArray, t, items...))
 }
 
 // rowItems binds the fields of a row constructor.
@@ -65,7 +65,7 @@ func (b *binder) itemList(nodes []*pg.Node, bind func(*pg.Node) *expr.Expr) []*e
 func (b *binder) rowConstructor(fields []*expr.Expr) *expr.Expr {
 	fields = slices.Clone(fields)
 	rewriteAll(fields, b.known)
-	return call(function.MakeRow, types.Record, fields...)
+	return expr.NewCall(function.MakeRow, types.Record, fields...)
 }
 
 // record returns a record with named fields.
@@ -75,11 +75,11 @@ func (b *binder) record(fields []*target) *expr.Expr {
 		names[i] = field.name
 	}
 	args := []*expr.Expr{expr.NewConst(types.Text.Array, types.NewTextArray(names))}
-	return call(function.MakeNamedRow, types.Record, append(args, targetExprs(fields)...)...)
+	return expr.NewCall(function.MakeNamedRow, types.Record, append(args, targetExprs(fields)...)...)
 }
 
 func recordField(record *expr.Expr, i int, t *types.Type) *expr.Expr {
-	return call(function.RowField, t, record, integer(int32(i)))
+	return expr.NewCall(function.RowField, t, record, integer(int32(i)))
 }
 
 // allFields returns the fields of a record.
@@ -186,13 +186,10 @@ func (b *binder) subscript(e *expr.Expr, steps []*pg.Node) *expr.Expr {
 	}
 	indexes, isSlice := b.arrayIndexes(e, steps)
 	if isSlice {
-		return call(function.Slice, e.Type.Elem.Array, append([]*expr.Expr{e}, indexes...)...)
+		return expr.NewCall(function.Slice, e.Type.Elem.Array, append([]*expr.Expr{e}, indexes...)...)
 	}
-	return call(function.Subscript, e.Type.Elem, append([]*expr.Expr{e}, indexes...)...)
+	return expr.NewCall(function.Subscript, e.Type.Elem, append([]*expr.Expr{e}, indexes...)...)
 }
-
-// maxDimensions is the most dimensions that an array may have.
-const maxDimensions = 6
 
 // arrayIndexes binds an array's subscripts: one for each dimension, or two if any is a slice.
 func (b *binder) arrayIndexes(array *expr.Expr, steps []*pg.Node) (indexes []*expr.Expr, isSlice bool) {
@@ -200,7 +197,7 @@ func (b *binder) arrayIndexes(array *expr.Expr, steps []*pg.Node) (indexes []*ex
 		panic(b.errorAt(b.locate(array), sqlerr.DatatypeMismatch,
 			"cannot subscript type %s because it does not support subscripting", array.Type.Display))
 	}
-	if len(steps) > maxDimensions {
+	if len(steps) > types.MaxArrayDimensions {
 		panic(b.wrap(nowhere, types.ErrArrayRank(len(steps))))
 	}
 	index := func(node *pg.Node, omitted int32) *expr.Expr {

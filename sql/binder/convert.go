@@ -88,7 +88,7 @@ func (b *binder) typeCast(n *pg.TypeCast) *expr.Expr {
 		}
 		e = expr.NewConst(to, value)
 	case to == types.Bit && (e.Type == types.Int4 || e.Type == types.Int8):
-		e = call(function.IntToBits, to, b.convert(e, types.Int8, implicitly), integer(max(modifier, 1)))
+		e = expr.NewCall(function.IntToBits, to, b.convert(e, types.Int8, implicitly), integer(max(modifier, 1)))
 	}
 	return b.fit(b.cast(e, to, n.Location), modifier, true)
 }

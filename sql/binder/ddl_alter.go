@@ -172,6 +172,31 @@ func (t *tableAlterer) addColumnCommand(n *pg.ColumnDef, ifNotExists bool) {
 	t.columnDefinition(n)
 }
 
+// columnOptions binds ALTER COLUMN ... SET (...) and RESET (...).
+func (t *tableAlterer) columnOptions(n *pg.AlterTableCmd) {
+	action := &bound.SetEmbedding{Column: n.Name, Reset: n.Subtype == pg.AlterTableType_AT_ResetOptions}
+	for _, option := range t.optionList(n.Def.GetList().Items) {
+		switch option.Name {
+		case catalog.EmbedModelOption:
+			action.Model = option.Value
+		case catalog.EmbedFromOption:
+			action.From = option.Value
+		case "n_distinct", "n_distinct_inherited":
+			panic(t.unsupported(nowhere, "the column option %s", option.Name))
+		default:
+			panic(t.errorAt(nowhere, sqlerr.InvalidParameterValue, "unrecognized parameter %q", option.Name))
+		}
+		if option.Value == "" {
+			panic(t.errorAt(nowhere, sqlerr.InvalidParameterValue, "%s cannot be empty", option.Name))
+		}
+	}
+	if action.Reset {
+		t.do(t.passToDrop(n.Name), action)
+	} else {
+		t.do(lastPass, action)
+	}
+}
+
 func (t *tableAlterer) setIdentity(column string, options []*pg.Node) {
 	action := &bound.SetIdentity{Column: column}
 	var rest []*pg.Node

@@ -3,44 +3,12 @@ package binder
 import (
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v6"
-
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/function"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
-
-// accessStatement binds a statement about roles, privileges or policies, and
-// reports whether it is one.
-func (d *definer) accessStatement(node *pg.Node) bool {
-	switch n := node.Node.(type) {
-	case *pg.Node_CreateRoleStmt:
-		d.createRole(n.CreateRoleStmt)
-	case *pg.Node_AlterRoleStmt:
-		d.alterRole(n.AlterRoleStmt)
-	case *pg.Node_DropRoleStmt:
-		d.dropRoles(n.DropRoleStmt)
-	case *pg.Node_GrantRoleStmt:
-		d.grantRoles(n.GrantRoleStmt)
-	case *pg.Node_GrantStmt:
-		d.grant(n.GrantStmt)
-	case *pg.Node_AlterDefaultPrivilegesStmt:
-		d.grantDefaults(n.AlterDefaultPrivilegesStmt)
-	case *pg.Node_ReassignOwnedStmt:
-		d.reassignOwned(n.ReassignOwnedStmt)
-	case *pg.Node_DropOwnedStmt:
-		d.dropOwned(n.DropOwnedStmt)
-	case *pg.Node_CreatePolicyStmt:
-		d.createPolicy(n.CreatePolicyStmt)
-	case *pg.Node_AlterPolicyStmt:
-		d.alterPolicy(n.AlterPolicyStmt)
-	default:
-		return false
-	}
-	return true
-}
 
 // authorize fails unless the statement's role may take every step. A kind of step
 // that is not listed is for superusers alone.
@@ -163,10 +131,7 @@ func (d *definer) authorizeActions(actions []bound.Action) {
 }
 
 func (b *binder) checkTypeUsage(t *types.Type) {
-	if t.Elem != nil {
-		t = t.Elem
-	}
-	if enum := catalog.Get[*catalog.Enum](b.env.Catalog, t.OID); enum != nil {
+	if enum := catalog.Get[*catalog.Enum](b.env.Catalog, t.Base().OID); enum != nil {
 		b.must(b.invoker().Need(enum, catalog.Usage))
 	}
 }
@@ -230,24 +195,10 @@ func (b *binder) checkMaintains(table *catalog.Table) {
 	}
 }
 
-// maintained leaves out, with a warning, the tables that a VACUUM or an ANALYZE may not touch.
-func (d *definer) maintained(tables []*catalog.Table, verb string) []*catalog.Table {
-	actor := d.invoker()
-	return slices.DeleteFunc(tables, func(table *catalog.Table) bool {
-		if actor.Has(table, catalog.Maintain) || actor.Owns(table) || actor.Owns(d.Catalog.Object(d.env.Database)) {
-			return false
-		}
-		d.add(&bound.Notice{Warns: true, Message: sqlerr.New(sqlerr.GenericWarning, `permission denied to %s "%s", skipping it`, verb, table.Name)})
-		return true
-	})
-}
-
 // checkReferences fails unless a new foreign key may refer to its columns.
 func (b *binder) checkReferences(target *catalog.Table, columns []catalog.ColumnNumber) {
 	if key := b.env.Catalog.PrimaryKey(target); columns == nil && key != nil {
-		for _, part := range key.Keys {
-			columns = append(columns, part.Column())
-		}
+		columns = key.KeyColumns()
 	}
 	if !b.invoker().HasColumns(target, catalog.Reference, columns...) {
 		panic(failure{catalog.Denied(target)})

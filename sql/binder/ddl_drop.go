@@ -1,18 +1,13 @@
 package binder
 
 import (
-	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
-	"dowse/sql/sqlerr"
-	"dowse/sql/types"
 )
-
-func cascades(behavior pg.DropBehavior) bool { return behavior == pg.DropBehavior_DROP_CASCADE }
 
 func (d *definer) drop(n *pg.DropStmt) {
 	kind := kindOf(n.RemoveType)
@@ -42,77 +37,6 @@ func (d *definer) drop(n *pg.DropStmt) {
 	d.add(step)
 }
 
-// missingCodes are the errors that IF EXISTS excuses.
-var missingCodes = []sqlerr.Code{sqlerr.UndefinedTable, sqlerr.UndefinedObject, sqlerr.InvalidSchemaName, sqlerr.InvalidCatalogName}
-
-// objectOrSkip is objectNamed, but under IF EXISTS a missing object is a notice and nil.
-func (d *definer) objectOrSkip(kind string, name *pg.Node, ifExists bool) (object catalog.Object) {
-	d.skipping(ifExists, func() { object = d.objectNamed(kind, name) })
-	return object
-}
-
-// objectNamed returns the object that DROP, COMMENT or ALTER names. A relation
-// may be of another kind than the one wanted.
-func (d *definer) objectNamed(kind string, name *pg.Node) catalog.Object {
-	switch kind {
-	case "table", "view", "sequence", "index":
-		schema, relation := d.splitName(identifiers(name.GetList().Items), nowhere)
-		if schema != tempSchema {
-			d.checkRoutineSchema(schema, nowhere)
-		}
-		d.refuseSystemRelation(&pg.RangeVar{Schemaname: schema, Relname: relation})
-		if d.lookupRelation(schema, relation) == nil {
-			code := sqlerr.UndefinedTable
-			if kind == "index" {
-				code = sqlerr.UndefinedObject
-			}
-			panic(d.errorAt(nowhere, code, `%s "%s" does not exist`, kind, relation))
-		}
-		return d.definedRelation(&pg.RangeVar{Schemaname: schema, Relname: relation})
-	case "type":
-		if list := name.GetList(); list != nil {
-			return d.enumNamed(list.Items)
-		}
-		d.refuse(name.GetTypeName().ArrayBounds != nil, nowhere, "changing an array type")
-		return d.enumNamed(name.GetTypeName().Names)
-	case "schema":
-		schema := name.GetString_().Sval
-		if schema == systemSchema || schema == informationSchema {
-			panic(d.errorAt(nowhere, sqlerr.InsufficientPrivilege, `permission denied: "%s" is a system schema`, schema))
-		}
-		return d.schemaNamed(schema, nowhere)
-	case "role":
-		role := d.roleNamed(name.GetString_().Sval)
-		if role.IsPredefined() {
-			d.checkRoleName(role.Name)
-		}
-		return role
-	case "database":
-		return d.databaseNamed(name.GetString_().Sval)
-	case "extension":
-		if extension := name.GetString_().Sval; !slices.Contains(builtInExtensions, extension) {
-			panic(d.errorAt(nowhere, sqlerr.UndefinedObject, `extension "%s" does not exist`, extension))
-		}
-	}
-	panic(d.unsupported(nowhere, "%s", d.Command))
-}
-
-func (b *binder) enumNamed(name []*pg.Node) *catalog.Enum {
-	t, _ := b.typeName(&pg.TypeName{Names: name, Location: nowhere})
-	if t.Category != types.EnumCategory {
-		panic(b.errorAt(nowhere, sqlerr.WrongObjectType, "%s is not an enum", t.Display))
-	}
-	return catalog.Get[*catalog.Enum](b.env.Catalog, t.OID)
-}
-
-func (b *binder) databaseNamed(name string) catalog.Object {
-	database := b.env.Catalog.Named(catalog.Databases, 0, name)
-	if database == nil {
-		panic(b.errorAt(nowhere, sqlerr.InvalidCatalogName, `database "%s" does not exist`, name))
-	}
-	return database
-}
-
 func (d *definer) dropDatabase(n *pg.DropdbStmt) {
 	d.Command, d.StandAlone = "DROP DATABASE", "DROP DATABASE"
 	d.refuse(n.Options != nil, nowhere, "DROP DATABASE ... WITH (FORCE)")
@@ -128,15 +52,4 @@ func (d *definer) truncate(n *pg.TruncateStmt) {
 		step.Tables = append(step.Tables, as[*catalog.Table](d.binder, d.definedRelation(name.GetRangeVar())))
 	}
 	d.add(step)
-}
-
-// skipping calls bind. Under IF EXISTS, a missing object is then a notice.
-func (d *definer) skipping(ifExists bool, bind func()) {
-	switch err := try(bind); {
-	case err == nil:
-	case ifExists && slices.Contains(missingCodes, err.Code):
-		d.notice("%s, skipping", err.Message)
-	default:
-		panic(failure{err})
-	}
 }

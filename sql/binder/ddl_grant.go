@@ -9,7 +9,6 @@ import (
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/function"
-	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
@@ -147,18 +146,14 @@ func (d *definer) grantOn(object catalog.Object, change bound.PrivilegeChange, p
 	if change.Privileges != 0 {
 		d.add(&bound.GrantPrivileges{PrivilegeChange: change, Object: object})
 	}
-	columns := catalog.ColumnsOf(object)
 	for _, node := range privileges {
 		named := node.GetAccessPriv()
 		for _, name := range identifiers(named.Cols) {
-			i := slices.IndexFunc(columns, func(c catalog.Column) bool { return c.Name == name })
-			if i < 0 {
-				panic(d.errorAt(nowhere, sqlerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, object.Head().Name))
-			}
+			column := d.columnNamed(object, name, nowhere)
 			if change.Privileges, change.All = catalog.ColumnPrivileges, named.PrivName == ""; !change.All {
 				change.Privileges = d.privilege(named.PrivName, catalog.ColumnPrivileges, "column")
 			}
-			d.add(&bound.GrantPrivileges{PrivilegeChange: change, Object: object, Column: columns[i].Number})
+			d.add(&bound.GrantPrivileges{PrivilegeChange: change, Object: object, Column: column.Number})
 		}
 	}
 }
@@ -167,7 +162,7 @@ func (d *definer) grantDefaults(n *pg.AlterDefaultPrivilegesStmt) {
 	d.Command = "ALTER DEFAULT PRIVILEGES"
 	change, class := d.privilegeChange(n.Action)
 	roles, places := []*catalog.Role{d.roleNamed(d.invoker().Name)}, []catalog.Object{d.Catalog.Object(d.env.Database)}
-	for _, option := range d.roleOptions(n.Options) {
+	for _, option := range d.distinctOptions(n.Options) {
 		if option.Defname == "roles" {
 			roles = d.roles(option.Arg.GetList().Items)
 			continue
@@ -187,14 +182,4 @@ func (d *definer) grantDefaults(n *pg.AlterDefaultPrivilegesStmt) {
 			d.add(&bound.GrantDefaults{PrivilegeChange: change, Role: role, Class: class, In: place})
 		}
 	}
-}
-
-// FindFunction returns the function that a signature such as lower(text) names.
-func FindFunction(signature string, env Env) (_ *function.Func, err error) {
-	defer catchFailure(&err)
-	statements, err := parser.Parse("COMMENT ON FUNCTION " + signature + "\nIS NULL")
-	if err != nil || len(statements) != 1 {
-		return nil, sqlerr.New(sqlerr.InvalidTextRepresentation, `invalid function signature "%s"`, signature)
-	}
-	return (&binder{env: env}).functionNamed(statements[0].Tree.GetCommentStmt().Object.GetObjectWithArgs()), nil
 }

@@ -2,14 +2,11 @@ package binder
 
 import (
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
-	"dowse/sql/expr"
-	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
@@ -104,42 +101,11 @@ func (b *binder) newCondition(table *catalog.Table, node *pg.Node) *catalog.Cond
 	b.views.recording, b.params = view, parameters{}
 	b.recordSource("", "", table)
 	b.enter()
-	r := b.newRelation(table.Name, nil)
-	r.object = table
-	b.tableColumns(r, table)
-	b.level.visible = []*relation{r}
+	b.onlyTable(table, table.Name)
 	b.conditionIn(policyClause, "POLICY", node)
 	b.leave()
 	b.views.recording = nil
-	sql, err := parser.Format(&pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: &pg.SelectStmt{
-		TargetList: []*pg.Node{pg.MakeResTargetNodeWithVal(node, nowhere)}, Op: pg.SetOperation_SETOP_NONE,
-	}}})
+	sql, err := formatSelect(node)
 	b.must(err)
 	return &catalog.Condition{SQL: sql, Relation: table.Name, Sources: view.Sources, Literals: view.Literals}
-}
-
-// FormatCondition returns what a policy's condition means under env, whatever has
-// been renamed since: as a stored expression if it can be one, and else as text.
-func FormatCondition(table *catalog.Table, c *catalog.Condition, env Env) (stored *expr.Expr, text string, err error) {
-	defer catchFailure(&err)
-	view := c.AsView()
-	b := newFormatter(view, env)
-	row := b.tableColumns(&relation{}, table)
-	var tree *pg.Node
-	condition := b.policyCondition(table, row, c, view, func(parsed *pg.Node, r *relation) {
-		tree = parsed
-		for _, l := range b.located {
-			if info := &b.columns[max(l.expr.ID, 0)]; l.expr.Kind == expr.Column && info.relation == r {
-				b.respelling.columns[l.at] = []string{table.Name, table.Column(info.number).Name}
-			}
-		}
-	})
-	if stored = b.byNumber(condition, row); stored != nil {
-		return stored, "", nil
-	}
-	if err := b.respellTree(tree); err != nil {
-		return nil, "", err
-	}
-	text, err = parser.Format(tree)
-	return nil, "(" + strings.TrimPrefix(text, "SELECT ") + ")", err
 }

@@ -26,7 +26,7 @@ func (t *tableAlterer) setType(column string, n *pg.ColumnDef) {
 		if n.RawDefault != nil && table.ColumnNamed(column).Generated != nil {
 			panic(b.errorAt(nowhere, sqlerr.InvalidColumnDefinition, "cannot specify USING when altering type of generated column"))
 		}
-		node := cmp.Or(n.RawDefault, pg.MakeColumnRefNode([]*pg.Node{pg.MakeStrNode(column)}, nowhere))
+		node := cmp.Or(n.RawDefault, columnNode(column, nowhere))
 		if value := b.assigned(table, transformClause, node, to, modifier); value != nil {
 			return value
 		}
@@ -66,7 +66,7 @@ func (b *binder) recastValue(name string) bound.Late[*expr.Expr] {
 	return late(b, func(b *binder, table *catalog.Table) *expr.Expr {
 		column := table.ColumnNamed(name)
 		old := cmp.Or(column.Generated, column.Default)
-		for !old.Explicit && isConversion(old) {
+		for old.IsImpliedCast() {
 			old = old.Args[0]
 		}
 		value := b.convert(old, column.Type, function.Assignment)
@@ -77,15 +77,11 @@ func (b *binder) recastValue(name string) bound.Late[*expr.Expr] {
 	})
 }
 
-func isConversion(e *expr.Expr) bool {
-	return e.Kind == expr.Fit || e.Kind == expr.Call && (e.Func == nil || e.Func.Syntax == function.CastSyntax)
-}
-
 // reparse returns a stored expression's parse tree. The casts that the user did
 // not write are left out, since other types may need other ones.
 func (b *binder) reparse(table *catalog.Table, stored *expr.Expr) *pg.Node {
 	written := stored.Rewrite(func(e *expr.Expr) *expr.Expr {
-		if !e.Explicit && isConversion(e) {
+		if e.IsImpliedCast() {
 			return e.Args[0]
 		}
 		return e
@@ -93,10 +89,6 @@ func (b *binder) reparse(table *catalog.Table, stored *expr.Expr) *pg.Node {
 	printer := expr.Printer{Env: b.env.Types, Column: func(id expr.ColumnID) string {
 		return parser.QuoteName(table.Column(catalog.ColumnNumber(id)).Name)
 	}}
-	statements, err := parser.Parse("SELECT " + printer.Print(written))
-	if err != nil {
-		panic(b.wrap(nowhere, err))
-	}
 	b.reparsed = true
-	return statements[0].Tree.GetSelectStmt().TargetList[0].GetResTarget().Val
+	return selected(b.storedQuery("SELECT " + printer.Print(written)))
 }

@@ -2,7 +2,6 @@ package binder
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -87,17 +86,6 @@ var roleFlags = map[string]roleFlag{
 	"inherit":    {field: func(r *catalog.Role) *bool { return &r.NoInherit }, negated: true},
 }
 
-func (b *binder) roleOptions(list []*pg.Node) (options []*pg.DefElem) {
-	for _, node := range list {
-		option := node.GetDefElem()
-		if slices.ContainsFunc(options, func(o *pg.DefElem) bool { return o.Defname == option.Defname }) {
-			panic(b.errorAt(option.Location, sqlerr.SyntaxError, "conflicting or redundant options"))
-		}
-		options = append(options, option)
-	}
-	return options
-}
-
 // attribute binds an option of CREATE ROLE or ALTER ROLE, whose verb is given.
 func (d *definer) attribute(verb string, option *pg.DefElem) func(*catalog.Role) {
 	on := option.Arg.GetBoolean().GetBoolval()
@@ -166,7 +154,7 @@ func (d *definer) createRole(n *pg.CreateRoleStmt) {
 	d.checkRoleName(n.Role)
 	role := &catalog.Role{Header: catalog.Header{Name: n.Role}, NoLogin: n.StmtType != pg.RoleStmtType_ROLESTMT_USER}
 	d.add(&bound.CreateRole{Role: role})
-	for _, option := range d.roleOptions(n.Options) {
+	for _, option := range d.distinctOptions(n.Options) {
 		switch others, self := option.Arg.GetList().GetItems(), []string{n.Role}; option.Defname {
 		case "addroleto":
 			d.add(&bound.GrantRoles{Roles: d.roleNames(others), Members: self})
@@ -182,7 +170,7 @@ func (d *definer) createRole(n *pg.CreateRoleStmt) {
 
 func (d *definer) alterRole(n *pg.AlterRoleStmt) {
 	d.Command = "ALTER ROLE"
-	role, options := d.role(n.Role), d.roleOptions(n.Options)
+	role, options := d.role(n.Role), d.distinctOptions(n.Options)
 	if len(options) == 1 && options[0].Defname == "rolemembers" { // ALTER GROUP
 		d.add(&bound.GrantRoles{Roles: []string{role.Name}, Members: d.roleNames(options[0].Arg.GetList().Items), Revoke: n.Action < 0})
 		return

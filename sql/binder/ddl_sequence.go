@@ -26,14 +26,10 @@ func (b *binder) sequenceOptions(nodes []*pg.Node, identity bool) (o bound.Seque
 	numbers := map[string]*bound.SequenceNumber{
 		"start": &o.Start, "increment": &o.Increment, "minvalue": &o.Min, "maxvalue": &o.Max, "cache": &o.Cache, "restart": &o.Restart,
 	}
-	seen := map[string]bool{"as": identity, "owned_by": identity}
-	for _, node := range nodes {
-		n := node.GetDefElem()
-		if seen[n.Defname] {
-			panic(b.errorAt(n.Location, sqlerr.SyntaxError, "conflicting or redundant options"))
-		}
-		seen[n.Defname] = true
+	for _, n := range b.distinctOptions(nodes) {
 		switch {
+		case identity && (n.Defname == "as" || n.Defname == "owned_by"):
+			panic(b.errRedundantOption(n))
 		case numbers[n.Defname] != nil:
 			*numbers[n.Defname] = b.sequenceNumber(n)
 		case n.Defname == "as":
@@ -67,18 +63,5 @@ func (b *binder) sequenceOwner(name []string) *bound.SequenceOwner {
 	}
 	relation, columnName := b.member(name)
 	table := as[*catalog.Table](b, relation)
-	column := table.ColumnNamed(columnName)
-	if column == nil {
-		panic(b.errorAt(nowhere, sqlerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, columnName, table.Name))
-	}
-	return &bound.SequenceOwner{Table: table, Column: column.Number}
-}
-
-// member splits a name such as table.column into the relation and the last part.
-func (b *binder) member(name []string) (catalog.Object, string) {
-	if len(name) == 1 {
-		panic(b.errorAt(nowhere, sqlerr.SyntaxError, "column name must be qualified"))
-	}
-	schema, relation := b.splitName(name[:len(name)-1], nowhere)
-	return b.definedRelation(&pg.RangeVar{Schemaname: schema, Relname: relation, Location: nowhere}), name[len(name)-1]
+	return &bound.SequenceOwner{Table: table, Column: b.columnNamed(table, columnName, nowhere).Number}
 }

@@ -3,8 +3,6 @@ package binder
 import (
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v6"
-
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
@@ -12,31 +10,6 @@ import (
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
-
-// columnOptions binds ALTER COLUMN ... SET (...) and RESET (...).
-func (t *tableAlterer) columnOptions(n *pg.AlterTableCmd) {
-	action := &bound.SetEmbedding{Column: n.Name, Reset: n.Subtype == pg.AlterTableType_AT_ResetOptions}
-	for _, option := range t.optionList(n.Def.GetList().Items) {
-		switch option.Name {
-		case catalog.EmbedModelOption:
-			action.Model = option.Value
-		case catalog.EmbedFromOption:
-			action.From = option.Value
-		case "n_distinct", "n_distinct_inherited":
-			panic(t.unsupported(nowhere, "the column option %s", option.Name))
-		default:
-			panic(t.errorAt(nowhere, sqlerr.InvalidParameterValue, "unrecognized parameter %q", option.Name))
-		}
-		if option.Value == "" {
-			panic(t.errorAt(nowhere, sqlerr.InvalidParameterValue, "%s cannot be empty", option.Name))
-		}
-	}
-	if action.Reset {
-		t.do(t.passToDrop(n.Name), action)
-	} else {
-		t.do(lastPass, action)
-	}
-}
 
 // vectorFlow says where the values of a statement's columns come from, so that a
 // vector can be followed back to the call of a model or the table that gave it.
@@ -136,7 +109,7 @@ func (f vectorFlow) markStored(vector *expr.Expr) {
 	calls, _ := f.origins(vector)
 	for _, call := range calls {
 		if purpose := call.Args[function.EmbedPurpose]; purpose.Kind == expr.Const && purpose.Value.Str == function.AutoPurpose {
-			call.Args[function.EmbedPurpose] = expr.NewConst(types.Text, types.Value{Str: function.DocumentPurpose})
+			call.Args[function.EmbedPurpose] = expr.NewText(function.DocumentPurpose)
 		}
 	}
 }
@@ -200,8 +173,7 @@ func (b *binder) requireModel(f vectorFlow, vector *expr.Expr, columns ...*catal
 		for _, c := range calls {
 			model := &c.Args[function.EmbedModel]
 			if (*model).Kind != expr.Const {
-				text := func(s string) *expr.Expr { return expr.NewConst(types.Text, types.Value{Str: s}) }
-				*model = call(sameModelFunc, types.Text, *model, text(column.Embedding.Model), text(column.Name))
+				*model = expr.NewCall(sameModelFunc, types.Text, *model, expr.NewText(column.Embedding.Model), expr.NewText(column.Name))
 			} else if name := (*model).Value; !name.Null && name.Str != column.Embedding.Model {
 				panic(failure{errOtherModel(name.Str, column.Embedding.Model, column.Name)})
 			}

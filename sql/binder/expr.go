@@ -1,7 +1,6 @@
 package binder
 
 import (
-	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -109,18 +108,9 @@ func integer(value int32) *expr.Expr {
 
 func null(t *types.Type) *expr.Expr { return expr.NewConst(t, types.Null) }
 
-func call(fn *function.Func, result *types.Type, args ...*expr.Expr) *expr.Expr {
-	return &expr.Expr{Kind: expr.Call, Type: result, Func: fn, Args: args}
-}
-
 func and(conditions ...*expr.Expr) *expr.Expr { return expr.Conjoin(conditions) }
 
-func or(conditions ...*expr.Expr) *expr.Expr {
-	if len(conditions) == 1 {
-		return conditions[0]
-	}
-	return &expr.Expr{Kind: expr.Or, Type: types.Bool, Args: conditions}
-}
+func or(conditions ...*expr.Expr) *expr.Expr { return expr.Disjoin(conditions) }
 
 func choose(condition, then, otherwise *expr.Expr) *expr.Expr {
 	return &expr.Expr{Kind: expr.Case, Type: then.Type, Args: []*expr.Expr{condition, then, otherwise}}
@@ -167,13 +157,13 @@ func (b *binder) nullTest(e *expr.Expr, isNull bool) *expr.Expr {
 	}
 	switch {
 	case e.Type == types.Record && isNull:
-		return call(function.RowIsNull, types.Bool, e)
+		return expr.NewCall(function.RowIsNull, types.Bool, e)
 	case e.Type == types.Record:
-		return call(function.RowIsNotNull, types.Bool, e)
+		return expr.NewCall(function.RowIsNotNull, types.Bool, e)
 	case isNull:
 		return expr.TestNull(e)
 	}
-	return expr.Negate(expr.TestNull(e))
+	return expr.TestNotNull(e)
 }
 
 func (b *binder) booleanTest(n *pg.BooleanTest) *expr.Expr {
@@ -239,29 +229,7 @@ func (b *binder) extreme(n *pg.MinMaxExpr) *expr.Expr {
 		fn = function.Least
 	}
 	args := b.unify(strings.ToUpper(fn.Name), b.exprs(n.Args))
-	return call(fn, args[0].Type, args...)
-}
-
-// byteOrderCollations name the one order that text has here: by code point.
-var byteOrderCollations = []string{"default", "C", "POSIX", "ucs_basic", "pg_c_utf8", "C.utf8", "C.UTF-8"}
-
-func (b *binder) checkCollation(name []*pg.Node, at int32) {
-	if _, collation := b.splitName(identifiers(name), at); !slices.Contains(byteOrderCollations, collation) {
-		panic(b.unsupported(at, "collation %q", collation).hint(`Text is ordered by code point, as under COLLATE "C".`))
-	}
-}
-
-func (b *binder) collate(n *pg.CollateClause) *expr.Expr {
-	e := b.expr(n.Arg)
-	t := e.Type
-	if t.Elem != nil {
-		t = t.Elem
-	}
-	if t != types.Unknown && t.Category != types.StringCategory {
-		panic(b.errorAt(n.Location, sqlerr.DatatypeMismatch, "collations are not supported by type %s", e.Type.Display))
-	}
-	b.checkCollation(n.Collname, n.Location)
-	return e
+	return expr.NewCall(fn, args[0].Type, args...)
 }
 
 // valueFunctionName returns the keyword of CURRENT_DATE and its kin, in lower case.

@@ -4,22 +4,24 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"dowse/sql/catalog"
+	"dowse/sql/function"
 	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
 
 // FindRelation returns the relation that a dotted name means, as regclass reads it.
-func FindRelation(names []string, env Env) (_ catalog.Object, err error) {
-	defer catchFailure(&err)
+func FindRelation(names []string, env Env) (relation catalog.Object, err error) {
 	b := &binder{env: env}
-	schema, name := b.splitName(names, nowhere)
-	return b.readableRelation(&pg.RangeVar{Schemaname: schema, Relname: name, Location: nowhere}), nil
+	err = outside(func() {
+		schema, name := b.splitName(names, nowhere)
+		relation = b.readableRelation(&pg.RangeVar{Schemaname: schema, Relname: name, Location: nowhere})
+	})
+	return relation, err
 }
 
 // FindType returns the type that a text such as "varchar(3)[]" names, as regtype reads it.
 func FindType(text string, env Env) (t *types.Type, modifier int32, err error) {
-	defer catchFailure(&err)
 	// This statement has room for a type's name and little else.
 	statements, err := parser.Parse("ALTER TABLE t ALTER c TYPE " + text + "\nUSING c")
 	invalid := sqlerr.New(sqlerr.SyntaxError, `invalid type name "%s"`, text)
@@ -31,18 +33,17 @@ func FindType(text string, env Env) (t *types.Type, modifier int32, err error) {
 	if len(commands) != 1 || column.CollClause != nil {
 		return nil, 0, invalid
 	}
-	t, modifier = (&binder{env: env}).typeName(column.TypeName)
-	return t, modifier, nil
+	err = outside(func() { t, modifier = (&binder{env: env}).typeName(column.TypeName) })
+	return t, modifier, err
 }
 
-// catchFailure, when deferred, turns a binder's panic into its error.
-func catchFailure(err *error) {
-	switch r := recover().(type) {
-	case nil:
-	case failure:
-		r.err.Position = 0
-		*err = r.err
-	default:
-		panic(r)
+// FindFunction returns the function that a signature such as lower(text) names.
+func FindFunction(signature string, env Env) (f *function.Func, err error) {
+	statements, err := parser.Parse("COMMENT ON FUNCTION " + signature + "\nIS NULL")
+	if err != nil || len(statements) != 1 {
+		return nil, sqlerr.New(sqlerr.InvalidTextRepresentation, `invalid function signature "%s"`, signature)
 	}
+	name := statements[0].Tree.GetCommentStmt().Object.GetObjectWithArgs()
+	err = outside(func() { f = (&binder{env: env}).functionNamed(name) })
+	return f, err
 }

@@ -227,6 +227,14 @@ func (b *binder) tableColumns(r *relation, table *catalog.Table) []bound.ScanCol
 	return reads
 }
 
+// onlyTable makes a table's columns all that the current level sees. Reading them
+// needs no privilege.
+func (b *binder) onlyTable(table *catalog.Table, name string) (*relation, []bound.ScanColumn) {
+	r := b.newRelation(name, nil)
+	r.object, b.level.visible = table, []*relation{r}
+	return r, b.tableColumns(r, table)
+}
+
 func (b *binder) fromSubquery(n *pg.RangeSubselect) *relation {
 	l := b.level
 	visible, clause := l.visible, l.clause

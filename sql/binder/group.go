@@ -99,7 +99,7 @@ func (b *binder) addCall(calls *[]bound.AggregateCall, call bound.AggregateCall,
 	}
 	call.ID = b.newColumn(call.Func.Name, call.Type).ID
 	info := &b.columns[call.ID]
-	info.level, info.role, info.origin = owner, role, &expr.Expr{Kind: expr.Call, Type: call.Type, Func: call.Func, Args: call.Args}
+	info.level, info.role, info.origin = owner, role, expr.NewCall(call.Func, call.Type, call.Args...)
 	*calls = append(*calls, call)
 	return call.Output()
 }

@@ -149,7 +149,7 @@ func (g *grouper) withGroupingSets() bound.Node {
 	// row that the aggregates skip.
 	isEmpty := addColumn(g.newColumn("empty set", types.Bool), func(set []int) int { return bit(len(set) == 0) })
 	marker := g.compute("present", boolean(true))
-	present := expr.Negate(expr.TestNull(marker.Output().Ref()))
+	present := expr.TestNotNull(marker.Output().Ref())
 	marked := &bound.Project{Input: node.Input, Exprs: append(passOn(node.Input), marker)}
 	node.Input = &bound.Filter{Input: &bound.Join{Kind: bound.LeftJoin, Left: sets, Right: marked}, Condition: or(present, isEmpty)}
 	for i := range node.Calls {

@@ -66,15 +66,6 @@ func nameOr(node *pg.Node, fallback string) (string, bool) {
 	return fallback, false
 }
 
-func lastName(nodes []*pg.Node) (name string) {
-	for _, node := range nodes {
-		if s := node.GetString_(); s != nil {
-			name = s.Sval
-		}
-	}
-	return name
-}
-
 func subLinkName(n *pg.SubLink) string {
 	switch n.SubLinkType {
 	case pg.SubLinkType_EXISTS_SUBLINK:
@@ -91,10 +82,7 @@ func subLinkName(n *pg.SubLink) string {
 
 // resultNames returns the names of a query's columns, as far as its text shows them.
 func resultNames(n *pg.SelectStmt) []string {
-	for n.Larg != nil {
-		n = n.Larg
-	}
-	if n.ValuesLists != nil {
+	if n = leftmostSelect(n); n.ValuesLists != nil {
 		return []string{"column1"}
 	}
 	names := make([]string, len(n.TargetList))

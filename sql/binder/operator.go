@@ -36,7 +36,7 @@ func (b *binder) operation(n *pg.A_Expr) *expr.Expr {
 	case pg.A_Expr_Kind_AEXPR_NULLIF:
 		equal := b.operator("=", b.expr(n.Lexpr), b.expr(n.Rexpr), at)
 		return b.share(equal.Args[0], func(value *expr.Expr) *expr.Expr {
-			return choose(call(equal.Func, types.Bool, value, equal.Args[1]), null(value.Type), value)
+			return choose(expr.NewCall(equal.Func, types.Bool, value, equal.Args[1]), null(value.Type), value)
 		})
 	case pg.A_Expr_Kind_AEXPR_IN:
 		return b.shareOperand(b.operand(n.Lexpr), func(left operand) *expr.Expr { return b.inList(name, left, n.Rexpr.GetList().Items, at) })
@@ -173,11 +173,11 @@ func (b *binder) isDistinct(left, right operand, at int32) *expr.Expr {
 	sides := []*expr.Expr{b.valueOf(left), b.valueOf(right)}
 	for i, side := range sides {
 		if side.Type == types.Unknown && side.Value.Null {
-			return expr.Negate(expr.TestNull(b.known(sides[1-i])))
+			return expr.TestNotNull(b.known(sides[1-i]))
 		}
 	}
 	equal := b.operator("=", sides[0], sides[1], at)
-	return call(function.IsDistinct, types.Bool, b.unify("IS DISTINCT FROM", equal.Args)...)
+	return expr.NewCall(function.IsDistinct, types.Bool, b.unify("IS DISTINCT FROM", equal.Args)...)
 }
 
 func (b *binder) between(n *pg.A_Expr) *expr.Expr {

@@ -8,7 +8,6 @@ import (
 	"dowse/sql/bound"
 	"dowse/sql/expr"
 	"dowse/sql/function"
-	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
@@ -43,8 +42,7 @@ func (b *binder) findTarget(s *selection, c clause, node *pg.Node) *target {
 // as node is, or -1. Bound subqueries are never equal: their columns' IDs differ.
 func writtenAlike(targets []*target, node *pg.Node) int {
 	text := func(node *pg.Node) string {
-		query := &pg.SelectStmt{TargetList: []*pg.Node{pg.MakeResTargetNodeWithVal(node, nowhere)}, Op: pg.SetOperation_SETOP_NONE}
-		sql, _ := parser.Format(&pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}})
+		sql, _ := formatSelect(node)
 		return sql
 	}
 	wanted := text(node)
@@ -119,8 +117,7 @@ func (b *binder) sortKey(e *expr.Expr, by *pg.SortBy) bound.SortKey {
 		}
 		key.Descending = comparison == function.Greater
 	}
-	key.NullsFirst = by.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST ||
-		by.SortbyNulls != pg.SortByNulls_SORTBY_NULLS_LAST && key.Descending
+	key.NullsFirst = nullsFirst(by.SortbyNulls, key.Descending)
 	return key
 }
 

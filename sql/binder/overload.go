@@ -227,5 +227,5 @@ func (b *binder) apply(c candidate, args []*expr.Expr) *expr.Expr {
 		b.volatileCalls++
 	}
 	b.callsModel = b.callsModel || fn.CallsModel
-	return call(fn, b.concrete(fn.Returns, d), converted...)
+	return expr.NewCall(fn, b.concrete(fn.Returns, d), converted...)
 }

@@ -10,7 +10,6 @@ import (
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/function"
-	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
@@ -85,13 +84,10 @@ func (b *binder) rules(table *catalog.Table, row []bound.ScanColumn, command cat
 			permissive = append(permissive, condition)
 		}
 	}
-	switch len(permissive) {
-	case 0:
+	if len(permissive) == 0 {
 		return []rule{{condition: boolean(false)}}
-	case 1:
-		return slices.Insert(restrictive, 0, rule{condition: permissive[0]})
 	}
-	return slices.Insert(restrictive, 0, rule{condition: &expr.Expr{Kind: expr.Or, Type: types.Bool, Args: permissive}})
+	return slices.Insert(restrictive, 0, rule{condition: or(permissive...)})
 }
 
 // unwrapped returns x for (SELECT x), which policies are often written with so that
@@ -111,8 +107,7 @@ func unwrapped(e *expr.Expr) *expr.Expr {
 // policyCondition binds a stored condition over a row of its table, with its names
 // pinned by view. It shows the parse tree to inspect, unless that is nil.
 func (b *binder) policyCondition(table *catalog.Table, row []bound.ScanColumn, c *catalog.Condition, view *catalog.View, inspect func(*pg.Node, *relation)) *expr.Expr {
-	statements, err := parser.Parse(c.SQL)
-	b.must(err)
+	tree := b.storedQuery(c.SQL)
 	views, located := b.views, len(b.located)
 	b.views = viewState{pinned: view, open: views.open, rights: views.rights}
 	defer func() { b.views, b.located = views, b.located[:located] }()
@@ -121,13 +116,9 @@ func (b *binder) policyCondition(table *catalog.Table, row []bound.ScanColumn, c
 	defer b.leave()
 
 	// The condition gets columns of its own, which need no privilege, and then reads the row's.
-	r := b.newRelation(c.Relation, nil)
-	r.object = table
-	own := b.tableColumns(r, table)
+	r, own := b.onlyTable(table, c.Relation)
 	b.pinColumns(r, &pg.RangeVar{})
-	b.level.visible = []*relation{r}
-	tree := statements[0].Tree
-	condition := b.conditionIn(policyClause, "POLICY", tree.GetSelectStmt().TargetList[0].GetResTarget().Val)
+	condition := b.conditionIn(policyClause, "POLICY", selected(tree))
 	if inspect != nil {
 		inspect(tree, r)
 	}
@@ -197,10 +188,8 @@ func (b *binder) checkInsert(node *bound.Insert, in *insertion) {
 // needArbiters notes that naming a conflict's indexes reads their columns.
 func (b *binder) needArbiters(table *catalog.Table, arbiters []*catalog.Index) {
 	for _, index := range arbiters {
-		for _, e := range index.Exprs() {
-			for _, column := range catalog.ColumnsRead(e) {
-				b.targetReads(table).add(column)
-			}
+		for _, column := range index.ColumnsRead() {
+			b.targetReads(table).add(column)
 		}
 	}
 }

@@ -128,13 +128,6 @@ func (b *binder) denial() *sqlerr.Error {
 	return b.denied
 }
 
-// must fails the statement at once with an error, unless that is nil.
-func (b *binder) must(err error) {
-	if err != nil {
-		panic(b.wrap(nowhere, err))
-	}
-}
-
 // checkUsage fails unless names may be looked up in a schema.
 func (b *binder) checkUsage(schema *catalog.Schema) {
 	if schema.OID != b.env.TempSchema {

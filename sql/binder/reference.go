@@ -13,8 +13,6 @@ import (
 	"dowse/sql/types"
 )
 
-func isStar(nodes []*pg.Node) bool { return len(nodes) > 0 && nodes[len(nodes)-1].GetAStar() != nil }
-
 // columnRef binds a name in an expression: a column or a whole row.
 func (b *binder) columnRef(ref *pg.ColumnRef) *expr.Expr {
 	at := ref.Location
@@ -53,7 +51,7 @@ func (b *binder) columnRef(ref *pg.ColumnRef) *expr.Expr {
 
 // systemColumn returns the one system column that there is, tableoid, or nil.
 func (b *binder) systemColumn(r *relation, name string) *expr.Expr {
-	if r.table() != nil && slices.Contains([]string{"ctid", "xmin", "xmax", "cmin", "cmax"}, name) {
+	if r.table() != nil && name != "tableoid" && slices.Contains(systemColumns, name) {
 		panic(b.unsupported(nowhere, "system column %q", name))
 	}
 	if name != "tableoid" || r.object == nil {

@@ -1,19 +1,13 @@
 package binder
 
 import (
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
-	"dowse/internal/lock"
 	"dowse/sql/bound"
-	"dowse/sql/catalog"
-	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
-	"dowse/sql/types/datetime"
 )
 
 // sessionStatement binds a statement about the connection's state. It returns
@@ -57,90 +51,6 @@ func (b *binder) sessionStatement(node *pg.Node) bound.Statement {
 		return b.lockTables(n.LockStmt)
 	}
 	return nil
-}
-
-func (b *binder) transaction(n *pg.TransactionStmt) bound.Statement {
-	switch n.Kind {
-	case pg.TransactionStmtKind_TRANS_STMT_BEGIN:
-		return &bound.Begin{Command: "BEGIN", Modes: transactionModes(n.Options)}
-	case pg.TransactionStmtKind_TRANS_STMT_START:
-		return &bound.Begin{Command: "START TRANSACTION", Modes: transactionModes(n.Options)}
-	case pg.TransactionStmtKind_TRANS_STMT_COMMIT:
-		return &bound.Commit{Chain: n.Chain}
-	case pg.TransactionStmtKind_TRANS_STMT_ROLLBACK:
-		return &bound.Rollback{Chain: n.Chain}
-	case pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT:
-		return &bound.Savepoint{Name: n.SavepointName}
-	case pg.TransactionStmtKind_TRANS_STMT_RELEASE:
-		return &bound.Release{Name: n.SavepointName}
-	case pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
-		return &bound.RollbackTo{Name: n.SavepointName}
-	}
-	panic(b.unsupported(nowhere, "two-phase commit"))
-}
-
-func transactionModes(options []*pg.Node) (modes bound.TransactionModes) {
-	for _, node := range options {
-		option := node.GetDefElem()
-		value := option.Arg.GetAConst()
-		switch option.Defname {
-		case "transaction_isolation":
-			modes.Isolation = bound.Isolation(value.GetSval().Sval)
-		case "transaction_read_only":
-			modes.ReadOnly = new(value.GetIval().GetIval() != 0)
-		case "transaction_deferrable":
-			modes.Deferrable = new(value.GetIval().GetIval() != 0)
-		}
-	}
-	return modes
-}
-
-func (b *binder) set(n *pg.VariableSetStmt) bound.Statement {
-	set := &bound.Set{Command: "SET", Name: strings.ToLower(n.Name), Local: n.IsLocal}
-	switch n.Kind {
-	case pg.VariableSetKind_VAR_SET_VALUE:
-		set.Value = b.settingValue(set.Name, n.Args)
-	case pg.VariableSetKind_VAR_SET_DEFAULT:
-		set.Default = true
-	case pg.VariableSetKind_VAR_RESET, pg.VariableSetKind_VAR_RESET_ALL:
-		set.Command, set.Default = "RESET", true
-	case pg.VariableSetKind_VAR_SET_CURRENT:
-		panic(b.unsupported(nowhere, "SET ... FROM CURRENT"))
-	default:
-		if n.Name == "TRANSACTION SNAPSHOT" {
-			panic(b.unsupported(nowhere, "SET TRANSACTION SNAPSHOT"))
-		}
-		return &bound.SetTransaction{Modes: transactionModes(n.Args), Session: n.Name != "TRANSACTION"}
-	}
-	return set
-}
-
-// settingValue joins the arguments of SET into one text.
-func (b *binder) settingValue(name string, args []*pg.Node) string {
-	if len(args) > 1 && name != "search_path" && name != "datestyle" {
-		panic(b.errorAt(nowhere, sqlerr.InvalidParameterValue, "SET %s takes only one argument", name))
-	}
-	parts := make([]string, len(args))
-	for i, arg := range args {
-		if cast := arg.GetTypeCast(); cast != nil { // SET TIME ZONE INTERVAL '...'
-			return b.hoursOf(cast)
-		}
-		if parts[i], _ = constantText(arg.GetAConst()); name == "search_path" {
-			parts[i] = parser.QuoteName(parts[i])
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-// hoursOf returns an interval literal as the number of hours that names a time zone.
-func (b *binder) hoursOf(literal *pg.TypeCast) string {
-	b.enter()
-	defer b.leave()
-	interval := datetime.DecodeInterval(fold(b.typeCast(literal)).Value.Str)
-	if interval.Months != 0 || interval.Days != 0 {
-		panic(b.errorAt(nowhere, sqlerr.InvalidParameterValue, "a time zone's interval cannot specify months or days"))
-	}
-	return strconv.FormatFloat((time.Duration(interval.Micros) * time.Microsecond).Hours(), 'f', -1, 64)
 }
 
 func (b *binder) prepare(n *pg.PrepareStmt) *bound.Prepare {
@@ -199,91 +109,4 @@ func (b *binder) declareCursor(n *pg.DeclareCursorStmt) *bound.DeclareCursor {
 		}
 	}
 	return cursor
-}
-
-func (b *binder) lockTables(n *pg.LockStmt) *bound.LockTables {
-	// Postgres numbers the modes from 1.
-	mode := lock.AccessShare + lock.Mode(n.Mode-1)
-	for _, node := range n.Relations {
-		name := node.GetRangeVar()
-		relation := b.relationNamed(name)
-		switch object := relation.(type) {
-		case *catalog.Table:
-			b.use(object, bound.ReadAccess)
-		case *catalog.View:
-			b.pinnedQuery(object, nil)
-		default:
-			panic(b.errorAt(nowhere, sqlerr.WrongObjectType, "cannot statement relation %q", name.Relname))
-		}
-		b.checkLock(relation, mode)
-	}
-	statement := &bound.LockTables{Mode: mode, NoWait: n.Nowait}
-	for _, use := range b.query.Tables {
-		statement.Tables = append(statement.Tables, use.Table)
-	}
-	return statement
-}
-
-func (b *binder) explain(n *pg.ExplainStmt) bound.Statement {
-	explain := &bound.Explain{Costs: true}
-	var timing *bool
-	for _, node := range n.Options {
-		switch option := node.GetDefElem(); option.Defname {
-		case "analyze":
-			explain.Analyze = b.booleanOption(option)
-		case "costs":
-			explain.Costs = b.booleanOption(option)
-		case "timing":
-			timing = new(b.booleanOption(option))
-		case "format":
-			if format := b.textOption(option); format != "text" {
-				panic(b.unsupported(option.Location, "EXPLAIN format %q", format))
-			}
-		case "buffers":
-			explain.Buffers = b.booleanOption(option)
-		case "verbose", "settings", "wal", "summary", "memory", "generic_plan":
-			if b.booleanOption(option) {
-				panic(b.unsupported(option.Location, "EXPLAIN option %s", strings.ToUpper(option.Defname)))
-			}
-		default:
-			panic(b.errorAt(option.Location, sqlerr.SyntaxError, "unrecognized EXPLAIN option %q", option.Defname))
-		}
-	}
-	if timing != nil && *timing && !explain.Analyze {
-		panic(b.errorAt(nowhere, sqlerr.InvalidParameterValue, "EXPLAIN option TIMING requires ANALYZE"))
-	}
-	explain.Timing = explain.Analyze && (timing == nil || *timing)
-	if prepared := n.Query.GetExecuteStmt(); prepared != nil {
-		execute := b.execute(prepared)
-		execute.Explain = explain
-		return execute
-	}
-	explain.Query = b.topQuery(n.Query)
-	return explain
-}
-
-// textOption returns the value of an option in parentheses, as it was written.
-func (b *binder) textOption(option *pg.DefElem) string {
-	switch v := option.Arg.GetNode().(type) {
-	case *pg.Node_String_:
-		return v.String_.Sval
-	case *pg.Node_Integer:
-		return strconv.Itoa(int(v.Integer.Ival))
-	case *pg.Node_Float:
-		return v.Float.Fval
-	case *pg.Node_Boolean:
-		return strconv.FormatBool(v.Boolean.Boolval)
-	}
-	panic(b.errorAt(nowhere, sqlerr.SyntaxError, "%s requires a parameter", option.Defname))
-}
-
-func (b *binder) booleanOption(option *pg.DefElem) bool {
-	if option.Arg == nil {
-		return true
-	}
-	i := slices.Index([]string{"true", "on", "1", "false", "off", "0"}, strings.ToLower(b.textOption(option)))
-	if i < 0 {
-		panic(b.errorAt(nowhere, sqlerr.SyntaxError, "%s requires a Boolean value", option.Defname))
-	}
-	return i < 3
 }

@@ -6,6 +6,7 @@ import (
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
+	"dowse/sql/types"
 )
 
 // The places of the expressions that the catalog stores.
@@ -45,10 +46,7 @@ func (b *binder) overTable(table *catalog.Table, name string, bind func() *expr.
 	b.storing = true
 	b.enter()
 	defer b.leave()
-	r := b.newRelation(name, nil)
-	r.object = table
-	reads := b.tableColumns(r, table)
-	b.level.visible = []*relation{r}
+	_, reads := b.onlyTable(table, name)
 	e := bind()
 	return b.place(b.byNumber(e, reads), b.locate(e))
 }
@@ -91,16 +89,5 @@ func (b *binder) defaultOf(column *catalog.Column) *expr.Expr {
 		return null(column.Type)
 	}
 	b.needToCallAll(column.Default)
-	locals := map[expr.ColumnID]expr.ColumnID{}
-	return column.Default.Rewrite(func(e *expr.Expr) *expr.Expr {
-		if e.ID == 0 {
-			return e
-		}
-		if locals[e.ID] == 0 {
-			locals[e.ID] = b.newLocal(e.Type).ID
-		}
-		renamed := *e
-		renamed.ID = locals[e.ID]
-		return &renamed
-	})
+	return column.Default.Instantiate(nil, func(t *types.Type) expr.ColumnID { return b.newLocal(t).ID })
 }

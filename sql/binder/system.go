@@ -39,12 +39,12 @@ func (b *binder) refuseSystemRelation(name *pg.RangeVar) {
 // readSystem gives a relation the rows of a system relation.
 func (b *binder) readSystem(r *relation, system *syscat.Relation) {
 	b.query.ReadsSystem = true
-	b.readCall(r, call(system.Func, types.Record))
+	b.readCall(r, expr.NewCall(system.Func, types.Record))
 }
 
 // readSequence gives a relation a sequence's one row.
 func (b *binder) readSequence(r *relation, sequence *catalog.Sequence) {
-	b.readCall(r, call(syscat.SequenceRow, types.Record, expr.NewConst(types.RegClass, types.Value{Int: int64(sequence.OID)})))
+	b.readCall(r, expr.NewCall(syscat.SequenceRow, types.Record, expr.NewConst(types.RegClass, types.Value{Int: int64(sequence.OID)})))
 }
 
 func (b *binder) readCall(r *relation, e *expr.Expr) {

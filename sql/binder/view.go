@@ -1,13 +1,11 @@
 package binder
 
 import (
-	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"dowse/sql/catalog"
-	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
@@ -23,25 +21,6 @@ type viewState struct {
 	open []*catalog.View
 	// rights are those with which the view being read reads.
 	rights *catalog.Rights
-}
-
-// viewQuery binds the query of a view that is being created. It returns the
-// view with no header yet.
-func (b *binder) viewQuery(query *pg.Node) *catalog.View {
-	view := &catalog.View{}
-	b.views.recording = view
-	b.params = parameters{}
-	for i, result := range b.topQuery(query).Results {
-		view.Columns = append(view.Columns, catalog.Column{
-			Number: catalog.ColumnNumber(i + 1), Name: result.Name, Type: result.Type, Modifier: result.Modifier,
-		})
-	}
-	b.views.recording = nil
-	var err error
-	if view.SQL, err = parser.Format(query); err != nil {
-		panic(b.wrap(nowhere, err))
-	}
-	return view
 }
 
 // readView binds a view's query as the rows of a relation.
@@ -71,14 +50,11 @@ func (b *binder) pinnedQuery(view *catalog.View, locking []*pg.LockingClause) *r
 	if b.viewsRead++; b.viewsRead > maxViewsRead {
 		panic(b.errorAt(nowhere, sqlerr.StatementTooComplex, "a statement can read views at most %d times, counting those inside views", maxViewsRead))
 	}
-	statements, err := parser.Parse(view.SQL)
-	if err != nil {
-		panic(b.wrap(nowhere, err))
-	}
+	query := b.storedQuery(view.SQL).GetSelectStmt()
 	defer b.moveTo(nil)()
 	views, located := b.views, len(b.located)
 	b.views = viewState{pinned: view, open: append(views.open, view), rights: b.rightsInside(view)}
-	rows := b.subquery(statements[0].Tree.GetSelectStmt(), locking)
+	rows := b.subquery(query, locking)
 	b.views, b.located = views, b.located[:located]
 	return rows
 }
@@ -117,7 +93,7 @@ func (b *binder) parseLiteral(t *types.Type, text string) (types.Value, error) {
 		}
 	}
 	value, err := t.Parse(b.env.Types, text)
-	if view := b.views.recording; view != nil && (t == types.RegClass || cmp.Or(t.Elem, t).Category == types.EnumCategory) {
+	if view := b.views.recording; view != nil && (t == types.RegClass || t.Base().Category == types.EnumCategory) {
 		view.Literals = append(view.Literals, catalog.ViewLiteral{Type: t.OID, Text: text, Value: value})
 	}
 	return value, err
@@ -126,18 +102,8 @@ func (b *binder) parseLiteral(t *types.Type, text string) (types.Value, error) {
 // columnNames returns the names of a table's or a view's columns by number, with
 // none for those that were dropped.
 func columnNames(object catalog.Object) []string {
-	var columns []catalog.Column
-	switch object := object.(type) {
-	case *catalog.Table:
-		columns = object.Columns
-	case *catalog.View:
-		columns = object.Columns
-	}
 	var names []string
-	for _, c := range columns {
-		if c.Dropped {
-			c.Name = ""
-		}
+	for _, c := range catalog.ColumnsOf(object) {
 		names = append(names, c.Name)
 	}
 	return names
@@ -176,18 +142,4 @@ func (b *binder) noteViewRead(info *columnInfo) {
 			source.Used = append(source.Used, info.number)
 		}
 	}
-}
-
-// viewOptions checks the options of CREATE VIEW or ALTER VIEW ... SET.
-func (b *binder) viewOptions(options []catalog.Option) []catalog.Option {
-	for _, option := range options {
-		b.refuse(option.Name == "check_option", nowhere, "WITH CHECK OPTION")
-		if option.Name != catalog.SecurityBarrier && option.Name != catalog.SecurityInvoker {
-			panic(b.errorAt(nowhere, sqlerr.InvalidParameterValue, `unrecognized parameter "%s"`, option.Name))
-		}
-		if _, err := types.Bool.Parse(nil, option.Value); err != nil {
-			panic(b.errorAt(nowhere, sqlerr.InvalidParameterValue, `invalid value for boolean option "%s": %s`, option.Name, option.Value))
-		}
-	}
-	return options
 }

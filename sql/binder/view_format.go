@@ -7,12 +7,9 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protopath"
-	"google.golang.org/protobuf/reflect/protorange"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"dowse/sql/bound"
 	"dowse/sql/catalog"
+	"dowse/sql/expr"
 	"dowse/sql/function"
 	"dowse/sql/parser"
 	"dowse/sql/syscat"
@@ -42,36 +39,45 @@ func (b *binder) respelt() *respelling {
 
 // FormatView returns a query that means under env what a view does, whatever has
 // been renamed or added since it was created, with the view's column names.
-func FormatView(view *catalog.View, env Env) (_ string, err error) {
-	defer catchFailure(&err)
-	statements, err := parser.Parse(view.SQL)
-	if err != nil {
-		return "", err
-	}
+func FormatView(view *catalog.View, env Env) (text string, err error) {
 	b := newFormatter(view, env)
-	names := b.pinnedQuery(view, nil).names
-	tree := statements[0].Tree
-	if err := b.respellTree(tree); err != nil {
-		return "", err
+	err = outside(func() {
+		names, tree := b.pinnedQuery(view, nil).names, b.storedQuery(view.SQL)
+		b.must(parser.Walk(tree, b.respell))
+		text = b.format(withColumnNames(tree, names, view))
+	})
+	return text, err
+}
+
+// FormatCondition returns what a policy's condition means under env, whatever has
+// been renamed since: as a stored expression if it can be one, and else as text.
+func FormatCondition(table *catalog.Table, c *catalog.Condition, env Env) (stored *expr.Expr, text string, err error) {
+	view := c.AsView()
+	b := newFormatter(view, env)
+	var tree *pg.Node
+	noteColumns := func(parsed *pg.Node, r *relation) {
+		tree = parsed
+		for _, l := range b.located {
+			if info := &b.columns[max(l.expr.ID, 0)]; l.expr.Kind == expr.Column && info.relation == r {
+				b.respelling.columns[l.at] = []string{table.Name, table.Column(info.number).Name}
+			}
+		}
 	}
-	return parser.Format(withColumnNames(tree, names, view))
+	err = outside(func() {
+		row := b.tableColumns(&relation{}, table)
+		if stored = b.byNumber(b.policyCondition(table, row, c, view, noteColumns), row); stored == nil {
+			b.must(parser.Walk(tree, b.respell))
+			text = "(" + strings.TrimPrefix(b.format(tree), "SELECT ") + ")"
+		}
+	})
+	return stored, text, err
 }
 
 // newFormatter returns a binder that notes what the names in a view mean.
 func newFormatter(view *catalog.View, env Env) *binder {
-	b := &binder{env: env, query: &bound.Query{ColumnNames: []string{""}}, columns: make([]columnInfo, 1)}
+	b := newBinder(parser.Statement{}, env)
 	b.respelling = &respelling{view, map[int32]catalog.Object{}, map[int32]*types.Type{}, map[int32]string{}, map[int32]bool{}, map[int32][]string{}}
 	return b
-}
-
-// respellTree changes each node after those inside it, so that no new one is visited.
-func (b *binder) respellTree(tree *pg.Node) error {
-	return protorange.Options{}.Range(tree.ProtoReflect(), nil, func(path protopath.Values) error {
-		if message, ok := path.Index(-1).Value.Interface().(protoreflect.Message); ok {
-			b.respell(message.Interface())
-		}
-		return nil
-	})
 }
 
 func (b *binder) respell(message proto.Message) {
@@ -91,7 +97,7 @@ func (b *binder) respell(message proto.Message) {
 		if t := r.types[n.Location]; t != nil && t.OID < types.FirstUserOID {
 			n.Names = b.inExtension(n.Names)
 		} else if t != nil {
-			n.Names = []*pg.Node{pg.MakeStrNode(b.schemaName(b.env.Catalog.Object(cmp.Or(t.Elem, t).OID))), pg.MakeStrNode(t.Name)}
+			n.Names = []*pg.Node{pg.MakeStrNode(b.schemaName(b.env.Catalog.Object(t.Base().OID))), pg.MakeStrNode(t.Name)}
 		}
 	case *pg.FuncCall:
 		if r.extension[n.Location] {
@@ -145,19 +151,20 @@ func (b *binder) respellRelation(written *pg.RangeVar, object catalog.Object) *p
 		return item
 	}
 	current.Alias = nil
-	query, now := &pg.SelectStmt{FromClause: []*pg.Node{item}, Op: pg.SetOperation_SETOP_NONE}, columnNames(object)
+	var targets []*pg.Node
+	now := columnNames(object)
 	for i, name := range view.Sources[i].Columns {
 		value := &pg.Node{Node: &pg.Node_AConst{AConst: &pg.A_Const{Isnull: true}}}
 		if now[i] != "" {
-			value = pg.MakeColumnRefNode([]*pg.Node{pg.MakeStrNode(now[i])}, nowhere)
+			value = columnNode(now[i], nowhere)
 		}
 		if name == now[i] && name != "" {
-			query.TargetList = append(query.TargetList, pg.MakeResTargetNodeWithVal(value, nowhere))
+			targets = append(targets, pg.MakeResTargetNodeWithVal(value, nowhere))
 		} else if name != "" {
-			query.TargetList = append(query.TargetList, pg.MakeResTargetNodeWithNameAndVal(name, value, nowhere))
+			targets = append(targets, pg.MakeResTargetNodeWithNameAndVal(name, value, nowhere))
 		}
 	}
-	return subselect(&pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: query}}, alias)
+	return subselect(selectNode(targets, item), alias)
 }
 
 // columnsMatter reports whether a view's query could mean something else with the
@@ -210,7 +217,5 @@ func withColumnNames(query *pg.Node, names []string, view *catalog.View) *pg.Nod
 		alias.Colnames = append(alias.Colnames, pg.MakeStrNode(name))
 	}
 	star := pg.MakeResTargetNodeWithVal(pg.MakeColumnRefNode([]*pg.Node{pg.MakeAStarNode()}, nowhere), nowhere)
-	return &pg.Node{Node: &pg.Node_SelectStmt{SelectStmt: &pg.SelectStmt{
-		TargetList: []*pg.Node{star}, FromClause: []*pg.Node{subselect(query, alias)}, Op: pg.SetOperation_SETOP_NONE,
-	}}}
+	return selectNode([]*pg.Node{star}, subselect(query, alias))
 }

@@ -106,14 +106,6 @@ func (b *binder) returning(write bound.Node, list []*pg.Node) *rowSet {
 	return b.underWith(rows)
 }
 
-func (b *binder) targetColumn(table *catalog.Table, t *pg.ResTarget) *catalog.Column {
-	column := table.ColumnNamed(t.Name)
-	if column == nil {
-		panic(b.errorAt(t.Location, sqlerr.UndefinedColumn, "column %q of relation %q does not exist", t.Name, table.Name))
-	}
-	return column
-}
-
 // valueOrDefault binds a column's new value. It returns nil for DEFAULT.
 func (b *binder) valueOrDefault(node *pg.Node) *expr.Expr {
 	if node.GetSetToDefault() != nil {
@@ -160,7 +152,7 @@ func (b *binder) assignments(target *relation, list []*pg.Node) []bound.Assignme
 	whole := map[string]bool{} // whether each column so far was assigned as a whole
 	for _, node := range list {
 		t := node.GetResTarget()
-		column := b.targetColumn(target.table(), t)
+		column := b.columnNamed(target.table(), t.Name, t.Location)
 		updated.add(column.Number)
 		var value *expr.Expr
 		if multiple := t.Val.GetMultiAssignRef(); multiple == nil {
@@ -248,5 +240,5 @@ func (b *binder) assignPart(old *expr.Expr, t *pg.ResTarget, value *expr.Expr) *
 	if isSlice {
 		fn, part = function.AssignSlice, old.Type
 	}
-	return call(fn, old.Type, append([]*expr.Expr{old, b.assignable(t.Name, part, "expression", value)}, indexes...)...)
+	return expr.NewCall(fn, old.Type, append([]*expr.Expr{old, b.assignable(t.Name, part, "expression", value)}, indexes...)...)
 }

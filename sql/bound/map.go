@@ -1,6 +1,10 @@
 package bound
 
-import "dowse/sql/expr"
+import (
+	"slices"
+
+	"dowse/sql/expr"
+)
 
 // Mapper says how to replace the parts of a node. A nil field changes nothing.
 type Mapper struct {
@@ -30,7 +34,7 @@ func mapEach[T any](m Mapper, items []T, replace func(*T)) []T {
 	if m.MapExpr == nil || len(items) == 0 {
 		return items
 	}
-	mapped := append([]T(nil), items...)
+	mapped := slices.Clone(items)
 	for i := range mapped {
 		replace(&mapped[i])
 	}
@@ -118,7 +122,7 @@ func (n *SetOp) Map(m Mapper) Node {
 }
 
 func (n *With) Map(m Mapper) Node {
-	tables := append([]CommonTable(nil), n.Tables...)
+	tables := slices.Clone(n.Tables)
 	for i := range tables {
 		tables[i].Query = m.Input(tables[i].Query)
 	}

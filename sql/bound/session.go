@@ -51,6 +51,15 @@ type SetTransaction struct {
 	Session bool
 }
 
+// SetConstraints is SET CONSTRAINTS. With no Constraints it means them all.
+type SetConstraints struct {
+	Constraints []types.OID
+	Deferred    bool
+}
+
+// Tag implements Statement.
+func (*SetConstraints) Tag() string { return "SET CONSTRAINTS" }
+
 // StoreDefault is ALTER DATABASE ... SET or ALTER ROLE ... SET. With both a Database
 // and a Role, it is for that role in that database.
 type StoreDefault struct {
@@ -142,23 +151,6 @@ type LockTables struct {
 	Tables []*catalog.Table
 	Mode   lock.Mode
 	NoWait bool
-}
-
-// Params returns the types of a statement's parameters.
-func Params(s Statement) []*types.Type {
-	switch s := s.(type) {
-	case *Query:
-		return s.Params
-	case *Explain:
-		return s.Query.Params
-	case *DeclareCursor:
-		return s.Query.Params
-	case *Execute:
-		return s.Args.Params
-	case *Definition:
-		return s.Params
-	}
-	return nil
 }
 
 // The Tag methods implement Statement.

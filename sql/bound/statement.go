@@ -84,3 +84,20 @@ type Explain struct {
 
 // Tag implements Statement.
 func (*Explain) Tag() string { return "EXPLAIN" }
+
+// Params returns the types of a statement's parameters.
+func Params(s Statement) []*types.Type {
+	switch s := s.(type) {
+	case *Query:
+		return s.Params
+	case *Explain:
+		return s.Query.Params
+	case *DeclareCursor:
+		return s.Query.Params
+	case *Execute:
+		return s.Args.Params
+	case *Definition:
+		return s.Params
+	}
+	return nil
+}

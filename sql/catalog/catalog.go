@@ -29,21 +29,6 @@ const (
 	Types
 )
 
-// NamespaceOf returns the namespace that holds the object's name.
-func NamespaceOf(object Object) Namespace {
-	switch object.(type) {
-	case *Role:
-		return Roles
-	case *Database:
-		return Databases
-	case *Schema:
-		return Schemas
-	case *Enum:
-		return Types
-	}
-	return Relations
-}
-
 // entry files an object under a key. The indexes of a catalog are ranges of one tree.
 type entry struct {
 	index  index
@@ -203,17 +188,6 @@ func DependentsOf[T Object](c *Catalog, oid types.OID) []T {
 // Constrained yields the tables that have a check or a foreign key with the OID.
 func (c *Catalog) Constrained(oid types.OID) iter.Seq[Object] {
 	return c.between(entry{index: byConstraint, major: oid}, entry{index: byConstraint, major: oid + 1})
-}
-
-// Indexes returns a table's indexes, oldest first.
-func (c *Catalog) Indexes(table types.OID) []*Index {
-	var indexes []*Index
-	for _, index := range DependentsOf[*Index](c, table) {
-		if index.Table == table {
-			indexes = append(indexes, index)
-		}
-	}
-	return indexes
 }
 
 // Type returns the built-in or user's type with the OID, or nil.

@@ -7,7 +7,7 @@ import (
 )
 
 // Copy returns a copy of an object to change and Put. Its own lists are copies
-// too; the expressions and lists inside them are shared.
+// too; the expressions and lists inside them are shared, as are Settings.
 func Copy[T Object](object T) T {
 	copied := reflect.New(reflect.TypeOf(object).Elem())
 	copied.Elem().Set(reflect.ValueOf(object).Elem())

@@ -24,16 +24,7 @@ func (t *Table) IsEmbedded(number ColumnNumber) bool { return t.Column(number).E
 // EmbedExpr returns what computes a self-embedding column from its row.
 func (t *Table) EmbedExpr(number ColumnNumber) *expr.Expr {
 	column := t.Column(number)
-	text := func(s string) *expr.Expr { return expr.NewConst(types.Text, types.Value{Str: s}) }
-	cast := func(e *expr.Expr, to *types.Type) *expr.Expr {
-		if e.Type == to {
-			return e
-		}
-		found, _ := function.FindCast(e.Type, to)
-		return &expr.Expr{Kind: expr.Call, Type: to, Func: found.Func, Args: []*expr.Expr{e}}
-	}
-	vector := &expr.Expr{Kind: expr.Call, Type: types.Vector, Func: function.Embed, Args: []*expr.Expr{
-		text(column.Embedding.Model), cast(t.Column(column.Embedding.From).Output().Ref(), types.Text), text(function.DocumentPurpose),
-	}}
-	return &expr.Expr{Kind: expr.Fit, Type: column.Type, Index: column.Modifier, Args: []*expr.Expr{cast(vector, column.Type)}}
+	text := expr.Cast(t.Column(column.Embedding.From).Output().Ref(), types.Text)
+	vector := expr.NewCall(function.Embed, types.Vector, expr.NewText(column.Embedding.Model), text, expr.NewText(function.DocumentPurpose))
+	return &expr.Expr{Kind: expr.Fit, Type: column.Type, Index: column.Modifier, Args: []*expr.Expr{expr.Cast(vector, column.Type)}}
 }

@@ -37,14 +37,14 @@ func (c *Condition) AsView() *View {
 	return &View{SQL: c.SQL, Sources: c.Sources, Literals: c.Literals}
 }
 
-// Conditions returns those of Using and Check that the policy has.
-func (p *Policy) Conditions() []*Condition {
+// conditions returns those of Using and Check that the policy has.
+func (p *Policy) conditions() []*Condition {
 	return slices.DeleteFunc([]*Condition{p.Using, p.Check}, func(c *Condition) bool { return c == nil })
 }
 
 // References returns what the policy's conditions name.
 func (p *Policy) References() (oids []types.OID) {
-	for _, c := range p.Conditions() {
+	for _, c := range p.conditions() {
 		oids = append(oids, References(c.AsView())...)
 	}
 	return oids
@@ -52,31 +52,5 @@ func (p *Policy) References() (oids []types.OID) {
 
 // Reads reports whether a condition of the policy reads a column of a table or a view.
 func (p *Policy) Reads(relation types.OID, number ColumnNumber) bool {
-	return slices.ContainsFunc(p.Conditions(), func(c *Condition) bool {
-		return slices.ContainsFunc(c.Sources, func(s ViewSource) bool { return s.OID == relation && slices.Contains(s.Used, number) })
-	})
-}
-
-// PolicyNamed returns the table's policy with a name, or nil.
-func (t *Table) PolicyNamed(name string) *Policy {
-	if i := slices.IndexFunc(t.Policies, func(p Policy) bool { return p.Name == name }); i >= 0 {
-		return &t.Policies[i]
-	}
-	return nil
-}
-
-// The options of a view.
-const (
-	// SecurityInvoker makes a view read with its reader's rights, not its owner's.
-	SecurityInvoker = "security_invoker"
-	// SecurityBarrier makes a view's conditions run before its reader's.
-	SecurityBarrier = "security_barrier"
-)
-
-// Enables reports whether one of the view's options is on.
-func (v *View) Enables(name string) bool {
-	return slices.ContainsFunc(v.Options, func(o Option) bool {
-		value, err := types.Bool.Parse(nil, o.Value)
-		return o.Name == name && err == nil && value.Int != 0
-	})
+	return slices.ContainsFunc(p.conditions(), func(c *Condition) bool { return c.AsView().Reads(relation, number) })
 }

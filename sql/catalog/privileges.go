@@ -273,3 +273,10 @@ func (c *Catalog) NewACL(object Object) ACL {
 	}
 	return append(ACL{}, acl...)
 }
+
+// NewPublicSchema returns the schema that a database starts with: everyone may
+// use it, and the database's owner create in it.
+func NewPublicSchema(oid, database types.OID) *Schema {
+	acl := SchemaClass.InitialACL(DatabaseOwner).With(Grant{Grantee: Public, Grantor: DatabaseOwner, Privileges: Usage})
+	return &Schema{Header: Header{OID: oid, Parent: database, Name: "public", Owner: DatabaseOwner, ACL: acl}}
+}

@@ -109,3 +109,27 @@ func mapParts(object Object, mapType func(*types.Type) *types.Type, visit func(*
 	}
 	return object
 }
+
+// ColumnsRead returns the columns that a stored expression reads, each once.
+func ColumnsRead(e *expr.Expr) []ColumnNumber {
+	var numbers []ColumnNumber
+	e.Walk(func(node *expr.Expr) {
+		if number := ColumnNumber(node.ID); node.Kind == expr.Column && number > 0 && !slices.Contains(numbers, number) {
+			numbers = append(numbers, number)
+		}
+	})
+	return numbers
+}
+
+// Mentions reports whether an expression uses a type or names a relation.
+func Mentions(e *expr.Expr, object Object) bool {
+	oid := object.Head().OID
+	return e.Contains(func(e *expr.Expr) bool {
+		return IsOfType(e.Type, oid) || e.Kind == expr.Const && e.Type.OID == types.RegClass.OID && e.Value.Int == int64(oid)
+	})
+}
+
+// IsOfType reports whether t is the type with an OID, or an array of it.
+func IsOfType(t *types.Type, oid types.OID) bool {
+	return t.OID == oid || t.Elem != nil && t.Elem.OID == oid
+}

@@ -236,9 +236,5 @@ func (r *Rights) ReadsEveryRow(table *Table, columns ...ColumnNumber) bool {
 
 // ReadsIndex is ReadsEveryRow for the columns of an index of the table.
 func (r *Rights) ReadsIndex(table *Table, index *Index) bool {
-	var columns []ColumnNumber
-	for _, e := range index.Exprs() {
-		columns = append(columns, ColumnsRead(e)...)
-	}
-	return r.ReadsEveryRow(table, columns...)
+	return r.ReadsEveryRow(table, index.ColumnsRead()...)
 }

@@ -90,6 +90,3 @@ type Output struct {
 
 // Ref returns the expression that reads the column.
 func (o Output) Ref() *Expr { return &Expr{Kind: Column, Type: o.Type, ID: o.ID} }
-
-// NewConst returns a constant.
-func NewConst(t *types.Type, v types.Value) *Expr { return &Expr{Kind: Const, Type: t, Value: v} }

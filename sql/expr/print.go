@@ -99,7 +99,7 @@ func (p Printer) constant(e *Expr) string {
 	if unsigned && (e.Type == types.Int4 || e.Type == types.Numeric && strings.Contains(text, ".")) {
 		return text
 	}
-	text = "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	text = parser.QuoteString(text)
 	if e.Type == types.Unknown {
 		return text
 	}

@@ -57,3 +57,22 @@ func (e *Expr) UnmarshalJSON(data []byte) error {
 	}
 	return nil
 }
+
+// Instantiate returns a stored expression as part of a statement. It reads column(n)
+// for the table's column n, and each Let and MapArray names a newLocal.
+func (e *Expr) Instantiate(column func(number ColumnID) *Expr, newLocal func(*types.Type) ColumnID) *Expr {
+	locals := map[ColumnID]ColumnID{}
+	return e.Rewrite(func(e *Expr) *Expr {
+		switch {
+		case e.ID == 0:
+			return e
+		case e.ID > 0:
+			return column(e.ID)
+		case locals[e.ID] == 0:
+			locals[e.ID] = newLocal(e.Type)
+		}
+		renamed := *e
+		renamed.ID = locals[e.ID]
+		return &renamed
+	})
+}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"dowse/sql/function"
-	"dowse/sql/types"
 )
 
 // Contains reports whether test holds for e or a node below it, outside
@@ -126,27 +125,15 @@ func (e *Expr) Conjuncts() []*Expr {
 	return conditions
 }
 
-// Conjoin joins conditions by AND. It returns nil for none.
-func Conjoin(conditions []*Expr) *Expr {
-	switch len(conditions) {
-	case 0:
-		return nil
-	case 1:
-		return conditions[0]
-	}
-	return &Expr{Kind: And, Type: types.Bool, Args: conditions}
-}
-
-// Negate returns NOT e.
-func Negate(e *Expr) *Expr { return &Expr{Kind: Not, Type: types.Bool, Args: []*Expr{e}} }
-
-// TestNull returns e IS NULL.
-func TestNull(e *Expr) *Expr { return &Expr{Kind: IsNull, Type: types.Bool, Args: []*Expr{e}} }
-
 // Uncast returns e without the casts around it that keep its bytes.
 func (e *Expr) Uncast() *Expr {
 	for e.Kind == Call && e.Func == nil {
 		e = e.Args[0]
 	}
 	return e
+}
+
+// IsImpliedCast reports whether e converts Args[0] without the user having asked for it.
+func (e *Expr) IsImpliedCast() bool {
+	return !e.Explicit && (e.Kind == Fit || e.Kind == MapArray || e.Kind == Call && (e.Func == nil || e.Func.Syntax == function.CastSyntax))
 }

@@ -16,10 +16,10 @@ var IntToBits = Define("int_to_bits(int8, int4) bit", pure2(func(n, length int64
 }))
 
 func init() {
-	DefineCast(types.Bit, types.Varbit, Implicit, nil)
-	DefineCast(types.Varbit, types.Bit, Implicit, nil)
+	defineCast(types.Bit, types.Varbit, Implicit, nil)
+	defineCast(types.Varbit, types.Bit, Implicit, nil)
 	for _, t := range []*types.Type{types.Int4, types.Int8} {
-		DefineCast(types.Bit, t, Explicit, try1(func(s string) (int64, error) { return bitsToInt(t, types.Bits(s)) }))
+		defineCast(types.Bit, t, Explicit, try1(func(s string) (int64, error) { return bitsToInt(t, types.Bits(s)) }))
 	}
 	defineAs("<~> hamming_distance", "(bit, bit) float8", bitDistance(kernel.Hamming))
 	defineAs("<%> jaccard_distance", "(bit, bit) float8", bitDistance(kernel.Jaccard))

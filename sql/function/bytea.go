@@ -52,7 +52,7 @@ func init() {
 }
 
 func convertEncoding(s, encoding string) (string, error) {
-	if name := strings.ToUpper(encoding); name != "UTF8" && name != "UTF-8" && name != "UNICODE" {
+	if types.EncodingName(encoding) != "UTF8" {
 		return "", sqlerr.Unsupported(`the encoding "%s"`, encoding)
 	}
 	return s, types.CheckText(s)

@@ -1,7 +1,7 @@
 package function
 
 import (
-	"cmp"
+	"strconv"
 
 	"dowse/sql/types"
 )
@@ -26,9 +26,8 @@ type Cast struct {
 
 var casts = map[[2]types.OID]Cast{}
 
-// DefineCast registers a cast; a nil kernel keeps the value. It is for package
-// initialization only.
-func DefineCast(from, to *types.Type, context CastContext, kernel Kernel) *Func {
+// defineCast registers a cast; a nil kernel keeps the value.
+func defineCast(from, to *types.Type, context CastContext, kernel Kernel) *Func {
 	cast := Cast{Context: context}
 	if kernel != nil {
 		cast.Func = Register(&Func{Name: to.Name, Syntax: CastSyntax, Args: []*types.Type{from}, Returns: to, Kernel: kernel})
@@ -68,16 +67,12 @@ func FindCast(from, to *types.Type) (Cast, bool) {
 // hasStableText reports whether a type's text form depends on settings, the
 // clock or the catalog.
 func hasStableText(t *types.Type) bool {
-	t = cmp.Or(t.Elem, t)
+	t = t.Base()
 	switch t.Category {
 	case types.DateTimeCategory, types.TimespanCategory, types.EnumCategory, types.PseudoCategory:
 		return true
 	}
-	return isObjectType(t)
-}
-
-func isObjectType(t *types.Type) bool {
-	return t.Category == types.NumericCategory && t.Name[0] == 'r'
+	return t.IsObject()
 }
 
 var (
@@ -111,24 +106,24 @@ func init() {
 		{text, varchar}, {varchar, text}, {text, bpchar}, {varchar, bpchar}, {name, text},
 		{types.Int2Vector, types.Int2.Array}, {types.OidVector, types.Oid.Array},
 	} {
-		DefineCast(pair[0], pair[1], Implicit, nil)
+		defineCast(pair[0], pair[1], Implicit, nil)
 	}
-	DefineCast(name, varchar, Assignment, nil)
-	DefineCast(name, bpchar, Assignment, nil)
-	DefineCast(bpchar, text, Implicit, pure1(types.TrimPadding))
-	DefineCast(bpchar, varchar, Implicit, pure1(types.TrimPadding))
-	DefineCast(bpchar, name, Implicit, General(func(_ *Call, args []types.Value) (types.Value, error) {
+	defineCast(name, varchar, Assignment, nil)
+	defineCast(name, bpchar, Assignment, nil)
+	defineCast(bpchar, text, Implicit, pure1(types.TrimPadding))
+	defineCast(bpchar, varchar, Implicit, pure1(types.TrimPadding))
+	defineCast(bpchar, name, Implicit, General(func(_ *Call, args []types.Value) (types.Value, error) {
 		return name.Parse(nil, types.TrimPadding(args[0].Str))
 	}))
-	DefineCast(char, text, Implicit, General(convertViaText))
+	defineCast(char, text, Implicit, General(convertViaText))
 	for _, t := range []*types.Type{text, varchar} {
-		DefineCast(t, name, Implicit, General(convertViaText))
-		DefineCast(t, types.RegClass, Implicit, General(convertViaText)).Volatility = Stable
+		defineCast(t, name, Implicit, General(convertViaText))
+		defineCast(t, types.RegClass, Implicit, General(convertViaText)).Volatility = Stable
 	}
 	for _, t := range []*types.Type{text, varchar, bpchar} {
-		DefineCast(t, char, Assignment, General(convertViaText))
-		DefineCast(types.Bool, t, Assignment, pure1(boolText))
+		defineCast(t, char, Assignment, General(convertViaText))
+		defineCast(types.Bool, t, Assignment, pure1(boolText))
 	}
 }
 
-func boolText(b int64) string { return [2]string{"false", "true"}[b&1] }
+func boolText(b int64) string { return strconv.FormatBool(b != 0) }

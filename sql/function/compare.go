@@ -22,15 +22,15 @@ func Compare(comparison Comparison, t *types.Type) *Func {
 		t = types.AnyEnum
 	case t == types.Varchar || t == types.Unknown:
 		t = types.Text
-	case isObjectType(t):
+	case t.IsObject():
 		t = types.Oid
 	}
 	return comparisons[t.OID][comparison]
 }
 
-// DefineComparisons registers the six comparisons between two types whose
-// values order alike. It is for package initialization only.
-func DefineComparisons(left, right *types.Type) {
+// defineComparisons registers the six comparisons between two types whose
+// values order alike.
+func defineComparisons(left, right *types.Type) {
 	var funcs [len(comparisonSymbols)]*Func
 	for comparison := Equal; comparison <= GreaterOrEqual; comparison++ {
 		kernel := compareByCodec(comparison)
@@ -58,13 +58,13 @@ func init() {
 		types.UUID, types.Date, types.Time, types.Timetz, types.Timestamp, types.Timestamptz, types.Interval, types.JSONB,
 		types.Bit, types.Varbit, types.Vector, types.Halfvec, types.Sparsevec, types.AnyArray, types.AnyEnum, types.Record,
 	} {
-		DefineComparisons(t, t)
+		defineComparisons(t, t)
 	}
-	DefineComparisons(types.Xid, types.Int4)
+	defineComparisons(types.Xid, types.Int4)
 	for _, family := range [][]*types.Type{integerTypes, floatTypes} {
 		for _, left := range family {
 			for _, right := range family {
-				DefineComparisons(left, right)
+				defineComparisons(left, right)
 			}
 		}
 	}
@@ -159,8 +159,5 @@ func checkOrdered(t *types.Type) error {
 	if t.Compare != nil {
 		return nil
 	}
-	if t.Elem != nil {
-		t = t.Elem
-	}
-	return sqlerr.New(sqlerr.UndefinedFunction, "could not identify an equality operator for type %s", t.Display)
+	return sqlerr.New(sqlerr.UndefinedFunction, "could not identify an equality operator for type %s", t.Base().Display)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"dowse/memory"
+	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
 
@@ -138,4 +139,19 @@ func (c *Call) ctx() context.Context {
 		return context.Background()
 	}
 	return c.Ctx
+}
+
+func totalSize(values []types.Value) (size int64) {
+	for _, v := range values {
+		size += int64(len(v.Str))
+	}
+	return size
+}
+
+// checkSize refuses a result that would be too large, before it is built.
+func checkSize(size int64) error {
+	if size > types.MaxValueSize {
+		return sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large")
+	}
+	return nil
 }

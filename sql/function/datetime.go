@@ -70,17 +70,17 @@ func defineClocks() {
 
 func defineDateTimeCasts() {
 	for _, t := range []*types.Type{types.Timestamp, types.Timestamptz} {
-		fromDate := DefineCast(types.Date, t, Implicit, Unary(func(c *Call, date int64) (int64, error) {
+		fromDate := defineCast(types.Date, t, Implicit, Unary(func(c *Call, date int64) (int64, error) {
 			midnight, err := datetime.Midnight(date)
 			if err != nil {
 				return 0, err
 			}
 			return datetime.FromWall(midnight, c.zoneOf(t))
 		}))
-		toDate := DefineCast(t, types.Date, Assignment, Unary(func(c *Call, timestamp int64) (int64, error) {
+		toDate := defineCast(t, types.Date, Assignment, Unary(func(c *Call, timestamp int64) (int64, error) {
 			return datetime.DateOf(datetime.ToWall(timestamp, c.zoneOf(t))), nil
 		}))
-		toTime := DefineCast(t, types.Time, Assignment, Unary(func(c *Call, timestamp int64) (int64, error) {
+		toTime := defineCast(t, types.Time, Assignment, Unary(func(c *Call, timestamp int64) (int64, error) {
 			if datetime.IsInfinite(timestamp) {
 				return 0, ErrNull
 			}
@@ -90,16 +90,16 @@ func defineDateTimeCasts() {
 			fromDate.Volatility, toDate.Volatility, toTime.Volatility = Stable, Stable, Stable
 		}
 	}
-	DefineCast(types.Timestamp, types.Timestamptz, Implicit, Unary(func(c *Call, wall int64) (int64, error) {
+	defineCast(types.Timestamp, types.Timestamptz, Implicit, Unary(func(c *Call, wall int64) (int64, error) {
 		return datetime.FromWall(wall, c.env().Zone())
 	})).Volatility = Stable
-	DefineCast(types.Timestamptz, types.Timestamp, Assignment, Unary(func(c *Call, instant int64) (int64, error) {
+	defineCast(types.Timestamptz, types.Timestamp, Assignment, Unary(func(c *Call, instant int64) (int64, error) {
 		return toWall(instant, c.env().Zone())
 	})).Volatility = Stable
-	DefineCast(types.Time, types.Interval, Implicit, Unary(func(c *Call, clock int64) (string, error) {
+	defineCast(types.Time, types.Interval, Implicit, Unary(func(c *Call, clock int64) (string, error) {
 		return c.interval(interval{Micros: clock}, nil)
 	}))
-	DefineCast(types.Interval, types.Time, Assignment, pure1(func(s string) int64 { return clockOf(decodeInterval(s).Micros) }))
+	defineCast(types.Interval, types.Time, Assignment, pure1(func(s string) int64 { return clockOf(decodeInterval(s).Micros) }))
 }
 
 func defineZonedTimes() {
@@ -112,11 +112,11 @@ func defineZonedTimes() {
 	Define("current_time(int4 = 6) timetz stable", Unary(func(c *Call, precision int64) (int64, error) {
 		return ofInstant(c, datetime.RoundMicros(datetime.FromTime(c.Now), int(precision)))
 	}))
-	DefineCast(types.Timestamptz, types.Timetz, Assignment, Unary(ofInstant)).Volatility = Stable
-	DefineCast(types.Time, types.Timetz, Implicit, Unary(func(c *Call, clock int64) (int64, error) {
+	defineCast(types.Timestamptz, types.Timetz, Assignment, Unary(ofInstant)).Volatility = Stable
+	defineCast(types.Time, types.Timetz, Implicit, Unary(func(c *Call, clock int64) (int64, error) {
 		return datetime.JoinZoned(clock, datetime.Offset(datetime.FromTime(c.Now), c.Zone()))
 	})).Volatility = Stable
-	DefineCast(types.Timetz, types.Time, Assignment, pure1(func(zoned int64) int64 {
+	defineCast(types.Timetz, types.Time, Assignment, pure1(func(zoned int64) int64 {
 		clock, _ := datetime.SplitZoned(zoned)
 		return clock
 	}))

@@ -21,14 +21,14 @@ func init() {
 		defineAs("@ abs", forType(t, "(T) T"), pure1(math.Abs))
 	}
 	for _, integer := range integerTypes {
-		DefineCast(integer, types.Float4, Implicit, pure1(func(n int64) float64 { return float64(float32(n)) }))
-		DefineCast(integer, types.Float8, Implicit, pure1(func(n int64) float64 { return float64(n) }))
+		defineCast(integer, types.Float4, Implicit, pure1(func(n int64) float64 { return float64(float32(n)) }))
+		defineCast(integer, types.Float8, Implicit, pure1(func(n int64) float64 { return float64(n) }))
 		for _, t := range floatTypes {
-			DefineCast(t, integer, Assignment, try1(func(f float64) (int64, error) { return floatToInt(integer, f) }))
+			defineCast(t, integer, Assignment, try1(func(f float64) (int64, error) { return floatToInt(integer, f) }))
 		}
 	}
-	DefineCast(types.Float4, types.Float8, Implicit, nil)
-	DefineCast(types.Float8, types.Float4, Assignment, try1(narrowFloat))
+	defineCast(types.Float4, types.Float8, Implicit, nil)
+	defineCast(types.Float8, types.Float4, Assignment, try1(narrowFloat))
 }
 
 func isNaN(f float64) bool { return math.IsNaN(f) }

@@ -53,7 +53,7 @@ func (c *Call) join(args []types.Value, from int, separator string) (types.Value
 }
 
 func quoteLiteral(s string) string {
-	quoted := "'" + strings.ReplaceAll(s, "'", "''") + "'"
+	quoted := parser.QuoteString(s)
 	if strings.Contains(s, `\`) {
 		return "E" + strings.ReplaceAll(quoted, `\`, `\\`)
 	}

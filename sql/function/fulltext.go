@@ -12,8 +12,8 @@ import (
 type tsvector = tsearch.Vector
 
 func init() {
-	DefineComparisons(types.TSVector, types.TSVector)
-	DefineComparisons(types.TSQuery, types.TSQuery)
+	defineComparisons(types.TSVector, types.TSVector)
+	defineComparisons(types.TSQuery, types.TSQuery)
 	Define("get_current_ts_config() regconfig stable", General(func(c *Call, _ []types.Value) (types.Value, error) {
 		return types.RegConfig.Parse(nil, c.defaultConfigName())
 	}))

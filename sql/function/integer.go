@@ -20,30 +20,30 @@ func init() {
 			Define("*"+arguments, multiplyInts)
 			Define("/"+arguments, divideInts)
 			if i < j {
-				DefineCast(t, other, Implicit, nil)
+				defineCast(t, other, Implicit, nil)
 			} else if i > j {
-				DefineCast(t, other, Assignment, Unary(func(_ *Call, n int64) (int64, error) { return fitInt(other, n) }))
+				defineCast(t, other, Assignment, Unary(func(_ *Call, n int64) (int64, error) { return fitInt(other, n) }))
 			}
 		}
 		defineIntegerFunctions(t)
 		for _, object := range append([]*types.Type{types.Oid}, types.ObjectTypes...) {
-			DefineCast(t, object, Implicit, Unary(toOID))
+			defineCast(t, object, Implicit, Unary(toOID))
 		}
 	}
 	for _, object := range append([]*types.Type{types.Oid}, types.ObjectTypes...) {
-		DefineCast(object, types.Int8, Assignment, nil)
-		DefineCast(object, types.Int4, Assignment, pure1(func(oid int64) int64 { return int64(int32(oid)) }))
-		DefineCast(object, types.Oid, Implicit, nil)
-		DefineCast(types.Oid, object, Implicit, nil)
+		defineCast(object, types.Int8, Assignment, nil)
+		defineCast(object, types.Int4, Assignment, pure1(func(oid int64) int64 { return int64(int32(oid)) }))
+		defineCast(object, types.Oid, Implicit, nil)
+		defineCast(types.Oid, object, Implicit, nil)
 	}
 	for _, pair := range [][2]*types.Type{{types.RegProc, types.RegProcedure}, {types.RegOper, types.RegOperator}} {
-		DefineCast(pair[0], pair[1], Implicit, nil)
-		DefineCast(pair[1], pair[0], Implicit, nil)
+		defineCast(pair[0], pair[1], Implicit, nil)
+		defineCast(pair[1], pair[0], Implicit, nil)
 	}
-	DefineCast(types.Bool, types.Int4, Explicit, nil)
-	DefineCast(types.Int4, types.Bool, Explicit, pure1(func(n int64) int64 { return truth(n != 0) }))
-	DefineCast(types.Char, types.Int4, Explicit, pure1(func(n int64) int64 { return int64(int8(n)) }))
-	DefineCast(types.Int4, types.Char, Explicit, try1(func(n int64) (int64, error) {
+	defineCast(types.Bool, types.Int4, Explicit, nil)
+	defineCast(types.Int4, types.Bool, Explicit, pure1(func(n int64) int64 { return truth(n != 0) }))
+	defineCast(types.Char, types.Int4, Explicit, pure1(func(n int64) int64 { return int64(int8(n)) }))
+	defineCast(types.Int4, types.Char, Explicit, try1(func(n int64) (int64, error) {
 		_, err := fitInt(types.Char, n)
 		return int64(uint8(n)), err
 	}))

@@ -23,8 +23,8 @@ type jsonValue[J any] interface {
 func init() {
 	defineJSONReaders[document.Text](types.JSON)
 	defineJSONReaders[document.Binary](types.JSONB)
-	DefineCast(types.JSON, types.JSONB, Assignment, General(convertViaText))
-	DefineCast(types.JSONB, types.JSON, Assignment, General(convertViaText))
+	defineCast(types.JSON, types.JSONB, Assignment, General(convertViaText))
+	defineCast(types.JSONB, types.JSON, Assignment, General(convertViaText))
 }
 
 // defineJSONReaders declares the functions that take a document apart. Each

@@ -75,7 +75,7 @@ func (c *Call) appendJSON(dst []byte, t *types.Type, v types.Value) []byte {
 	}
 	start := len(dst)
 	dst = t.Format(c.env(), dst, v)
-	if t.Category == types.NumericCategory && t != types.Oid && !isObjectType(t) && document.IsNumber(types.Freeze(dst[start:])) {
+	if t.Category == types.NumericCategory && t != types.Oid && !t.IsObject() && document.IsNumber(types.Freeze(dst[start:])) {
 		return dst
 	}
 	return document.AppendQuoted(dst[:start], string(dst[start:]))

@@ -48,7 +48,7 @@ func init() {
 	Define("jsonb_assign(jsonb, jsonb, text...) jsonb nulls", General(assignJSON))
 
 	for _, t := range []*types.Type{types.Bool, types.Int2, types.Int4, types.Int8, types.Float4, types.Float8, types.Numeric} {
-		DefineCast(types.JSONB, t, Explicit, General(jsonToScalar))
+		defineCast(types.JSONB, t, Explicit, General(jsonToScalar))
 	}
 }
 

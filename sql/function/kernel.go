@@ -205,14 +205,6 @@ func (c *Call) env() *types.Env {
 	return &c.Env
 }
 
-// checkSize refuses a result that would be too large, before it is built.
-func checkSize(size int64) error {
-	if size > types.MaxValueSize {
-		return sqlerr.New(sqlerr.ProgramLimitExceeded, "requested length too large")
-	}
-	return nil
-}
-
 func errParameter(format string, args ...any) *sqlerr.Error {
 	return sqlerr.New(sqlerr.InvalidParameterValue, format, args...)
 }

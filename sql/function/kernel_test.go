@@ -128,7 +128,7 @@ func TestEveryFunctionSurvivesAwkwardArguments(t *testing.T) {
 functions:
 	for _, f := range All() {
 		declared, result := f.Args, concrete(f.Returns)
-		if f.Kernel == nil || f.Volatility == Volatile || result.Category == types.PseudoCategory || isObjectType(result) {
+		if f.Kernel == nil || f.Volatility == Volatile || result.Category == types.PseudoCategory || result.IsObject() {
 			continue
 		}
 		if f.Variadic {

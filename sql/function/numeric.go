@@ -74,14 +74,14 @@ func init() {
 	Define("factorial(int8) numeric", Unary(func(c *Call, n int64) (string, error) { return c.number(numeric.Factorial(n)) }))
 
 	for _, t := range integerTypes {
-		DefineCast(t, types.Numeric, Implicit, Unary(func(c *Call, n int64) (string, error) { return c.number(numeric.FromInt(n), nil) }))
-		DefineCast(types.Numeric, t, Assignment, try1(func(s string) (int64, error) { return numericToInt(t, numeric.Decode(s)) }))
+		defineCast(t, types.Numeric, Implicit, Unary(func(c *Call, n int64) (string, error) { return c.number(numeric.FromInt(n), nil) }))
+		defineCast(types.Numeric, t, Assignment, try1(func(s string) (int64, error) { return numericToInt(t, numeric.Decode(s)) }))
 	}
 	for _, t := range floatTypes {
-		DefineCast(t, types.Numeric, Assignment, Unary(func(c *Call, f float64) (string, error) {
+		defineCast(t, types.Numeric, Assignment, Unary(func(c *Call, f float64) (string, error) {
 			return c.number(numeric.FromFloat(f, 8*int(t.Size)), nil)
 		}))
-		DefineCast(types.Numeric, t, Implicit, try1(func(s string) (float64, error) { return numericToFloat(t, numeric.Decode(s)) }))
+		defineCast(types.Numeric, t, Implicit, try1(func(s string) (float64, error) { return numericToFloat(t, numeric.Decode(s)) }))
 	}
 }
 

@@ -82,13 +82,13 @@ func Declare(declaration string) *Func {
 		if len(words) == 2 {
 			f.ArgNames = append(f.ArgNames, words[0])
 		}
-		f.Args = append(f.Args, typeNamed(words[len(words)-1]))
+		f.Args = append(f.Args, TypeNamed(words[len(words)-1]))
 	}
 	if columns, ok := strings.CutPrefix(rest, "("); ok {
 		columns, rest, _ = strings.Cut(columns, ")")
 		for column := range strings.SplitSeq(columns, ",") {
 			words := strings.Fields(column)
-			f.Columns = append(f.Columns, OutColumn{words[0], typeNamed(words[1])})
+			f.Columns = append(f.Columns, OutColumn{words[0], TypeNamed(words[1])})
 		}
 		if f.Returns = types.Record; len(f.Columns) == 1 {
 			f.Returns = f.Columns[0].Type
@@ -96,7 +96,7 @@ func Declare(declaration string) *Func {
 	}
 	flags := strings.Fields(rest)
 	if f.Returns == nil {
-		f.Returns = typeNamed(flags[0])
+		f.Returns = TypeNamed(flags[0])
 	}
 	f.TakesNulls = slices.Contains(flags, "nulls")
 	f.Stateful = slices.Contains(flags, "stateful")
@@ -108,9 +108,10 @@ func Declare(declaration string) *Func {
 	return Register(f)
 }
 
-func typeNamed(name string) *types.Type {
+// TypeNamed returns a type as a declaration spells it.
+func TypeNamed(name string) *types.Type {
 	if elem, isArray := strings.CutSuffix(name, "[]"); isArray {
-		return typeNamed(elem).Array
+		return TypeNamed(elem).Array
 	}
 	t := types.ByName(name)
 	if t == nil {

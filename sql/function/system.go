@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
 
@@ -60,7 +59,6 @@ func init() {
 			return count, nil
 		}))
 	}
-	defineEnumFunctions()
 }
 
 func (c *Context) random() *rand.Rand {
@@ -90,27 +88,5 @@ func sleep(c *Call, seconds float64) (string, error) {
 		return "", nil
 	case <-c.Ctx.Done():
 		return "", context.Cause(c.Ctx)
-	}
-}
-
-func defineEnumFunctions() {
-	labels := func(c *Call, args []types.Value) (values []types.Value, _ error) {
-		for _, label := range c.Args[0].Type.Labels {
-			if len(args) == 1 || (args[0].Null || label.Order >= args[0].Float) && (args[1].Null || label.Order <= args[1].Float) {
-				values = append(values, types.Value{Float: label.Order})
-			}
-		}
-		return values, nil
-	}
-	Define("enum_range(anyenum) anyarray stable nulls", listAsArray(labels))
-	Define("enum_range(anyenum, anyenum) anyarray stable nulls", listAsArray(labels))
-	for name, last := range map[string]int{"enum_first": 0, "enum_last": 1} {
-		Define(name+"(anyenum) anyenum stable nulls", General(func(c *Call, _ []types.Value) (types.Value, error) {
-			t := c.Args[0].Type
-			if len(t.Labels) == 0 {
-				return types.Null, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "enum %s contains no values", t.Name)
-			}
-			return types.Value{Float: t.Labels[last*(len(t.Labels)-1)].Order}, nil
-		}))
 	}
 }

@@ -48,18 +48,18 @@ func init() {
 		}
 		Define(forType(t, "l2_normalize(T) T"), Unary(normalize))
 		for _, elem := range []*types.Type{types.Int4, types.Float4, types.Float8, types.Numeric} {
-			DefineCast(elem.Array, t, Assignment, Unary(arrayToVector))
+			defineCast(elem.Array, t, Assignment, Unary(arrayToVector))
 		}
 	}
 	for _, t := range []*types.Type{vector, halfvec} {
 		defineDenseFunctions(t)
-		DefineCast(t, sparsevec, Implicit, Unary(convertVector))
-		DefineCast(sparsevec, t, Assignment, Unary(convertVector))
+		defineCast(t, sparsevec, Implicit, Unary(convertVector))
+		defineCast(sparsevec, t, Assignment, Unary(convertVector))
 	}
-	DefineCast(vector, halfvec, Implicit, Unary(convertVector))
-	DefineCast(halfvec, vector, Assignment, Unary(convertVector))
-	DefineCast(vector, types.Float4.Array, Implicit, Unary(vectorToArray))
-	DefineCast(halfvec, types.Float4.Array, Assignment, Unary(vectorToArray))
+	defineCast(vector, halfvec, Implicit, Unary(convertVector))
+	defineCast(halfvec, vector, Assignment, Unary(convertVector))
+	defineCast(vector, types.Float4.Array, Implicit, Unary(vectorToArray))
+	defineCast(halfvec, types.Float4.Array, Assignment, Unary(vectorToArray))
 }
 
 func defineDenseFunctions(t *types.Type) {

@@ -6,9 +6,6 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protopath"
-	"google.golang.org/protobuf/reflect/protorange"
-	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
 // Format returns SQL that parses to the tree of a statement.
@@ -19,13 +16,10 @@ import (
 func Format(tree *pg.Node) (string, error) {
 	tree = proto.Clone(tree).(*pg.Node)
 	marker := "p" + strings.ToLower(rand.Text())
-	err := protorange.Options{}.Range(tree.ProtoReflect(), nil, func(path protopath.Values) error {
-		if message, ok := path.Index(-1).Value.Interface().(protoreflect.Message); ok {
-			for _, operand := range looseOperands(message.Interface()) {
-				operand.Node = pg.MakeFuncCallNode([]*pg.Node{pg.MakeStrNode(marker)}, []*pg.Node{{Node: operand.Node}}, -1).Node
-			}
+	err := Walk(tree, func(message proto.Message) {
+		for _, operand := range looseOperands(message) {
+			operand.Node = pg.MakeFuncCallNode([]*pg.Node{pg.MakeStrNode(marker)}, []*pg.Node{{Node: operand.Node}}, -1).Node
 		}
-		return nil
 	})
 	if err != nil {
 		return "", err

@@ -4,12 +4,13 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"dowse/sql/sqlerr"
+	"dowse/sql/types"
 )
 
 // Parenthesize puts SQL that a user typed in parentheses, to be part of a larger
 // statement. It refuses what would reach outside them.
 func Parenthesize(fragment string) (string, error) {
-	if err := checkEncoding(fragment); err != nil {
+	if err := types.CheckText(fragment); err != nil {
 		return "", err
 	}
 	scanned, err := pg.Scan(fragment)

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"dowse/sql/types"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"github.com/stretchr/testify/require"
 )
@@ -26,7 +28,7 @@ func FuzzDepthGuard(f *testing.F) {
 		const repeats, levelsPerStep, spare = 100, 12, 40
 		sql := head + strings.Repeat(opener, repeats) + middle + strings.Repeat(closer, repeats)
 		Footprint(sql)
-		if len(sql) > 2*maxDepth || checkEncoding(sql) != nil {
+		if len(sql) > 2*maxDepth || types.CheckText(sql) != nil {
 			return
 		}
 		tree, err := pg.ParseToJSON(sql)

@@ -20,3 +20,6 @@ func QuoteName(name string) string {
 	}
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }
+
+// QuoteString spells a string literal, in which a backslash is an ordinary character.
+func QuoteString(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

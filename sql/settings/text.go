@@ -6,10 +6,11 @@ import (
 	"unicode"
 
 	"dowse/sql/types"
+	"dowse/sql/types/datetime"
 )
 
 func asciiName(_ *Setting, value string) (string, error) {
-	name := []byte(value[:min(len(value), 63)])
+	name := []byte(value[:min(len(value), types.MaxNameBytes)])
 	for i, c := range name {
 		if c < ' ' || c > '~' {
 			name[i] = '?'
@@ -19,14 +20,8 @@ func asciiName(_ *Setting, value string) (string, error) {
 }
 
 func encoding(_ *Setting, value string) (string, error) {
-	name := strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToUpper(r)
-		}
-		return -1
-	}, value)
-	switch name {
-	case "UTF8", "UNICODE":
+	switch types.EncodingName(value) {
+	case "UTF8":
 		return "UTF8", nil
 	case "SQLASCII":
 		// It asks for no conversion, and psql sends it in the C locale.
@@ -49,7 +44,7 @@ func dateStyle(s *Setting, value string) (string, error) {
 }
 
 func timeZone(s *Setting, value string) (string, error) {
-	location, err := types.LoadZone(value)
+	location, err := datetime.LoadZone(value)
 	if err != nil {
 		return "", s.invalid(value)
 	}

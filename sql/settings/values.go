@@ -9,6 +9,7 @@ import (
 
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
+	"dowse/sql/types/datetime"
 )
 
 // Values is one state of a connection's settings. It is immutable.
@@ -145,7 +146,7 @@ func (v *Values) duration(name string) time.Duration {
 func (v *Values) parsed() *Values {
 	v.SearchPath, v.Actor = v.text("search_path"), v.actor()
 	if zone := v.text("timezone"); v.Location == nil || v.Location.String() != zone {
-		v.Location, _ = types.LoadZone(zone)
+		v.Location, _ = datetime.LoadZone(zone)
 	}
 	v.ISOIntervals = v.text("intervalstyle") == "iso_8601"
 	v.DefaultIsolation = v.text("default_transaction_isolation")

@@ -1,7 +1,6 @@
 package syscat
 
 import (
-	"slices"
 	"strconv"
 
 	"dowse/sql/catalog"
@@ -121,9 +120,7 @@ func (e *env) isTemporary(object catalog.Object) bool {
 // inForeignKey reports whether a table is at either end of a foreign key. Postgres
 // enforces those by triggers, so clients look for them only in tables with triggers.
 func (e *env) inForeignKey(t *catalog.Table) bool {
-	return len(t.ForeignKeys) > 0 || slices.ContainsFunc(catalog.DependentsOf[*catalog.Table](e.catalog, t.OID), func(other *catalog.Table) bool {
-		return slices.ContainsFunc(other.ForeignKeys, func(key catalog.ForeignKey) bool { return key.Table == t.OID })
-	})
+	return len(t.ForeignKeys) > 0 || len(e.catalog.Referrers(t.OID)) > 0
 }
 
 var identityLetters = [...]byte{catalog.IdentityByDefault: 'd', catalog.IdentityAlways: 'a'}

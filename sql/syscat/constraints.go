@@ -1,6 +1,8 @@
 package syscat
 
 import (
+	"slices"
+
 	"dowse/sql/catalog"
 	"dowse/sql/types"
 )
@@ -17,17 +19,10 @@ type constraint struct {
 	index   *catalog.Index
 }
 
-func keyColumns(index *catalog.Index) (numbers []catalog.ColumnNumber) {
-	for _, key := range index.Keys {
-		numbers = append(numbers, key.Column())
-	}
-	return numbers
-}
-
 func (e *env) constraintsOf(t *catalog.Table) (list []constraint) {
 	for _, index := range e.catalog.Indexes(t.OID) {
 		if index.Constraint != catalog.NoConstraint {
-			list = append(list, constraint{oid: index.OID, name: index.Name, comment: index.ConstraintComment, table: t, columns: keyColumns(index), index: index})
+			list = append(list, constraint{oid: index.OID, name: index.Name, comment: index.ConstraintComment, table: t, columns: index.KeyColumns(), index: index})
 		}
 	}
 	for i := range t.Checks {
@@ -111,4 +106,19 @@ func (e *env) constraintDefinition(c constraint, pretty bool) string {
 			either(k.Deferrable, " DEFERRABLE", "") + either(k.Deferred, " INITIALLY DEFERRED", "")
 	}
 	return text + either(c.isValid(), "", " NOT VALID")
+}
+
+func (e *env) constraint(oid types.OID) (constraint, bool) {
+	tables := slices.Collect(e.catalog.Constrained(oid))
+	if index := get[*catalog.Index](e, oid); index != nil {
+		tables = append(tables, e.tableOf(index))
+	}
+	for _, table := range tables {
+		for _, constraint := range e.constraintsOf(table.(*catalog.Table)) {
+			if constraint.oid == oid && e.inDatabase(table) {
+				return constraint, true
+			}
+		}
+	}
+	return constraint{}, false
 }

@@ -1,7 +1,6 @@
 package syscat
 
 import (
-	"cmp"
 	"slices"
 
 	"dowse/sql/catalog"
@@ -49,52 +48,6 @@ func init() {
 		}
 	})
 	fromEach(depend, addDependencies)
-
-	const commentColumns = `objoid oid, classoid oid, objsubid int4, description text`
-	description := table(2609, "pg_description", commentColumns).from(func(r *rows) {
-		r.add(vectorExtension, extensionClass, 0, vectorComment)
-	})
-	fromEach(description, func(r *rows, object catalog.Object) {
-		r.comments(object, func(of address, comment string) {
-			if of.class != roleClass && of.class != databaseClass {
-				r.add(of.oid, of.class, of.column, comment)
-			}
-		})
-	})
-	fromEach(table(2396, "pg_shdescription", `objoid oid, classoid oid, description text`), func(r *rows, object catalog.Object) {
-		if h := object.Head(); h.Parent == 0 && h.OID >= types.FirstUserOID && h.Comment != "" {
-			r.add(h.OID, addressOf(object).class, h.Comment)
-		}
-	}, "objoid")
-}
-
-// comments visits the comments on an object and on its parts.
-func (e *env) comments(object catalog.Object, visit func(of address, comment string)) {
-	report := func(of address, comment string) {
-		if comment != "" {
-			visit(of, comment)
-		}
-	}
-	report(addressOf(object), commentOn(object))
-	for _, c := range catalog.ColumnsOf(object) {
-		report(address{relationClass, object.Head().OID, c.Number}, c.Comment)
-	}
-	if t, ok := object.(*catalog.Table); ok {
-		for _, c := range e.constraintsOf(t) {
-			report(address{class: constraintClass, oid: c.oid}, c.comment)
-		}
-		for _, p := range t.Policies {
-			report(address{class: policyClass, oid: p.OID}, p.Comment)
-		}
-	}
-}
-
-func commentOn(object catalog.Object) string {
-	// pg_dump writes a COMMENT for a public schema that has any other.
-	if schema, ok := object.(*catalog.Schema); ok && schema.Name == "public" {
-		return cmp.Or(schema.Comment, "standard public schema")
-	}
-	return object.Head().Comment
 }
 
 func addDependencies(r *rows, object catalog.Object) {
@@ -115,8 +68,8 @@ func addDependencies(r *rows, object catalog.Object) {
 			r.depend(self, address{class: relationClass, oid: o.Table}, automatic)
 		}
 	case *catalog.Sequence:
-		if owner := get[*catalog.Table](r.env, o.OwnerTable); owner != nil {
-			kind := either[byte](r.catalog.IdentitySequence(owner, o.OwnerColumn) == o, internal, automatic)
+		if o.OwnerTable != 0 {
+			kind := either[byte](r.catalog.IsIdentity(o), internal, automatic)
 			r.depend(self, address{relationClass, o.OwnerTable, o.OwnerColumn}, kind)
 		}
 	case *catalog.Enum:

@@ -3,78 +3,13 @@ package syscat
 import (
 	"cmp"
 	"slices"
-	"time"
 
-	"dowse/internal/progress"
 	"dowse/sql/catalog"
-	"dowse/sql/expr"
 	"dowse/sql/function"
 	"dowse/sql/parser"
+	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
-
-// Session is what the system relations need to know of the connection that reads
-// them, and of the store. A function.Context's Session must be one.
-type Session interface {
-	function.Session
-	Scope() Scope
-	// ViewDefinition returns a query that means what the view does, under the current search path.
-	ViewDefinition(view *catalog.View) (string, error)
-	// PolicyCondition does the same for a policy, as an expression if it has no subquery.
-	PolicyCondition(table *catalog.Table, c *catalog.Condition) (*expr.Expr, string, error)
-	FindFunction(signature string) (*function.Func, error)
-	// InitialSetting returns the value that RESET gives a setting.
-	InitialSetting(name string) (string, bool)
-	Connections() []Connection
-	PreparedStatements() []PreparedStatement
-	Cursors() []Cursor
-
-	RowCount(table *catalog.Table) int64
-	// Size returns about how many bytes a table's rows or an index take on disk.
-	Size(storage catalog.StorageID) (int64, error)
-	SequenceState(sequence *catalog.Sequence) (value int64, called bool, err error)
-	Segments(index *catalog.Index) ([]Segment, error)
-}
-
-// Scope is what a connection's names mean.
-type Scope struct {
-	Catalog  *catalog.Catalog
-	Database *catalog.Database
-	// SearchPath includes TempSchema, which is 0 if there is none.
-	SearchPath []types.OID
-	TempSchema types.OID
-}
-
-// Connection is a row of pg_stat_activity.
-type Connection struct {
-	ID                               uint32
-	Database                         *catalog.Database
-	User                             *catalog.Role
-	Application, State, Query        string
-	Started, Transaction, QueryStart time.Time
-	// Build is how far it is with an index, if that is the Subject.
-	Build progress.Step
-}
-
-// PreparedStatement is a row of pg_prepared_statements.
-type PreparedStatement struct {
-	Name, Text string
-	Params     []types.OID
-	FromSQL    bool
-}
-
-// Cursor is a row of pg_cursors.
-type Cursor struct {
-	Name, Text string
-	Hold       bool
-}
-
-// Segment is a part of a search index: an immutable segment, or a write buffer.
-type Segment struct {
-	IsBuffer           bool
-	Entries, Live      int
-	Bytes, MemoryBytes int64
-}
 
 // env is the state in which rows are derived and definitions printed.
 type env struct {
@@ -215,7 +150,7 @@ func (e *env) typeName(t *types.Type, modifier int32) string {
 
 // schemaOfType returns the OID of the schema that a type is in.
 func (e *env) schemaOfType(t *types.Type) types.OID {
-	if enum := get[*catalog.Enum](e, cmp.Or(t.Elem, t).OID); enum != nil {
+	if enum := get[*catalog.Enum](e, t.Base().OID); enum != nil {
 		return enum.Parent
 	} else if isExtensionType(t) {
 		return e.extensionSchema()
@@ -244,4 +179,19 @@ func (e *env) tableOf(index *catalog.Index) *catalog.Table {
 func memberOID[N ~int | ~int32](owner types.OID, n N) types.OID {
 	const moreThanColumns = 1601
 	return owner*moreThanColumns + types.OID(n)
+}
+
+// named resolves a name as a type such as regclass reads it.
+func (e *env) named(kind *types.Type, name string) catalog.Object {
+	oid, err := e.ctx.Names.ObjectOID(kind, name)
+	e.check(err)
+	return e.object(oid)
+}
+
+func (e *env) databaseNamed(name string) *catalog.Database {
+	database, _ := e.catalog.Named(catalog.Databases, 0, name).(*catalog.Database)
+	if database == nil {
+		e.check(sqlerr.New(sqlerr.InvalidCatalogName, `database "%s" does not exist`, name))
+	}
+	return database
 }

@@ -7,6 +7,7 @@ import (
 
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
+	"dowse/sql/parser"
 	"dowse/sql/types"
 )
 
@@ -58,8 +59,7 @@ type opClass struct {
 
 const firstOpClassOID = 10000
 
-// opClasses lists the operator classes. Other packages register types, so it
-// waits until they all have.
+// opClasses lists the operator classes.
 var opClasses = sync.OnceValue(func() []opClass {
 	classes := []opClass{
 		{catalog.BTree, "array_ops", types.AnyArray, true},
@@ -110,11 +110,11 @@ func opClassOf(method catalog.Method, key catalog.IndexKey) int {
 }
 
 func addIndex(r *rows, index *catalog.Index) {
-	var numbers []catalog.ColumnNumber
+	numbers := index.KeyColumns()
 	var collations []types.OID
 	var classes, options []int
 	for _, key := range index.Keys {
-		numbers, collations = append(numbers, key.Column()), append(collations, collationOf(key.Expr.Type))
+		collations = append(collations, collationOf(key.Expr.Type))
 		classes = append(classes, firstOpClassOID+opClassOf(index.Method, key))
 		options = append(options, either(key.Descending, 1, 0)|either(key.NullsFirst, 2, 0))
 	}
@@ -162,7 +162,7 @@ func (e *env) indexDefinition(index *catalog.Index, pretty bool) string {
 	if len(index.Options) > 0 {
 		options := make([]string, len(index.Options))
 		for i, option := range index.Options {
-			options[i] = option.Name + "=" + either(quote(option.Value) == option.Value, option.Value, "'"+strings.ReplaceAll(option.Value, "'", "''")+"'")
+			options[i] = option.Name + "=" + either(quote(option.Value) == option.Value, option.Value, parser.QuoteString(option.Value))
 		}
 		text += " WITH (" + strings.Join(options, ", ") + ")"
 	}

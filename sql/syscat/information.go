@@ -62,7 +62,7 @@ func init() {
 	fromEach(view(InformationSchema, "sequences", `sequence_catalog name, sequence_schema name, sequence_name name, data_type varchar,
 		numeric_precision int4, numeric_precision_radix int4 = 2, numeric_scale int4 = 0, start_value varchar,
 		minimum_value varchar, maximum_value varchar, increment varchar, cycle_option varchar`), func(r *rows, s *catalog.Sequence) {
-		if owner := get[*catalog.Table](r.env, s.OwnerTable); r.mayKnowOf(s, 0) && (owner == nil || r.catalog.IdentitySequence(owner, s.OwnerColumn) != s) {
+		if r.mayKnowOf(s, 0) && !r.catalog.IsIdentity(s) {
 			r.add(r.scope.Database.Name, r.schemaOf(s), s.Name, s.Type.Display, numberPrecisions[s.Type], fmt.Sprint(s.Start),
 				fmt.Sprint(s.Min), fmt.Sprint(s.Max), fmt.Sprint(s.Increment), yesOrNo(s.Cycle))
 		}
@@ -182,7 +182,7 @@ func declareConstraintViews() {
 		for i, number := range either(c.check == nil, c.columns, nil) {
 			var position any
 			if k := c.foreign; k != nil {
-				position = slices.Index(keyColumns(get[*catalog.Index](r.env, k.Index)), k.ReferencedColumns[i]) + 1
+				position = slices.Index(get[*catalog.Index](r.env, k.Index).KeyColumns(), k.ReferencedColumns[i]) + 1
 			}
 			r.add(database, schema, c.name, database, schema, c.table.Name, c.table.Column(number).Name, i+1, position)
 		}

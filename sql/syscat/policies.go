@@ -51,14 +51,3 @@ func (e *env) printCondition(t *catalog.Table, c *catalog.Condition, pretty bool
 	}
 	return text
 }
-
-func (e *env) policyComment(oid types.OID) any {
-	for object := range e.catalog.Objects() {
-		if t, ok := object.(*catalog.Table); ok {
-			if i := slices.IndexFunc(t.Policies, func(p catalog.Policy) bool { return p.OID == oid }); i >= 0 {
-				return when(t.Policies[i].Comment != "", t.Policies[i].Comment)
-			}
-		}
-	}
-	return nil
-}

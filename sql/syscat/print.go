@@ -38,7 +38,7 @@ func (e *env) print(t *catalog.Table, root *expr.Expr, pretty bool) string {
 // that storing it in the column implies.
 func (e *env) printDefault(t *catalog.Table, c *catalog.Column, pretty bool) string {
 	value := defaultOf(c)
-	for !value.Explicit && isConversion(value) {
+	for value.IsImpliedCast() {
 		value = value.Args[0]
 	}
 	if value.Kind == expr.Const && !value.Value.Null && isNumber(value.Type) {
@@ -50,11 +50,6 @@ func (e *env) printDefault(t *catalog.Table, c *catalog.Column, pretty bool) str
 }
 
 func isNumber(t *types.Type) bool { return numberPrecisions[t] != 0 || t == types.Numeric }
-
-func isConversion(e *expr.Expr) bool {
-	return e.Kind == expr.Fit || e.Kind == expr.MapArray ||
-		e.Kind == expr.Call && (e.Func == nil || e.Func.Syntax == function.CastSyntax && e.Args[0].Kind != expr.Const)
-}
 
 // functionName returns the name of an expression that is written name(arguments), or "".
 func functionName(e *expr.Expr) string {

@@ -127,7 +127,7 @@ func holdsOnColumn(c caller, rights *catalog.Rights, object catalog.Object, colu
 		}
 	}
 	if byName {
-		c.check(sqlerr.New(sqlerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, column.Str, object.Head().Name))
+		c.check(catalog.ErrNoColumn(object, column.Str))
 	}
 	return nil
 }
@@ -169,10 +169,8 @@ func (e *env) typeWithOID(oid types.OID) catalog.Object {
 	t := e.typeOf(oid)
 	if t == nil {
 		return nil
-	} else if t.Elem != nil {
-		t = t.Elem
 	}
-	if enum := get[*catalog.Enum](e, t.OID); enum != nil {
+	if enum := get[*catalog.Enum](e, t.Base().OID); enum != nil {
 		return enum
 	}
 	return &catalog.Enum{Header: catalog.Header{Owner: e.systemOwner()}}

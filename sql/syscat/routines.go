@@ -52,7 +52,7 @@ func codecName(t *types.Type, direction string) string {
 		return "array_" + direction
 	case t.Category == types.EnumCategory || t == types.AnyEnum:
 		return "enum_" + direction
-	case slices.Contains(plainCodecs, t.Name) || slices.Contains(types.ObjectTypes, t):
+	case slices.Contains(plainCodecs, t.Name) || t.IsObject():
 		return t.Name + direction
 	}
 	return t.Name + "_" + direction

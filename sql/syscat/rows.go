@@ -10,6 +10,7 @@ import (
 	"dowse/sql/catalog"
 	"dowse/sql/function"
 	"dowse/sql/types"
+	"dowse/sql/types/datetime"
 )
 
 // rows collects the rows of a relation.
@@ -141,9 +142,6 @@ func (r *rows) add(values ...any) {
 	r.count++
 }
 
-// postgresEpoch is where timestamps count from.
-var postgresEpoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
-
 // valueOf converts a Go value to an SQL value of a type. Nil, a nil slice and the
 // zero time are NULL.
 func valueOf(t *types.Type, value any) types.Value {
@@ -155,7 +153,7 @@ func valueOf(t *types.Type, value any) types.Value {
 	case bool:
 		return types.BoolValue(v)
 	case time.Time:
-		return types.Value{Int: v.Sub(postgresEpoch).Microseconds(), Null: v.IsZero()}
+		return types.Value{Int: datetime.FromTime(v), Null: v.IsZero()}
 	}
 	switch v := reflect.ValueOf(value); {
 	case v.CanInt():

@@ -76,11 +76,7 @@ func declare(schema *catalog.Schema, oid types.OID, name, columns string) *Relat
 	rel.Func = &function.Func{Name: name, Returns: types.Record, Volatility: function.Stable, OpenRows: rel.open}
 	for declaration := range strings.SplitSeq(columns, ",") {
 		words := strings.Fields(declaration)
-		element, isArray := strings.CutSuffix(words[1], "[]")
-		t := types.ByName(element)
-		if isArray {
-			t = t.Array
-		}
+		t := function.TypeNamed(words[1])
 		number := catalog.ColumnNumber(len(rel.Columns) + 1)
 		rel.Columns = append(rel.Columns, catalog.Column{Number: number, Name: words[0], Type: t, Modifier: types.NoModifier})
 		rel.Func.Columns = append(rel.Func.Columns, function.OutColumn{Name: words[0], Type: t})

@@ -1,8 +1,6 @@
 package syscat
 
 import (
-	"cmp"
-
 	"dowse/sql/catalog"
 	"dowse/sql/function"
 	"dowse/sql/types"
@@ -101,7 +99,7 @@ func alignmentOf(t *types.Type) byte {
 		return 'c'
 	case t.Size == 2:
 		return 's'
-	case cmp.Or(t.Elem, t).Size >= 8:
+	case t.Base().Size >= 8:
 		return 'd'
 	}
 	return 'i'
@@ -115,7 +113,7 @@ func storageOf(t *types.Type) byte {
 }
 
 func collationOf(t *types.Type) types.OID {
-	t = cmp.Or(t.Elem, t)
+	t = t.Base()
 	if t == types.Name {
 		return cCollation
 	}

@@ -155,17 +155,6 @@ func newArrayType(elem *Type, oid OID) *Type {
 	return elem.Array
 }
 
-// Register adds a built-in type that another package implements, and its
-// array. It is for package initialization only.
-func Register(t *Type, arrayOID OID) *Type {
-	register(t)
-	if arrayOID != 0 {
-		register(newArrayType(t, arrayOID))
-		t.Array.Codec = arrayCodec(t)
-	}
-	return t
-}
-
 // All returns the built-in types, arrays included. The slice is read-only.
 func All() []*Type { return all }
 
@@ -174,11 +163,6 @@ func ByOID(oid OID) *Type { return byOID[oid] }
 
 // ByName returns the built-in type that pg_type calls name, or nil.
 func ByName(name string) *Type { return byName[name] }
-
-// IsPolymorphic reports whether t stands for types that a call's arguments decide.
-func (t *Type) IsPolymorphic() bool {
-	return t.Category == PseudoCategory && strings.HasPrefix(t.Name, "any")
-}
 
 // FormatName spells a type as format_type does.
 func FormatName(t *Type, modifier int32) string {

@@ -124,3 +124,15 @@ func appendBytesKey(dst []byte, v Value) []byte {
 
 func formatString(_ *Env, dst []byte, v Value) []byte { return append(dst, v.Str...) }
 func sendString(dst []byte, v Value) []byte           { return append(dst, v.Str...) }
+
+// ParsingBytes estimates the most memory that Parse takes for a text, its result included.
+func (t *Type) ParsingBytes(text string) int64 {
+	size := 3 * int64(len(text))
+	switch {
+	case t == JSONB, t.Elem != nil:
+		return size + 80*int64(strings.Count(text, ","))
+	case t == TSVector:
+		return 16 * size
+	}
+	return size
+}

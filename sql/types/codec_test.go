@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"dowse/sql/types/datetime"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -59,7 +61,7 @@ var ascending = map[*Type][]string{
 }
 
 func seoul(t testing.TB) *Env {
-	zone, err := LoadZone("asia/seoul")
+	zone, err := datetime.LoadZone("asia/seoul")
 	require.NoError(t, err)
 	return &Env{Location: zone, Now: time.Unix(1_700_000_000, 0)}
 }

@@ -10,9 +10,6 @@ import (
 	"dowse/sql/types/datetime"
 )
 
-// LoadZone reads the TimeZone setting. The result's String loads it again.
-func LoadZone(name string) (*time.Location, error) { return datetime.LoadZone(name) }
-
 // Zone returns the time zone, which is UTC where there is no session.
 func (e *Env) Zone() *time.Location {
 	if e == nil || e.Location == nil {

@@ -2,7 +2,6 @@ package types
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"iter"
 	"slices"
@@ -26,7 +25,7 @@ func AppendField(record []byte, f Field) []byte {
 	record = appendCell(record, StringLayout, Value{Str: f.Name})
 	record = appendCell(record, IntLayout, Value{Int: int64(f.Type.OID)})
 	if ByOID(f.Type.OID) == nil {
-		enum := cmp.Or(f.Type.Elem, f.Type)
+		enum := f.Type.Base()
 		record = appendCell(record, IntLayout, Value{Int: int64(enum.OID)<<32 | int64(enum.Array.OID)})
 		record = appendCell(record, StringLayout, Value{Str: enum.Name})
 		for _, label := range enum.Labels {

@@ -2,15 +2,16 @@ package types
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"dowse/sql/sqlerr"
 )
 
-const (
-	maxNameBytes  = 63
-	maxCharLength = 10 << 20
-)
+// MaxNameBytes is the length of the longest identifier.
+const MaxNameBytes = 63
+
+const maxCharLength = 10 << 20
 
 // CheckText refuses bytes that text cannot hold: invalid UTF-8 and NUL.
 func CheckText(s string) error {
@@ -35,6 +36,21 @@ func CheckText(s string) error {
 		`invalid byte sequence for encoding "UTF8": % #x`, s[at:min(len(s), at+claimed)])
 }
 
+// EncodingName returns a character set's name in capitals and without punctuation,
+// which is how Postgres compares them. Every name of UTF-8 becomes UTF8.
+func EncodingName(written string) string {
+	name := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToUpper(r)
+		}
+		return -1
+	}, written)
+	if name == "UNICODE" {
+		return "UTF8"
+	}
+	return name
+}
+
 func textCodec() Codec {
 	return Codec{
 		Parse:  func(_ *Env, text string) (Value, error) { return Value{Str: text}, nil },
@@ -52,14 +68,14 @@ func textCodec() Codec {
 func nameCodec() Codec {
 	c := textCodec()
 	c.Parse = func(_ *Env, text string) (Value, error) {
-		end := min(len(text), maxNameBytes)
+		end := min(len(text), MaxNameBytes)
 		for end < len(text) && !utf8.RuneStart(text[end]) {
 			end--
 		}
 		return Value{Str: text[:end]}, nil
 	}
 	c.Receive = func(data []byte) (Value, error) {
-		if len(data) > maxNameBytes {
+		if len(data) > MaxNameBytes {
 			return Null, sqlerr.New(sqlerr.NameTooLong, "identifier too long")
 		}
 		return Text.Receive(data)

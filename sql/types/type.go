@@ -9,7 +9,9 @@
 package types
 
 import (
+	"cmp"
 	"math"
+	"strings"
 	"time"
 )
 
@@ -66,6 +68,19 @@ type Type struct {
 	Labels []EnumLabel // an enum's, in order
 
 	Codec
+}
+
+// Base returns an array's element type, and any other type itself.
+func (t *Type) Base() *Type { return cmp.Or(t.Elem, t) }
+
+// IsPolymorphic reports whether t stands for types that a call's arguments decide.
+func (t *Type) IsPolymorphic() bool {
+	return t.Category == PseudoCategory && strings.HasPrefix(t.Name, "any")
+}
+
+// IsObject reports whether t is one of ObjectTypes.
+func (t *Type) IsObject() bool {
+	return t.Category == NumericCategory && strings.HasPrefix(t.Name, "reg")
 }
 
 // Codec converts and orders a type's values. None is given a NULL.

@@ -235,8 +235,8 @@ func (r *reading) readSigned() error {
 	return once(&r.hasZone)
 }
 
-// MonthNamed returns the month, from 1, with a name or its first three letters, or 0.
-func MonthNamed(word string) int {
+// monthNamed returns the month, from 1, with a name or its first three letters, or 0.
+func monthNamed(word string) int {
 	for month := time.January; month <= time.December; month++ {
 		if name := month.String(); strings.EqualFold(word, name) || strings.EqualFold(word, name[:3]) {
 			return int(month)
@@ -284,7 +284,7 @@ func (r *reading) readWord() error {
 		r.date = DateOf(now) + map[string]int64{"yesterday": -1, "tomorrow": 1}[word]
 		return once(&r.hasDate)
 	}
-	if month := MonthNamed(word); month != 0 && r.month == 0 && !r.dateIsComplete() {
+	if month := monthNamed(word); month != 0 && r.month == 0 && !r.dateIsComplete() {
 		r.month = month
 		r.skipSeparator()
 		return nil

@@ -247,7 +247,7 @@ func (b Binary) appendText(dst []byte, depth int) []byte {
 	case NumberKind:
 		return b.Number().AppendText(dst)
 	case BoolKind:
-		return append(dst, [2]string{"false", "true"}[b[1]]...)
+		return strconv.AppendBool(dst, b == True)
 	case ObjectKind:
 		brackets = "{}"
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
-	"google.golang.org/protobuf/proto"
 
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
@@ -12,81 +11,6 @@ import (
 	"dowse/sql/function"
 	"dowse/sql/sqlerr"
 )
-
-// selectInto binds SELECT ... INTO, whose INTO stands in the leftmost SELECT.
-func (d *definer) selectInto(node *pg.Node) {
-	query := proto.Clone(node).(*pg.Node)
-	first := leftmostSelect(query.GetSelectStmt())
-	into := first.IntoClause
-	first.IntoClause = nil
-	d.createTableAs(&pg.CreateTableAsStmt{Query: query, Into: into, Objtype: pg.ObjectType_OBJECT_TABLE})
-}
-
-func leftmostSelect(n *pg.SelectStmt) *pg.SelectStmt {
-	for n.Larg != nil {
-		n = n.Larg
-	}
-	return n
-}
-
-func (d *definer) createTableAs(n *pg.CreateTableAsStmt) {
-	d.refuse(n.Objtype != pg.ObjectType_OBJECT_TABLE, nowhere, "a materialized view")
-	query := d.topQuery(n.Query)
-	if d.callsModel {
-		flow := flowOf(query.Root)
-		for _, column := range query.Root.Columns() {
-			flow.markStored(column.Ref())
-		}
-	}
-	create := d.newTable(n.Into, n.IfNotExists)
-	names := identifiers(n.Into.ColNames)
-	if len(names) > len(query.Results) {
-		panic(d.errorAt(nowhere, sqlerr.SyntaxError, "too many column names were specified"))
-	}
-	t := &tableDefiner{definer: d, name: create.Name, creating: true}
-	for i, result := range query.Results {
-		if i < len(names) {
-			result.Name = names[i]
-		}
-		t.addColumn(catalog.Column{Name: result.Name, Type: result.Type, Modifier: result.Modifier})
-	}
-	d.Command, d.Params, create.Actions = "CREATE TABLE AS", query.Params, t.actions()
-	if skipped := n.IfNotExists && d.Catalog.Named(catalog.Relations, create.Parent, create.Name) != nil; !skipped && !n.Into.SkipData {
-		d.Command, create.Query = "SELECT", query
-	}
-	d.add(create)
-}
-
-func (d *definer) createView(n *pg.ViewStmt) {
-	d.Command = "CREATE VIEW"
-	d.refuse(n.WithCheckOption != pg.ViewCheckOption_NO_CHECK_OPTION, nowhere, "WITH CHECK OPTION")
-	if n.View.Relpersistence == "u" {
-		panic(d.errorAt(nowhere, sqlerr.SyntaxError, "views cannot be unlogged because they do not have storage"))
-	}
-	view := d.viewQuery(n.Query)
-	view.Options = d.viewOptions(d.optionList(n.Options))
-	if len(n.Aliases) > len(view.Columns) {
-		panic(d.errorAt(nowhere, sqlerr.SyntaxError, "CREATE VIEW specifies more column names than columns"))
-	}
-	for i, alias := range identifiers(n.Aliases) {
-		view.Columns[i].Name = alias
-	}
-	for i, column := range view.Columns {
-		if slices.ContainsFunc(view.Columns[:i], func(c catalog.Column) bool { return c.Name == column.Name }) {
-			panic(d.errRepeatedColumn(column.Name))
-		}
-		d.checkColumnType(column.Name, column.Type)
-	}
-	name := proto.Clone(n.View).(*pg.RangeVar)
-	if name.Relpersistence != "t" && slices.ContainsFunc(view.Sources, func(s catalog.ViewSource) bool {
-		source := d.Catalog.Object(s.OID)
-		return source != nil && d.Catalog.IsTemporary(source)
-	}) {
-		name.Relpersistence = "t"
-		d.notice(`view "%s" will be a temporary view`, name.Relname)
-	}
-	d.add(&bound.CreateView{NewName: d.newRelationName(name, false), View: view, Replace: n.Replace})
-}
 
 // likeOptions are what LIKE copies, by the parser's bits.
 type likeOptions uint32

@@ -58,7 +58,7 @@ func (b *binder) jsonRecords(n *pg.RangeFunction, written *pg.FuncCall, reader r
 		if t.Category == types.PseudoCategory || t == types.Unknown {
 			panic(b.errorAt(nowhere, sqlerr.InvalidTableDefinition, "column %q has pseudo-type %s", def.Colname, t.Display))
 		}
-		value := call(reader.member, t, objects.Columns()[0].Ref(), expr.NewConst(types.Text, types.Value{Str: def.Colname}))
+		value := expr.NewCall(reader.member, t, objects.Columns()[0].Ref(), expr.NewText(def.Colname))
 		columns = append(columns, &target{name: def.Colname, expr: b.fit(value, modifier, false)})
 	}
 	r := b.newRelation(name, n.Alias)
