@@ -39,7 +39,8 @@ func (b *Batch) DeleteRange(space Space, low, high []byte) {
 
 // DeleteOwner removes all of an owner's spaces.
 func (b *Batch) DeleteOwner(owner uint64) {
-	b.note(b.batch.DeleteRange(NewSpace(owner, 0).key(nil), NewSpace(owner+1, 0).key(nil), nil))
+	start, end := ownerBounds(owner)
+	b.note(b.batch.DeleteRange(start, end, nil))
 }
 
 // Add adds a draft's writes. One that has spilled must have been sealed, and
@@ -60,9 +61,6 @@ func (b *Batch) Add(d Draft) {
 		}
 	}
 }
-
-// Bytes returns the batch's size.
-func (b *Batch) Bytes() int { return b.batch.Len() }
 
 func (b *Batch) note(err error) {
 	if b.err == nil {

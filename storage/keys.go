@@ -61,6 +61,11 @@ func (s Space) bounds(low, high []byte) (start, end []byte) {
 	return s.key(low), s.key(high)
 }
 
+// ownerBounds returns the full keys between which all of an owner's spaces lie.
+func ownerBounds(owner uint64) (start, end []byte) {
+	return NewSpace(owner, 0).key(nil), NewSpace(owner+1, 0).key(nil)
+}
+
 func splitKey(full []byte) (Space, []byte) {
 	return Space(binary.BigEndian.Uint64(full)), full[prefixSize:]
 }

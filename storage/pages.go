@@ -7,8 +7,8 @@ import (
 	"io"
 
 	"github.com/cockroachdb/pebble/v2"
-	"golang.org/x/sync/errgroup"
 
+	"dowse/internal/cores"
 	"dowse/sql/sqlerr"
 )
 
@@ -123,33 +123,19 @@ func (r *FileReader) Fill(dst []byte) error {
 	dst, r.unread = dst[n:], r.unread[n:]
 	// The last page, which may end the file, is left to r itself.
 	if pages := (len(dst) - 1) / pageSize; pages >= fillWorkers {
-		var group errgroup.Group
-		for worker := range fillWorkers {
+		err := cores.InParallel(fillWorkers, func(worker int) error {
 			from, to := worker*pages/fillWorkers, (worker+1)*pages/fillWorkers
 			part := FileReader{snapshot: r.snapshot, space: r.space, file: r.file, page: r.page + uint64(from)}
-			stretch := dst[from*pageSize : to*pageSize]
-			group.Go(func() error {
-				return sqlerr.Guard(func() error {
-					_, err := io.ReadFull(&part, stretch)
-					return err
-				})
-			})
-		}
-		if err := group.Wait(); err != nil {
+			_, err := io.ReadFull(&part, dst[from*pageSize:to*pageSize])
+			return err
+		})
+		if err != nil {
 			return err
 		}
 		dst, r.page = dst[pages*pageSize:], r.page+uint64(pages)
 	}
 	_, err := io.ReadFull(r, dst)
 	return err
-}
-
-// NarrowCache keeps the block cache small until widen is called. Files that are
-// read only once then pass through the same few pages of memory.
-func (s *Store) NarrowCache() (widen func()) {
-	const kept = 32 << 20
-	memtables := int64(s.options.MemTableSize) * int64(s.options.MemTableStopWritesThreshold)
-	return s.options.Cache.Reserve(int(max(0, s.options.Cache.MaxSize()-memtables-kept)))
 }
 
 func (r *FileReader) readPage() error {

@@ -10,16 +10,12 @@
 package storage
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
-	"regexp"
 	"strconv"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -105,57 +101,6 @@ func openFolder(o Options) (*Store, error) {
 	return s, nil
 }
 
-// Exists reports whether a folder holds a store.
-func Exists(dir string) bool {
-	found, err := pebble.Peek(dir, vfs.Default)
-	return err == nil && found.Exists
-}
-
-// ownName matches the names that a new store would take for leftovers and delete.
-var ownName = regexp.MustCompile(`^(\d+\.(log|sst|blob)|spill|reserve)$`)
-
-// checkFolder refuses to start a new store where that would destroy files, or
-// shut other users out of a folder that they share, such as the temporary one.
-func checkFolder(dir string) error {
-	if _, err := os.Stat(filepath.Join(dir, restoringMarker)); err == nil {
-		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "the restore into %q has not finished", dir).
-			WithHint("If it was interrupted, remove the folder and restore again.")
-	}
-	if found, err := pebble.Peek(dir, vfs.Default); err != nil || found.Exists {
-		return nil // creating or opening it says what is wrong, if anything
-	}
-	if info, err := os.Stat(dir); err == nil && info.Mode()&os.ModeSticky != 0 {
-		return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "%q is shared between users, so it cannot be a data folder", dir).
-			WithHint("Name a new folder inside it.")
-	}
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if ownName.MatchString(entry.Name()) {
-			return sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "%q holds %q, but is not a whole data folder", dir, entry.Name()).
-				WithHint("Name a new or empty folder. If this one is a copy of a data folder, some of its files are missing.")
-		}
-	}
-	return nil
-}
-
-func prepareFolder(o Options) (FS, error) {
-	fs := o.FS
-	if fs == nil && o.Dir == "" {
-		return vfs.NewMem(), nil
-	}
-	if fs == nil {
-		fs = vfs.Default
-	}
-	if err := fs.MkdirAll(o.Dir, 0o700); err != nil {
-		return nil, err
-	}
-	if o.FS == nil {
-		// Pebble's files are readable by all, so the folder is what guards them.
-		return tunedFS{fs}, os.Chmod(o.Dir, 0o700)
-	}
-	return tunedFS{fs}, nil
-}
-
 func pebbleOptions(fs FS, cache *pebble.Cache, dir string) *pebble.Options {
 	o := &pebble.Options{
 		FS:                 fs,
@@ -221,46 +166,10 @@ func (s *Store) Close() error {
 	return errors.Join(s.db.Close(), s.lock.Close())
 }
 
-type logger struct{}
-
-func (logger) Infof(format string, args ...any) {
-	slog.Debug("storage: " + fmt.Sprintf(format, args...))
-}
-
-func (logger) Errorf(format string, args ...any) {
-	slog.Error("storage: " + fmt.Sprintf(format, args...))
-}
-
-// Fatalf must not return, nor panic where a statement could recover: Pebble
-// would go on as if a failed write had succeeded.
-func (l logger) Fatalf(format string, args ...any) {
-	l.Errorf(format, args...)
-	os.Exit(1)
-}
-
-// exitOnPanic is deferred around writes, since Pebble panics when its log fails.
-func exitOnPanic() {
-	if failure := recover(); failure != nil {
-		logger{}.Fatalf("cannot write the log: %v", failure)
-	}
-}
-
-// ioError gives a failure of Pebble or of the file system its SQLSTATE.
-func ioError(err error) error {
-	if err == nil {
-		return nil
-	}
-	if known, ok := errors.AsType[*sqlerr.Error](err); ok {
-		return known
-	}
-	switch {
-	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
-		return err
-	case pebble.IsCorruptionError(err):
-		return sqlerr.New(sqlerr.DataCorrupted, "stored data is damaged: %v", err)
-	case errors.Is(err, syscall.ENOSPC):
-		return sqlerr.New(sqlerr.DiskFull, "could not write to the data folder: %v", err)
-	default:
-		return sqlerr.New(sqlerr.IOError, "could not access the data folder: %v", err)
-	}
+// NarrowCache keeps the block cache small until widen is called. Files that are
+// read only once then pass through the same few pages of memory.
+func (s *Store) NarrowCache() (widen func()) {
+	const kept = 32 << 20
+	memtables := int64(s.options.MemTableSize) * int64(s.options.MemTableStopWritesThreshold)
+	return s.options.Cache.Reserve(int(max(0, s.options.Cache.MaxSize()-memtables-kept)))
 }

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"context"
 	"log/slog"
 	"sync"
@@ -23,7 +24,7 @@ type tidier struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	skipped atomic.Int64
-	running sync.Mutex
+	running sync.Mutex // held during a compaction, and for good after stop
 }
 
 func newTidier(db *pebble.DB) *tidier {
@@ -43,9 +44,9 @@ func (t *tidier) note(it *pebble.Iterator, start, end []byte) {
 		return
 	}
 	if it.Valid() && stats.ReverseStepCount[pebble.InternalIterCall] == 0 {
-		end = append(append([]byte{}, it.Key()...), 0)
+		end = append(bytes.Clone(it.Key()), 0)
 	} else if it.Valid() {
-		start = append([]byte{}, it.Key()...)
+		start = bytes.Clone(it.Key())
 	}
 	go func() {
 		defer t.running.Unlock()

@@ -11,23 +11,7 @@ import (
 	"dowse/sql/function"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
-	"dowse/storage"
 )
-
-// Archive returns the transaction's backup: of all that was committed before the
-// first call. It can be read until the transaction ends.
-func (tx *Tx) Archive() *storage.Archiver {
-	if tx.backup == nil {
-		v := tx.db.acquire()
-		tx.backup = &backup{v, v.snapshot.Archive()}
-	}
-	return tx.backup.archiver
-}
-
-type backup struct {
-	version  *version
-	archiver *storage.Archiver
-}
 
 // Check reads every row and value, which verifies their checksums, and compares
 // each index with its table. It returns one error for each damaged table.
@@ -116,4 +100,15 @@ func (v *View) checkEntryCount(index *catalog.Index, want int) error {
 		return err
 	}
 	return sqlerr.New(sqlerr.IndexCorrupted, "index %q has %d entries for %d rows", index.Name, count, want)
+}
+
+func (v *View) checkSearchIndexes(ctx context.Context, table *catalog.Table) error {
+	for _, index := range v.catalog.Indexes(table.OID) {
+		if state := v.version.indexes.states[index.Storage]; state != nil {
+			if err := state.Check(ctx, TableRows{v, table}); err != nil {
+				return fmt.Errorf("index %q: %w", index.Name, err)
+			}
+		}
+	}
+	return nil
 }

@@ -17,12 +17,12 @@ import (
 // waits for the log's sync outside it, where one sync serves all who wait, and
 // is published only then.
 type committer struct {
-	applying sync.Mutex
+	applying sync.Mutex     // guards last, and keeps the steps in order
 	last     *version       // the newest that is applied; nil before the first
 	syncing  sync.WaitGroup // counts the commits that are applied but not published
 
-	publishing  sync.Mutex
-	unpublished []*commit // in order
+	publishing  sync.Mutex // guards unpublished
+	unpublished []*commit  // in order
 }
 
 // commit is the step from one version to the next. A transaction holds its locks

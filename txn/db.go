@@ -19,6 +19,7 @@ import (
 	"dowse/internal/lock"
 	"dowse/memory"
 	"dowse/search/valueindex"
+	"dowse/sql/catalog"
 	"dowse/storage"
 	"dowse/txn/chunk"
 )
@@ -101,3 +102,6 @@ func (db *DB) Close() error {
 	db.budget.Unpin(storeShare(db.budget))
 	return errors.Join(err, db.store.Close())
 }
+
+// Size returns about how many bytes the committed contents of a storage take on disk.
+func (db *DB) Size(id catalog.StorageID) (int64, error) { return db.store.Size(uint64(id)) }

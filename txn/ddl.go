@@ -48,15 +48,6 @@ func (tx *Tx) catalogOver(base *catalog.Catalog) *catalog.Catalog {
 	return d.result
 }
 
-const schemaChangeMessage = "could not serialize access due to a concurrent change of the table's definition"
-
-// IsSchemaChange reports whether a statement failed because a table that it
-// writes or locks was altered, truncated or dropped since it was planned. Under
-// ReadCommitted it can be rolled back, planned again and retried.
-func IsSchemaChange(err error) bool {
-	return sqlerr.Is(err, sqlerr.SerializationFailure) && sqlerr.From(err).Message == schemaChangeMessage
-}
-
 // addChanges applies a transaction's DDL to the version under construction.
 func (c *commit) addChanges(tx *Tx) error {
 	before, after := c.prev.catalog, tx.catalogOver(c.prev.catalog)

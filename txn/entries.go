@@ -49,11 +49,10 @@ type indexer struct {
 	columns []catalog.ColumnNumber // those that it reads, which are its input
 
 	keys      []expr.Evaluator
-	predicate expr.Evaluator
+	predicate *expr.Predicate
 	reader    *Reader
 
 	input, values []*types.Column
-	selected      []int32
 	encoded       []byte // what the edits point into
 	entries       []storage.Entry
 	edits         []edit
@@ -62,25 +61,19 @@ type indexer struct {
 func newIndexer(compiler *expr.Compiler, table *catalog.Table, index *catalog.Index) (*indexer, error) {
 	x := &indexer{index: index, values: make([]*types.Column, len(index.Keys))}
 	var input []expr.Output
-	note := func(e *expr.Expr) {
-		if number := catalog.ColumnNumber(e.ID); e.Kind == expr.Column && number > 0 && !slices.Contains(x.columns, number) {
-			x.columns, input = append(x.columns, number), append(input, table.Column(number).Output())
-		}
-	}
-	exprs := make([]*expr.Expr, len(index.Keys))
-	for i, key := range index.Keys {
-		exprs[i] = key.Expr
-		key.Expr.Walk(note)
-	}
-	var err error
-	if index.Predicate != nil {
-		index.Predicate.Walk(note)
-		if x.predicate, err = compiler.Compile(index.Predicate, input); err != nil {
-			return nil, err
+	for _, e := range index.Exprs() {
+		for _, number := range catalog.ColumnsRead(e) {
+			if !slices.Contains(x.columns, number) {
+				x.columns, input = append(x.columns, number), append(input, table.Column(number).Output())
+			}
 		}
 	}
 	x.input, x.reader = make([]*types.Column, len(input)), NewReader(table, x.columns)
-	x.keys, err = compiler.CompileAll(exprs, input)
+	var err error
+	if x.predicate, err = compiler.CompilePredicate(index.Predicate, input); err != nil {
+		return nil, err
+	}
+	x.keys, err = compiler.CompileAll(index.Exprs()[:len(index.Keys)], input)
 	return x, err
 }
 
@@ -94,23 +87,11 @@ func (x *indexer) pick(columns []*types.Column) []*types.Column {
 
 // evaluate sets x.values at the rows that the index covers, and returns those.
 func (x *indexer) evaluate(input []*types.Column, rows []int32) ([]int32, error) {
-	if x.predicate != nil {
-		holds, err := x.predicate.Eval(input, rows)
-		if err != nil {
-			return nil, err
-		}
-		x.selected = x.selected[:0]
-		for _, slot := range rows {
-			if v := holds.Get(slot); !v.Null && v.Int != 0 {
-				x.selected = append(x.selected, slot)
-			}
-		}
-		if rows = x.selected; len(rows) == 0 {
-			return nil, nil
-		}
+	rows, err := x.predicate.Select(input, rows)
+	if len(rows) == 0 {
+		return nil, err
 	}
 	for i, key := range x.keys {
-		var err error
 		if x.values[i], err = key.Eval(input, rows); err != nil {
 			return nil, err
 		}

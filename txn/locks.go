@@ -72,17 +72,6 @@ func (tx *Tx) ActFor(party *lock.Owner) { tx.owner.Party = party }
 // Zero means no limit.
 func (tx *Tx) SetLockTimeout(limit time.Duration) { tx.owner.Timeout = limit }
 
-// lockTable locks a table and checks that it is still as the caller knows it.
-func (tx *Tx) lockTable(ctx context.Context, table *catalog.Table, mode lock.Mode) error {
-	if err := tx.LockObject(ctx, table.OID, mode); err != nil {
-		return err
-	}
-	if current := catalog.Get[*catalog.Table](tx.Catalog(), table.OID); current == nil || !current.WritesLike(table) {
-		return SchemaChange(table)
-	}
-	return nil
-}
-
 // RowState says what became of a row between a view and its locking.
 type RowState uint8
 

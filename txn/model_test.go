@@ -153,20 +153,21 @@ func release(views []keptView) []keptView {
 	return nil
 }
 
-// checkWritten replays Written over the committed rows, as a search index does.
+// checkWritten replays the journal over the committed rows, as a search index does.
 func (m *model) checkWritten(t *rapid.T) {
-	view := m.tx.View()
-	defer view.Release()
-	removed, added := view.Written(m.table, []catalog.ColumnNumber{3})
+	touched := touchedRows{columns: []catalog.ColumnNumber{3}}
+	touched.add(m.tx.writes.table(m.table.Storage).journal, nil)
 	notes, want := map[int64]string{}, map[int64]string{}
 	for id, it := range m.durable {
-		if !slices.Contains(removed, id) {
+		if !slices.Contains(touched.old, id) {
 			notes[id] = it.note
 		}
 	}
-	for _, id := range added {
+	for _, id := range sortedSet(touched.all) {
 		require.NotContains(t, notes, id)
-		notes[id] = m.rows[id].note
+		if it, live := m.rows[id]; live {
+			notes[id] = it.note
+		}
 	}
 	for id, it := range m.rows {
 		want[id] = it.note

@@ -2,8 +2,12 @@ package txn
 
 import (
 	"bytes"
+	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 
+	"dowse/search"
 	"dowse/sql/catalog"
 	"dowse/sql/types"
 	"dowse/storage"
@@ -104,3 +108,44 @@ func isTemporary(c *catalog.Catalog, object catalog.Object) bool {
 	}
 	return schema != nil && schema.Temporary
 }
+
+// loadSearchIndexes brings the stored indexes back after a restart.
+func (db *DB) loadSearchIndexes() error {
+	view := db.Snapshot()
+	defer view.Release()
+	for object := range view.catalog.Objects() {
+		if index, ok := object.(*catalog.Index); ok && search.IsIndex(index) {
+			if err := view.loadSearchIndex(db.upkeep.ctx, index); err != nil {
+				return fmt.Errorf("could not load index %q: %w", index.Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (v *View) loadSearchIndex(ctx context.Context, index *catalog.Index) error {
+	table := catalog.Get[*catalog.Table](v.catalog, index.Table)
+	fresh := func() (*search.Index, error) { return v.newSearchIndex(ctx, index, table) }
+	var state *search.State
+	err := v.db.install(func(c *commit) (err error) {
+		var cause error
+		state, cause, err = search.Load(ctx, fresh, v.db.upkeep.config, index, v.version.snapshot, TableRows{v, table}, c.batch)
+		if err != nil {
+			return err
+		}
+		if cause != nil {
+			slog.Warn("an index was rebuilt from its table", "index", index.Name, "cause", cause)
+			v.db.upkeep.rebuilt = append(v.db.upkeep.rebuilt, index.Name)
+		}
+		c.setIndex(index.Storage, state, true)
+		return nil
+	})
+	if state != nil {
+		state.Release()
+	}
+	return err
+}
+
+// RebuiltIndexes names the search indexes that Open found damaged or out of date,
+// and made again from their rows.
+func (db *DB) RebuiltIndexes() []string { return db.upkeep.rebuilt }

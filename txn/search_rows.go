@@ -1,15 +1,16 @@
 package txn
 
 import (
+	"bytes"
 	"context"
 	"slices"
 
 	"dowse/internal/progress"
 	"dowse/search"
-	"dowse/search/valueindex"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/types"
+	"dowse/storage"
 )
 
 // TableRows is a table as a view sees it. It implements search.Table.
@@ -89,46 +90,36 @@ func (t TableRows) scan(r *Reader, ids []int64, visit func(*types.Batch) error) 
 	}
 }
 
-// ValueIndexes returns the cache that the searches' filters share. ChunkStamp
-// says which of its chunks hold for the view.
-func (v *View) ValueIndexes() *valueindex.Cache { return v.db.values }
-
-// Stamp identifies a table's contents: two views with equal stamps see the same rows.
-type Stamp struct {
-	storage catalog.StorageID
-	changes int64
-	journal *operation
+// Strings returns a reader of one column. It goes straight to the large values,
+// past the rows, and keeps its place among them.
+func (t TableRows) Strings(column catalog.ColumnNumber) search.StringReader {
+	values := t.View.version.snapshot.Iter(valueSpace(t.Table.Storage, column), nil, nil)
+	return &stringReader{TableRows: t, column: column, values: values}
 }
 
-// Stamp returns the stamp of a table.
-func (v *View) Stamp(table *catalog.Table) Stamp {
-	return Stamp{table.Storage, v.version.table(table.Storage).changes, v.writes.table(table.Storage).journal}
+type stringReader struct {
+	TableRows
+	column      catalog.ColumnNumber
+	values      *storage.Iterator
+	rows        *Reader // for small values and the transaction's own
+	key, buffer []byte
 }
 
-// touchedRows gathers the rows that journals name, as an index on some columns sees them.
-type touchedRows struct {
-	columns []catalog.ColumnNumber
-	// all are the rows inserted, changed or deleted; old leaves out the first kind.
-	all, old []int64
-}
-
-// add takes the operations from last back to, but not including, stop. It
-// reports whether it came to stop.
-func (t *touchedRows) add(last, stop *operation) bool {
-	watched := func(column catalog.ColumnNumber) bool { return slices.Contains(t.columns, column) }
-	op := last
-	for ; op != stop && op != nil; op = op.before {
-		for id := op.first; id < op.first+op.count; id++ {
-			t.all = append(t.all, id)
-		}
-		if op.deleted || slices.ContainsFunc(op.columns, watched) {
-			t.all, t.old = append(t.all, op.ids...), append(t.old, op.ids...)
-		}
+func (r *stringReader) Read(id int64) (string, error) {
+	r.key = appendRowKey(r.key[:0], id)
+	if !r.View.wroteBetween(r.Table, id, id+1) && r.values.SeekGE(r.key) && bytes.Equal(r.values.Key(), r.key) {
+		value, err := r.values.Value()
+		r.buffer = append(r.buffer[:0], value...) // aligned for floats
+		return types.Freeze(r.buffer), err
 	}
-	return op == stop
+	if r.rows == nil {
+		r.rows = NewReader(r.Table, []catalog.ColumnNumber{r.column})
+	}
+	batch, err := r.rows.Fetch(r.View, []int64{id})
+	if err != nil || len(batch.Rows) == 0 {
+		return "", err
+	}
+	return batch.Columns[0].Get(0).Str, nil
 }
 
-func sortedSet(ids []int64) []int64 {
-	slices.Sort(ids)
-	return slices.Compact(ids)
-}
+func (r *stringReader) Close() error { return r.values.Close() }

@@ -17,7 +17,7 @@ const (
 )
 
 type sequence struct {
-	mu     sync.Mutex
+	mu     sync.Mutex // guards the rest
 	loaded bool
 	value  int64
 	called bool // value has been given out

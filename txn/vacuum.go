@@ -2,15 +2,18 @@ package txn
 
 import (
 	"context"
+	"errors"
 
+	"dowse/search"
 	"dowse/sql/catalog"
+	"dowse/sql/sqlerr"
 )
 
 // Vacuum flushes and merges a table's search indexes. If a tenth of its rows have
 // been deleted or updated, it also frees their space now, which Pebble otherwise
 // does in its own time.
 func (tx *Tx) Vacuum(ctx context.Context, table *catalog.Table) error {
-	if err := tx.VacuumSearch(ctx, table); err != nil {
+	if err := tx.vacuumSearch(ctx, table); err != nil {
 		return err
 	}
 	state := tx.db.newest.Load().table(table.Storage)
@@ -24,4 +27,52 @@ func (tx *Tx) Vacuum(ctx context.Context, table *catalog.Table) error {
 		}
 	}
 	return nil
+}
+
+// vacuumSearch returns when each of a table's search indexes has flushed what
+// was committed before the call, and merged it into one segment with no deletes.
+func (tx *Tx) vacuumSearch(ctx context.Context, table *catalog.Table) error {
+	for _, index := range tx.Catalog().Indexes(table.OID) {
+		tx.db.upkeep.mu.Lock()
+		k := tx.db.upkeep.keepers[index.Storage]
+		tx.db.upkeep.mu.Unlock()
+		if k == nil {
+			continue
+		}
+		if err := k.vacuum(ctx); err != nil && !errors.Is(err, errIndexDropped) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (k *keeper) vacuum(ctx context.Context) error {
+	mu := &k.db.upkeep.mu
+	mu.Lock()
+	// The flush is short, and the one that writers would be waiting for anyway.
+	k.vacuums++
+	err := k.await(ctx, func() bool { return !k.flushing })
+	if state := k.state(); err == nil && state != nil && state.NeedsFlush(search.Thorough) {
+		k.flushing = true
+		mu.Unlock()
+		err = sqlerr.Guard(func() error { return k.flush(ctx, search.Busy) })
+		k.end(func() { k.flushing = false })
+		mu.Lock()
+	}
+	if err == nil {
+		err = k.await(ctx, func() bool { return len(k.running) == 0 && !k.flushing })
+	}
+	var m *search.Merge
+	var view *View
+	if err == nil {
+		m, view = k.planMerge(search.Thorough)
+	}
+	k.vacuums--
+	k.wake(search.Busy)
+	mu.Unlock()
+	if m != nil {
+		err = sqlerr.Guard(func() error { return k.run(ctx, m, view) })
+		k.end(func() {})
+	}
+	return err
 }

@@ -48,7 +48,7 @@ type heap struct {
 	deadRows atomic.Int64
 	sample   atomic.Pointer[sample]
 
-	mu sync.Mutex // makes checking and claiming unique keys one step
+	mu sync.Mutex // guards the rest, and makes checking and claiming unique keys one step
 	// claims holds the writes of each open transaction that changed a unique key.
 	claims map[*Tx]storage.Draft
 	// watches serve the search indexes that are being built on the table.

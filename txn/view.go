@@ -1,11 +1,8 @@
 package txn
 
 import (
-	"slices"
-
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
-
 	"dowse/search"
+	"dowse/search/valueindex"
 	"dowse/sql/catalog"
 	"dowse/storage"
 	"dowse/txn/chunk"
@@ -80,39 +77,18 @@ func (v *View) wroteBetween(table *catalog.Table, low, high int64) bool {
 	return v.writes != nil && v.writes.draft.Touches(rowSpace(table.Storage), rowKey(low), rowKey(high))
 }
 
-// Written sums up the transaction's own writes as an index on some columns
-// sees them. Removed are the committed rows that it deleted or changed in those
-// columns; added are the live rows that it inserted or so changed. Both are sorted.
-func (v *View) Written(table *catalog.Table, columns []catalog.ColumnNumber) (removed, added []int64) {
-	journal := v.writes.table(table.Storage).journal
-	if journal == nil {
-		return nil, nil
-	}
-	var inserted, updated, deleted roaring64.Bitmap
-	watched := func(column catalog.ColumnNumber) bool { return slices.Contains(columns, column) }
-	for op := journal; op != nil; op = op.before {
-		target := &deleted
-		switch {
-		case op.count > 0:
-			inserted.AddRange(uint64(op.first), uint64(op.first+op.count))
-		case op.deleted:
-		case slices.ContainsFunc(op.columns, watched):
-			target = &updated
-		default:
-			continue
-		}
-		for _, id := range op.ids {
-			target.Add(uint64(id))
-		}
-	}
-	return listIDs(roaring64.AndNot(roaring64.Or(&updated, &deleted), &inserted)),
-		listIDs(roaring64.AndNot(roaring64.Or(&updated, &inserted), &deleted))
+// ValueIndexes returns the cache that the searches' filters share. ChunkStamp
+// says which of its chunks hold for the view.
+func (v *View) ValueIndexes() *valueindex.Cache { return v.db.values }
+
+// Stamp identifies a table's contents: two views with equal stamps see the same rows.
+type Stamp struct {
+	storage catalog.StorageID
+	changes int64
+	journal *operation
 }
 
-func listIDs(set *roaring64.Bitmap) []int64 {
-	ids := make([]int64, 0, set.GetCardinality())
-	for it := set.Iterator(); it.HasNext(); {
-		ids = append(ids, int64(it.Next()))
-	}
-	return ids
+// Stamp returns the stamp of a table.
+func (v *View) Stamp(table *catalog.Table) Stamp {
+	return Stamp{table.Storage, v.version.table(table.Storage).changes, v.writes.table(table.Storage).journal}
 }

@@ -80,3 +80,31 @@ func (w *writeSet) after(table *catalog.Table, op *operation, draft storage.Draf
 	*writes = tableWrites{table: table, journal: op, tally: writes.plus(delta)}
 	return next
 }
+
+// touchedRows gathers the rows that journals name, as an index on some columns sees them.
+type touchedRows struct {
+	columns []catalog.ColumnNumber
+	// all are the rows inserted, changed or deleted; old leaves out the first kind.
+	all, old []int64
+}
+
+// add takes the operations from last back to, but not including, stop. It
+// reports whether it came to stop.
+func (t *touchedRows) add(last, stop *operation) bool {
+	watched := func(column catalog.ColumnNumber) bool { return slices.Contains(t.columns, column) }
+	op := last
+	for ; op != stop && op != nil; op = op.before {
+		for id := op.first; id < op.first+op.count; id++ {
+			t.all = append(t.all, id)
+		}
+		if op.deleted || slices.ContainsFunc(op.columns, watched) {
+			t.all, t.old = append(t.all, op.ids...), append(t.old, op.ids...)
+		}
+	}
+	return op == stop
+}
+
+func sortedSet(ids []int64) []int64 {
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
