@@ -43,7 +43,7 @@ type indexScan struct {
 	node          *planner.IndexScan
 	equal         []expr.Evaluator // nil for IS NULL
 	in, low, high expr.Evaluator
-	reader        *txn.Reader
+	reader        *txn.Reader // nil if the entries have all that is read
 
 	entries   txn.IndexScan
 	selected  txn.Range
@@ -56,9 +56,12 @@ func (b *builder) indexScan(n *planner.IndexScan) operator {
 		return b.ginScan(n)
 	}
 	s := &indexScan{
-		Program: b.Program, node: n, reader: newReader(n.Table, n.Reads),
+		Program: b.Program, node: n,
 		equal: mapSlice(n.Equal, func(e *expr.Expr) expr.Evaluator { return b.evaluator(e, nil) }),
 		in:    b.evaluator(n.In, nil), low: b.evaluator(n.Low.Value, nil), high: b.evaluator(n.High.Value, nil),
+	}
+	if n.GivesUpAt > 0 || !s.entries.Cover(n.Index, numbersOf(n.Reads)) {
+		s.reader = newReader(n.Table, n.Reads)
 	}
 	if n.GivesUpAt > 0 {
 		return &triedIndex{indexScan: s}
@@ -68,7 +71,8 @@ func (b *builder) indexScan(n *planner.IndexScan) operator {
 
 func (s *indexScan) open() error {
 	if s.batchSize = firstIndexBatch; s.node.Leads {
-		s.pace(int64(s.node.Expected()) + 1)
+		// Grouping and then sorting each take one group more, to see that the last has ended.
+		s.pace(int64(1.2*s.node.Expected()) + 2)
 	}
 	// A comparison with NULL holds for no row.
 	var err error
@@ -118,7 +122,9 @@ func (s *indexScan) next() (*types.Batch, error) {
 	if err != nil || len(ids) == 0 {
 		return nil, err
 	}
-	s.batchSize = min(4*s.batchSize, types.BatchSize)
+	if s.batchSize = min(2*s.batchSize, types.BatchSize); s.reader == nil {
+		return s.entries.Covered(), nil
+	}
 	return s.reader.Fetch(s.env.View, ids)
 }
 

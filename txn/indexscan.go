@@ -53,8 +53,9 @@ type IndexScan struct {
 	// listed holds the starts of the keys still to find for In, in order.
 	listed [][]byte
 
-	ids    []int64
-	buffer []byte
+	ids      []int64
+	buffer   []byte
+	covering *covering
 }
 
 // Open starts a scan.
@@ -130,14 +131,14 @@ func (s *IndexScan) skipUnlisted(it *storage.Iterator) bool {
 // Next returns up to limit more ids, or none at the end. They are valid until
 // the next call.
 func (s *IndexScan) Next(limit int) ([]int64, error) {
-	s.ids = s.ids[:0]
+	s.forgetEntries()
 	if s.done {
 		return nil, nil
 	}
 	if s.point {
 		value, found, err := s.source.Get(s.buffer[:0], s.space, s.low)
 		if s.buffer, s.done = value, true; found && err == nil {
-			s.ids = append(s.ids, entryRowID(s.low, value))
+			s.addEntry(s.low, value)
 		}
 		return s.ids, err
 	}
@@ -156,7 +157,7 @@ func (s *IndexScan) Next(limit int) ([]int64, error) {
 		if err != nil {
 			return nil, errors.Join(err, it.Close())
 		}
-		s.ids = append(s.ids, entryRowID(it.Key(), value))
+		s.addEntry(it.Key(), value)
 	}
 	if s.done = !ok; ok && s.reverse {
 		s.high = append(slices.Clone(it.Key()), 0)

@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -28,11 +29,11 @@ type Reader struct {
 
 	scan scanState
 
-	fields      []row.Field // of one row, up to the last stored column
-	arena       row.Arena
-	key, buffer []byte
-	found       []int32
-	fetching    int // how many ids
+	fields        []row.Field // of one row, up to the last stored column
+	arena         row.Arena
+	key, buffer   []byte
+	found, missed []int32 // slots
+	fetching      int     // how many ids
 	// largeBytes counts the large values of one Fetch, and large pays for them past freeLargeBytes.
 	largeBytes int
 	large      memory.Account
@@ -119,7 +120,7 @@ func (r *Reader) Fetch(view *View, ids []int64) (*types.Batch, error) {
 			found, own, err = r.fetchOwn(source, int32(i), id)
 		}
 		if !own && err == nil && id > 0 && id < state.end {
-			found, err = r.fetchCommitted(view.db, view.version, state, int32(i), id)
+			found, err = r.fetchCached(view.db, view.version, state, int32(i), id)
 		}
 		if err != nil {
 			return nil, err
@@ -128,13 +129,52 @@ func (r *Reader) Fetch(view *View, ids []int64) (*types.Batch, error) {
 			r.found = append(r.found, int32(i))
 		}
 	}
+	if err := r.fetchMissed(view.version.snapshot, ids); err != nil {
+		return nil, err
+	}
 	r.batch.Rows = r.found
 	return &r.batch, nil
 }
 
+// fewMissed rows are cheaper to get one by one than through an iterator.
+const fewMissed = 3
+
+// fetchMissed reads from the store the rows that the cache lacked.
+func (r *Reader) fetchMissed(snapshot *storage.Snapshot, ids []int64) (err error) {
+	if len(r.missed) == 0 {
+		return nil
+	}
+	source, space := storage.Reader{Snapshot: snapshot}, rowSpace(r.table.Storage)
+	var it *storage.Iterator
+	if len(r.missed) > fewMissed {
+		slices.SortFunc(r.missed, func(a, b int32) int { return cmp.Compare(ids[a], ids[b]) })
+		it = snapshot.Iter(space, rowKey(ids[r.missed[0]]), rowKey(ids[r.missed[len(r.missed)-1]]+1))
+		defer func() { err = cmp.Or(it.Close(), err) }()
+		it.First()
+	}
+	for _, slot := range r.missed {
+		var encoded []byte
+		var found bool
+		if r.key = appendRowKey(r.key[:0], ids[slot]); it == nil {
+			r.buffer, found, err = snapshot.Get(r.buffer[:0], space, r.key)
+			encoded = r.buffer
+		} else if found = it.Advance(r.key) && rowIDOf(it.Key()) == ids[slot]; found {
+			encoded, err = it.Value()
+		}
+		if found && err == nil {
+			r.found, err = append(r.found, slot), r.decode(source, slot, ids[slot], encoded)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	slices.Sort(r.found)
+	return nil
+}
+
 // begin makes the batch one of own columns, with a slot for each id.
 func (r *Reader) begin(ids []int64) {
-	r.found, r.fetching, r.largeBytes = r.found[:0], len(ids), 0
+	r.found, r.missed, r.fetching, r.largeBytes = r.found[:0], r.missed[:0], len(ids), 0
 	for i := range r.outputs {
 		out := &r.outputs[i]
 		out.own.Resize(len(ids))
@@ -154,7 +194,8 @@ func (r *Reader) fetchOwn(source storage.Reader, slot int32, id int64) (found, w
 	return true, true, r.decode(source, slot, id, value)
 }
 
-func (r *Reader) fetchCommitted(db *DB, v *version, state *tableState, slot int32, id int64) (found bool, err error) {
+// fetchCached adds the slot to r.missed if the cache cannot tell.
+func (r *Reader) fetchCached(db *DB, v *version, state *tableState, slot int32, id int64) (found bool, err error) {
 	source := storage.Reader{Snapshot: v.snapshot}
 	number, place := chunk.Locate(id)
 	if c := r.cached(state, number); c != nil {
@@ -184,11 +225,8 @@ func (r *Reader) fetchCommitted(db *DB, v *version, state *tableState, slot int3
 			return r.copyLoaded(source, slot, id, place)
 		}
 	}
-	r.key = appendRowKey(r.key[:0], id)
-	if r.buffer, found, err = v.snapshot.Get(r.buffer[:0], rowSpace(r.table.Storage), r.key); !found || err != nil {
-		return false, err
-	}
-	return true, r.decode(source, slot, id, r.buffer)
+	r.missed = append(r.missed, slot)
+	return false, nil
 }
 
 // copyLoaded fills a slot of the batch from a place in the loaded chunk.

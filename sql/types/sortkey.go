@@ -1,5 +1,7 @@
 package types
 
+import "encoding/binary"
+
 // The byte that starts each value of a sort key.
 const (
 	nullFirstMarker byte = 1
@@ -24,4 +26,21 @@ func AppendSortKey(dst []byte, t *Type, v Value, descending, nullsFirst bool) []
 		}
 	}
 	return dst
+}
+
+// HasIntKey reports whether CutIntSortKey can read a type's values back.
+func HasIntKey(t *Type) bool {
+	return t == Int2 || t == Int4 || t == Int8 || t == Date || t == Timestamp || t == Timestamptz
+}
+
+// CutIntSortKey undoes AppendSortKey, and returns the bytes that follow.
+func CutIntSortKey(key []byte, descending bool) (_ Value, rest []byte) {
+	if key[0] != valueMarker {
+		return Null, key[1:]
+	}
+	word := binary.BigEndian.Uint64(key[1:]) ^ 1<<63
+	if descending {
+		word = ^word
+	}
+	return Value{Int: int64(word)}, key[9:]
 }
