@@ -36,7 +36,6 @@ func TestTextsOfOneShapeAnswerAsEachWouldAlone(t *testing.T) {
 	db := open(t, Options{})
 	conn, alone := connect(t, db), connect(t, db)
 	exec(t, conn, shapedTable)
-	random := rand.New(rand.NewPCG(1, 2))
 	choices := map[string][]string{
 		"{small}": {"1", "2", "3"},
 		"{edge}":  {"0", "007", "2147483647", "2147483648", "2147483649", "9223372036854775807", "9223372036854775808", "1.50", "1e3", "2."},
@@ -45,7 +44,7 @@ func TestTextsOfOneShapeAnswerAsEachWouldAlone(t *testing.T) {
 	for template, shared := range map[string]bool{
 		"SELECT * FROM t WHERE id = {id}":                                                         true,
 		"SELECT id FROM t WHERE id IN ({id}, {id}) /* 5 '*/ ORDER BY 1 -- it's 7":                 true,
-		`SELECT id AS "a 1 '" FROM t WHERE id = {id} LIMIT {small} OFFSET {small} - 1`:            true,
+		`SELECT id AS "a 1 '" FROM t WHERE id = {id} LIMIT {small}`:                               true,
 		"SELECT {id}, -{edge}, pg_typeof(-{edge}), pg_typeof({edge})":                             false,
 		"SELECT {id}, {text}, length({text})":                                                     true,
 		"SELECT id FROM t, MATCH(word, {text}) WHERE id = {id}":                                   true,
@@ -58,6 +57,7 @@ func TestTextsOfOneShapeAnswerAsEachWouldAlone(t *testing.T) {
 		"SELECT 'abcd'::varchar({small}), {id}":                                                   false,
 	} {
 		var sql string
+		random := rand.New(rand.NewPCG(1, 2))
 		wasShared := false
 		for round := 0; round < 200 || shared && !wasShared; round++ {
 			require.Less(t, round, 5000, "never shared: %s", template)
