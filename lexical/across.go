@@ -3,8 +3,9 @@ package lexical
 import (
 	"cmp"
 	"context"
-	"math/bits"
 	"slices"
+
+	"dowse/internal/bitset"
 )
 
 // A query's columns may lie in indexes that number their documents differently.
@@ -44,16 +45,13 @@ func (s *Searcher) MatchAcross(ctx context.Context, query *Query, sources []Sour
 				return
 			}
 			err = inner.Matches(ctx, source.Index, &one, func(part int, ords []uint64) {
-				for w, word := range ords {
-					for ; word != 0; word &= word - 1 {
-						row := source.Index.Parts[part].RowIDs[64*w+bits.TrailingZeros64(word)]
-						rows[row/64] |= 1 << (row % 64)
-					}
+				for ord := range bitset.Set(ords).All() {
+					bitset.Set(rows).Add(int(source.Index.Parts[part].RowIDs[ord]))
 				}
 			})
 		}
 	}
 	defer func() { s.matcher.elsewhere = nil }()
-	rows := s.matchAll((end + 63) / 64)
+	rows := s.matchAll(bitset.Words(end))
 	return rows, cmp.Or(err, ctx.Err())
 }

@@ -3,12 +3,11 @@ package lexical
 import (
 	"math/bits"
 	"slices"
-	"unsafe"
 
 	"dowse/lexical/internal/kernel"
 )
 
-// A bitset is a []uint64 in which ordinal i is bit i%64 of word i/64.
+// A []uint64 of documents is a bitset.Set. These are the forms that the hot loops need.
 
 func wordsFor(docs uint32) int { return int(docs+63) / 64 }
 
@@ -19,13 +18,6 @@ func setBits(set []uint64, docs []uint32) {
 	for _, doc := range docs {
 		set[doc>>6] |= 1 << (doc & 63)
 	}
-}
-
-func countBits(set []uint64) (n int) {
-	for _, word := range set {
-		n += bits.OnesCount64(word)
-	}
-	return n
 }
 
 // appendBits appends the set's members in [from, to). It grows dst unless
@@ -54,29 +46,6 @@ func oneIf(b bool) int {
 	return 0
 }
 
-// resized returns a slice of length n, reusing s if it can. Its values are junk.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
-func zeroed[T any](s []T, n int) []T {
-	s = resized(s, n)
-	clear(s)
-	return s
-}
-
-type integer interface{ ~uint16 | ~uint32 | ~uint64 }
-
-// cutArray views the start of data as n integers, and returns the rest. Stored
-// integers are little-endian and unaligned, as amd64 and arm64 can read them.
-func cutArray[T integer](data []byte, n int) ([]T, []byte) {
-	rest := data[n*int(unsafe.Sizeof(T(0))):]
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), n), rest
-}
-
-func appendArray[T integer](dst []byte, values []T) []byte {
-	size := len(values) * int(unsafe.Sizeof(T(0)))
-	return append(dst, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), size)...)
-}
-
 // countAllowed counts the documents in a set. A nil set holds them all.
 func countAllowed(docs []uint32, set []uint64) (n int) {
 	if set == nil {
@@ -86,16 +55,4 @@ func countAllowed(docs []uint32, set []uint64) (n int) {
 		n += bit(set, doc)
 	}
 	return n
-}
-
-func andWords(dst, src []uint64) {
-	for i, word := range src[:len(dst)] {
-		dst[i] &= word
-	}
-}
-
-func orWords(dst, src []uint64) {
-	for i, word := range src[:len(dst)] {
-		dst[i] |= word
-	}
 }

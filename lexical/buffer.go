@@ -10,9 +10,8 @@ import (
 // Buffer is a field that grows by one document at a time. One writer calls its
 // methods; readers use Views, with no lock.
 type Buffer struct {
-	all    View
-	ids    []uint32 // the term of each token being added
-	arrays int      // the bytes that postings hold
+	all View
+	ids []uint32 // the term of each token being added
 }
 
 // View is a buffer's first documents. It never changes.
@@ -82,7 +81,6 @@ func (b *Buffer) appendPosting(p *bufferedPostings, doc, start uint32) {
 		for i := range 3 {
 			copy(grown[i*room:], arrays[i*n:(i+1)*n])
 		}
-		b.arrays += 4 * (len(grown) - len(arrays))
 		arrays = grown
 		p.arrays.Store(&grown)
 	}
@@ -95,15 +93,6 @@ func (b *Buffer) appendPosting(p *bufferedPostings, doc, start uint32) {
 func (b *Buffer) View() *View {
 	v := b.all
 	return &v
-}
-
-// Docs returns the number of documents added.
-func (b *Buffer) Docs() int { return b.all.Docs() }
-
-// Size estimates the buffer's memory in bytes.
-func (b *Buffer) Size() int {
-	v := &b.all
-	return v.terms.size() + 56*len(v.postings) + b.arrays + 5*cap(v.norms) + 4*cap(v.positions)
 }
 
 // Docs returns the number of ordinals, empty documents included.

@@ -113,9 +113,6 @@ func Length(tokens []analysis.Token) uint32 {
 	return uint32(max(n, min(len(tokens), 1)))
 }
 
-// Docs returns the number of documents added.
-func (b *Builder) Docs() int { return len(b.lengths) }
-
 // Size estimates the builder's memory in bytes.
 func (b *Builder) Size() int {
 	return b.terms.size() + 32*cap(b.streams) + b.streamed + 4*cap(b.lengths)

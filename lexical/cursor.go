@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"dowse/internal/bitset"
 	"dowse/lexical/internal/kernel"
 )
 
@@ -343,7 +344,7 @@ func (c *cursor) countIn(set []uint64) uint32 {
 // addTo puts all of the cursor's documents in a bitset, and rewinds it.
 func (c *cursor) addTo(set []uint64) {
 	if c.words != nil {
-		orWords(set, c.words)
+		bitset.Set(set).Or(c.words)
 		return
 	}
 	for docs, _ := c.readAll(); len(docs) > 0; docs, _ = c.readAll() {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+
+	"dowse/internal/slab"
 )
 
 // maxVariants is the most terms that a fuzzy term, or the end of a phrase,
@@ -112,7 +114,7 @@ type union struct {
 
 func (u *union) reserve(docs uint32) {
 	if len(u.values) < int(docs) {
-		u.values, u.set = zeroed(u.values, int(docs)), zeroed(u.set, wordsFor(docs))
+		u.values, u.set = slab.Zeroed(u.values, int(docs)), slab.Zeroed(u.set, wordsFor(docs))
 	}
 }
 

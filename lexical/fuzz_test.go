@@ -34,7 +34,7 @@ func FuzzQuery(f *testing.F) {
 			require.ErrorIs(t, err, ErrTooManyTerms)
 			return
 		}
-		SortHits(want)
+		sortHits(want)
 		checkSearches(t, &s, indexes[which][1], &q, rowsAndScores(want), text)
 	})
 }

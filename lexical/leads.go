@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"dowse/internal/slab"
 	"dowse/lexical/internal/kernel"
 )
 
@@ -62,7 +63,7 @@ func (r *ranker) followMerged(from, to uint32) {
 }
 
 func (l *sumList) merge(a, b *sumList) {
-	docs, sums := resized(l.docs, len(a.docs)+len(b.docs)), resized(l.sums, len(a.docs)+len(b.docs))
+	docs, sums := slab.Resized(l.docs, len(a.docs)+len(b.docs)), slab.Resized(l.sums, len(a.docs)+len(b.docs))
 	aDocs, bDocs, aSums, bSums := a.docs, b.docs, a.sums[:len(a.docs)], b.sums[:len(b.docs)]
 	i, j, n := 0, 0, 0
 	for ; i < len(aDocs) && j < len(bDocs); n++ {
@@ -96,7 +97,7 @@ func (w *window) add(docs []uint32, scores []float32, from uint32) {
 //go:noinline
 func (w *window) drain(list *sumList, from, to uint32) {
 	docs := appendBits(list.docs[:0], w.marks[:], 0, to-from)
-	sums := resized(list.sums, len(docs))
+	sums := slab.Resized(list.sums, len(docs))
 	for i, at := range docs {
 		docs[i], sums[i], w.sums[at%maxWindow] = from+at, w.sums[at%maxWindow], 0
 	}
@@ -127,7 +128,7 @@ var noScore = math.Copysign(0, -1)
 func (r *ranker) followFilter(from, to uint32) {
 	list := &r.runs[0]
 	list.docs = appendBits(list.docs[:0], r.allowed, from, to)
-	list.sums = resized(list.sums, len(list.docs))
+	list.sums = slab.Resized(list.sums, len(list.docs))
 	for i := range list.sums {
 		list.sums[i] = noScore
 	}

@@ -4,11 +4,14 @@ import (
 	"context"
 	"math/bits"
 	"slices"
+
+	"dowse/internal/bitset"
+	"dowse/internal/slab"
 )
 
 // matcher holds the bitsets of a search that needs no scores.
 type matcher struct {
-	result, clause, word []uint64
+	result, clause, word bitset.Set
 	// counts[i] holds bit i of the number of words that each document has.
 	counts [][]uint64
 	// firstUnit[i] is where clause i's units begin.
@@ -29,7 +32,7 @@ func (s *Searcher) Matches(ctx context.Context, index *Index, query *Query, foun
 		}
 		p, m := &index.Parts[i], &s.matcher
 		if s.hasRareLead() {
-			m.result = zeroed(m.result, wordsFor(p.docs()))
+			m.result = slab.Zeroed(m.result, wordsFor(p.docs()))
 			s.followLead(p, func(docs []uint32) { setBits(m.result, docs) })
 		} else {
 			s.matchSet(p)
@@ -59,7 +62,7 @@ func (s *Searcher) Count(ctx context.Context, index *Index, query *Query) (int, 
 		case !s.needsBitset() && len(r.required) == 0 && len(r.excluded) == 0 && len(r.optional) <= 2:
 			n += s.countEither(p)
 		default:
-			n += countBits(s.matchSet(p))
+			n += s.matchSet(p).Count()
 		}
 	}
 	return n, ctx.Err()
@@ -112,7 +115,7 @@ func (s *Searcher) countEither(p *Part) (n int) {
 	r := &s.ranker
 	slices.SortFunc(r.optional, byFallingDF)
 	if len(r.optional) == 2 && (p.Allowed != nil || r.optional[1].words != nil) {
-		return countBits(s.matchSet(p))
+		return s.matchSet(p).Count()
 	}
 	for _, c := range r.optional {
 		if p.Allowed != nil {
@@ -129,22 +132,22 @@ func (s *Searcher) countEither(p *Part) (n int) {
 
 // matchSet returns the allowed documents that meet all the query's conditions.
 // If the search is cancelled it stops early.
-func (s *Searcher) matchSet(p *Part) []uint64 {
+func (s *Searcher) matchSet(p *Part) bitset.Set {
 	result := s.matchAll(wordsFor(p.docs()))
 	if p.Allowed != nil {
-		andWords(result, p.Allowed)
+		result.And(p.Allowed)
 	}
 	return result
 }
 
 // matchAll is matchSet with every document allowed, for sets of size words.
-func (s *Searcher) matchAll(size int) []uint64 {
+func (s *Searcher) matchAll(size int) bitset.Set {
 	m, q := &s.matcher, s.query
-	m.firstUnit = zeroed(m.firstUnit, len(q.clauses)+1)
+	m.firstUnit = slab.Zeroed(m.firstUnit, len(q.clauses)+1)
 	for i, u := range s.units {
 		m.firstUnit[u.clause+1] = i + 1
 	}
-	m.result = zeroed(m.result, size)
+	m.result = slab.Zeroed(m.result, size)
 	started := q.options.MinShouldMatch > 1
 	if started {
 		s.matchWords(q.options.MinShouldMatch)
@@ -163,9 +166,7 @@ func (s *Searcher) matchAll(size int) []uint64 {
 	}
 	for i, c := range q.clauses {
 		if c.occur == mustNot {
-			for j, word := range s.clauseSet(i) {
-				m.result[j] &^= word
-			}
+			m.result.AndNot(s.clauseSet(i))
 		}
 	}
 	return m.result
@@ -191,17 +192,17 @@ func (s *Searcher) clauseSet(clause int) []uint64 {
 		return cursors[0].words
 	}
 	m := &s.matcher
-	m.clause = zeroed(m.clause, len(m.result))
+	m.clause = slab.Zeroed(m.clause, len(m.result))
 	s.addClause(m.clause, clause)
 	return m.clause
 }
 
 // narrow keeps those of a set that have a clause. The first clause fills an empty set.
-func (s *Searcher) narrow(set []uint64, clause int, first bool) {
+func (s *Searcher) narrow(set bitset.Set, clause int, first bool) {
 	if first {
 		s.addClause(set, clause)
 	} else {
-		andWords(set, s.clauseSet(clause))
+		set.And(s.clauseSet(clause))
 	}
 }
 
@@ -217,13 +218,13 @@ func (s *Searcher) matchWords(enough int) {
 		m.counts = append(m.counts, nil)
 	}
 	for i := range width {
-		m.counts[i] = resized(m.counts[i], len(m.result))
+		m.counts[i] = slab.Resized(m.counts[i], len(m.result))
 		for j := range m.counts[i] {
 			m.counts[i][j] = -uint64((1<<width - enough) >> i & 1)
 		}
 	}
 	for _, word := range q.words {
-		m.word = zeroed(m.word, len(m.result))
+		m.word = slab.Zeroed(m.word, len(m.result))
 		for i, clause := range within(q.wordClauses, word) {
 			s.narrow(m.word, clause, i == 0)
 		}
@@ -232,6 +233,6 @@ func (s *Searcher) matchWords(enough int) {
 				count[j], m.word[j] = count[j]^carry, count[j]&carry
 			}
 		}
-		orWords(m.result, m.word)
+		m.result.Or(m.word)
 	}
 }

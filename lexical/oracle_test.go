@@ -96,6 +96,6 @@ func exhaustive(rows []row, query []wanted, o Options) (hits []Hit) {
 			hits = append(hits, Hit{RowID: r.id, Score: float32(slices.Max(sums))})
 		}
 	}
-	SortHits(hits)
+	sortHits(hits)
 	return hits
 }

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"dowse/internal/slab"
 	"dowse/lexical/internal/kernel"
 )
 
@@ -86,7 +87,7 @@ func (w *postingsWriter) append(dst []byte, list *postingList) []byte {
 	if df < shortList {
 		return appendShortList(dst, list)
 	}
-	w.impacts = resized(w.impacts, int(df))
+	w.impacts = slab.Resized(w.impacts, int(df))
 	for i, doc := range list.docs {
 		w.impacts[i] = storeImpact(w.similarity.impact(float32(list.tfs[i]), w.norms[doc]))
 	}
@@ -184,7 +185,7 @@ func selectBest(values []storedImpact, k int) (top []storedImpact, least storedI
 }
 
 func (w *postingsWriter) appendBitset(dst []byte, docs []uint32) []byte {
-	w.words = zeroed(w.words, wordsFor(uint32(len(w.norms))))
+	w.words = slab.Zeroed(w.words, wordsFor(uint32(len(w.norms))))
 	setBits(w.words, docs)
 	w.ranks = w.ranks[:0]
 	rank := 0

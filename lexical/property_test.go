@@ -145,8 +145,7 @@ func randomIndex(t testing.TB, rng *rand.Rand, rows []row) *Index {
 		for i, f := range part.Fields {
 			totals := f.LiveTotals(part.Live)
 			if deleted, _ := bitsetOf(rows, &part, func(r row) bool { return !r.live }); f.Segment != nil && deleted != nil && i == 1 {
-				counts, gone := f.Segment.CountDeleted(deleted)
-				part.Fields[i].Deleted, totals = countsByTerm(counts), Totals{f.Segment.Totals().Docs - gone.Docs, f.Segment.Totals().Length - gone.Length}
+				part.Fields[i].Deleted = countsByTerm(f.Segment.CountDeleted(deleted))
 			}
 			index.Totals[i] = Totals{index.Totals[i].Docs + totals.Docs, index.Totals[i].Length + totals.Length}
 		}
@@ -218,7 +217,7 @@ func checkSearches(t *testing.T, s *Searcher, index *Index, q *Query, want []Hit
 	ctx := t.Context()
 	hits, err := s.All(ctx, index, q)
 	require.NoError(t, err)
-	SortHits(hits)
+	sortHits(hits)
 	require.True(t, slices.Equal(want, rowsAndScores(hits)), "all of %s", what)
 
 	for _, k := range []int{1, 100, 10} {

@@ -3,6 +3,7 @@ package lexical
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"dowse/lexical/analysis"
 )
@@ -191,10 +192,5 @@ func (q *Query) appendKey(numbers ...int) {
 }
 
 func (q *Query) requires() bool {
-	for _, c := range q.clauses {
-		if c.occur == must {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(q.clauses, func(c clause) bool { return c.occur == must })
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"dowse/internal/bitset"
 )
 
 // Index is what one search sees.
@@ -44,8 +46,8 @@ func compareHits(a, b Hit) int {
 	return cmp.Compare(a.RowID, b.RowID)
 }
 
-// SortHits puts hits in rank order: by falling score, then by row id.
-func SortHits(hits []Hit) { slices.SortFunc(hits, compareHits) }
+// sortHits puts hits in rank order: by falling score, then by row id.
+func sortHits(hits []Hit) { slices.SortFunc(hits, compareHits) }
 
 // Searcher runs one search at a time, reusing its memory. Its zero value is
 // ready, and must not be copied once used. A result lasts until the next call.
@@ -125,7 +127,7 @@ func (s *Searcher) appendBest(part, k int, least float32) error {
 	}
 	before := len(s.hits)
 	s.appendHits(part, keys)
-	SortHits(s.hits[before:])
+	sortHits(s.hits[before:])
 	return err
 }
 
@@ -184,7 +186,7 @@ func (s *Searcher) rankPart(part, k int, least float32) ([]uint64, error) {
 	filtered := s.needsBitset()
 	if filtered {
 		r.allowed = s.matchSet(p)
-		r.allowedCount = countBits(r.allowed)
+		r.allowedCount = bitset.Set(r.allowed).Count()
 	}
 	if options.Sum || len(options.Columns) == 1 {
 		err := s.rankColumn(p, allColumns, filtered, k, least)

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"unsafe"
 
+	"dowse/internal/slab"
 	"dowse/lexical/internal/kernel"
 )
 
@@ -117,21 +119,18 @@ func (s *Segment) Lookup(term []byte) (ord, df uint32, ok bool) {
 }
 
 // CountDeleted returns how many documents of a bitset hold each term, by term
-// ordinal, and their totals. It reads all postings.
-func (s *Segment) CountDeleted(deleted []uint64) ([]uint32, Totals) {
-	field := Field{Segment: s}
-	counts := make([]uint32, s.Terms())
-	totals := field.LiveTotals(deleted)
-	if deleted == nil || totals.Docs == 0 {
-		return counts, Totals{}
+// ordinal. It reads all postings.
+func (s *Segment) CountDeleted(deleted []uint64) []uint32 {
+	field, counts, c := Field{Segment: s}, make([]uint32, s.Terms()), new(cursor)
+	if field.LiveTotals(deleted).Docs == 0 {
+		return counts
 	}
-	c := new(cursor)
 	var terms termIterator
 	for ok := terms.seek(&s.dictionary, nil); ok; ok = terms.next() {
 		c.open(&field, terms.info)
 		counts[terms.info.ord] = c.countIn(deleted)
 	}
-	return counts, totals
+	return counts
 }
 
 // segmentWriter encodes a segment from its terms, given in order.
@@ -229,4 +228,15 @@ func (w *segmentWriter) finish() (enc Encoded, err error) {
 	h.Size, h.PositionsSize = uint64(len(enc.Postings)), uint64(len(enc.Positions))
 	_, err = binary.Encode(enc.Postings, binary.LittleEndian, h)
 	return enc, err
+}
+
+// cutArray views the start of data as n integers, and returns the rest. Stored
+// integers are little-endian and unaligned, as amd64 and arm64 can read them.
+func cutArray[T slab.Number](data []byte, n int) ([]T, []byte) {
+	size := n * int(unsafe.Sizeof(T(0)))
+	return slab.Recast[T](data[:size]), data[size:]
+}
+
+func appendArray[T slab.Number](dst []byte, values []T) []byte {
+	return append(dst, slab.Recast[byte](values)...)
 }

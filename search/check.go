@@ -73,8 +73,7 @@ func (p *part) checkCounts() error {
 		if field.Deleted == nil {
 			continue
 		}
-		perTerm, _ := field.Segment.CountDeleted(p.deleted())
-		for term, want := range perTerm {
+		for term, want := range field.Segment.CountDeleted(p.deleted()) {
 			if got := field.Deleted.Count(uint32(term)); got != want {
 				return fmt.Errorf("a term is counted in %d deleted rows, not %d", got, want)
 			}

@@ -31,7 +31,7 @@ type Draft struct {
 
 // NewDraft returns a draft with no changes. Release it after use.
 func (ix *Index) NewDraft() *Draft {
-	return &Draft{index: ix, own: (&State{index: ix}).with(nil)}
+	return &Draft{index: ix, own: ix.Empty()}
 }
 
 // Create returns a draft that holds all of the table.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 
+	"dowse/internal/bitset"
+	"dowse/internal/slab"
 	"dowse/lexical"
 	"dowse/lexical/analysis"
 	"dowse/search/gin"
@@ -74,7 +76,7 @@ func (k *textKind) deriveGIN(keys []*types.Column, row int32, into *entry) (inde
 type Finder struct {
 	holders lexical.Holders
 	tokens  analysis.Tokens
-	levels  []bitmap // one for each level of a formula
+	levels  []bitset.Set // one for each level of a formula
 }
 
 // Find adds the rows of a formula, which is not Everything, to a set.
@@ -85,10 +87,10 @@ func (w *Finder) Find(ctx context.Context, s *State, f *gin.Formula, rows *RowSe
 		}
 		found := w.level(p, 0)
 		w.add(ctx, found, p, f, 1)
-		for i, word := range p.live {
-			found[i] &= word
+		if p.live != nil {
+			found.And(p.live)
 		}
-		for ordinal := range found.all() {
+		for ordinal := range found.All() {
 			rows.Add(p.rows[ordinal])
 		}
 	}
@@ -97,16 +99,16 @@ func (w *Finder) Find(ctx context.Context, s *State, f *gin.Formula, rows *RowSe
 }
 
 // level returns an empty bitmap of a part's ordinals.
-func (w *Finder) level(p *part, depth int) bitmap {
+func (w *Finder) level(p *part, depth int) bitset.Set {
 	for depth >= len(w.levels) {
 		w.levels = append(w.levels, nil)
 	}
-	w.levels[depth] = resized(w.levels[depth], wordsFor(len(p.rows)))
+	w.levels[depth] = slab.Zeroed(w.levels[depth], bitset.Words(len(p.rows)))
 	return w.levels[depth]
 }
 
 // add puts a formula's entries in a bitmap. It uses the levels from depth on.
-func (w *Finder) add(ctx context.Context, into bitmap, p *part, f *gin.Formula, depth int) {
+func (w *Finder) add(ctx context.Context, into bitset.Set, p *part, f *gin.Formula, depth int) {
 	if ctx.Err() != nil {
 		return
 	}
@@ -124,19 +126,15 @@ func (w *Finder) add(ctx context.Context, into bitmap, p *part, f *gin.Formula, 
 	case gin.AllOf:
 		common := w.level(p, depth)
 		w.add(ctx, common, p, &f.Parts[0], depth+1)
-		narrow := func(by []gin.Formula, flip uint64) {
+		narrow := func(by []gin.Formula, apply func(common, other bitset.Set)) {
 			for i := range by {
 				other := w.level(p, depth+1)
 				w.add(ctx, other, p, &by[i], depth+2)
-				for j, word := range other {
-					common[j] &= word ^ flip
-				}
+				apply(common, other)
 			}
 		}
-		narrow(f.Parts[1:], 0)
-		narrow(f.Exceptions, math.MaxUint64)
-		for i, word := range common {
-			into[i] |= word
-		}
+		narrow(f.Parts[1:], bitset.Set.And)
+		narrow(f.Exceptions, bitset.Set.AndNot)
+		into.Or(common)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"dowse/internal/bitset"
 	"dowse/lexical"
 	"dowse/search/fusion"
 	"dowse/sql/sqlerr"
@@ -99,10 +100,8 @@ func (w *Searcher) within(q *TextQuery, rows *RowSet) *lexical.Index {
 		if rows != nil && q.eligible != nil {
 			eligible, _ := q.eligible.allow(p)
 			allowed = slices.Clone(allowed)
-			for j, word := range eligible {
-				allowed[j] &= word
-			}
-			count = allowed.count()
+			allowed.And(eligible)
+			count = allowed.Count()
 		}
 		w.narrowed.Parts[i].Allowed, w.narrowed.Parts[i].AllowedCount = allowed, count
 	}
@@ -245,7 +244,7 @@ func (w *Searcher) Matching(ctx context.Context, m *Match, filter Filter, found 
 	for i := 0; i < len(m.Queries) && err == nil; i++ {
 		q := &m.Queries[i]
 		err = w.text.Matches(ctx, w.within(q, rows), &q.query, func(part int, ordinals []uint64) {
-			for ordinal := range bitmap(ordinals).all() {
+			for ordinal := range bitset.Set(ordinals).All() {
 				found.Add(q.state.parts[part].rows[ordinal])
 			}
 		})

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
-	"dowse/sql/expr"
+	"dowse/internal/bitset"
 	"dowse/sql/types"
 	"dowse/vector"
 )
@@ -149,64 +148,11 @@ func (w *Searcher) searchSegment(ctx context.Context, kind *vectorKind, p *part,
 	return w.vectors.Search(p.segment.graph, &w.request)
 }
 
-func (s *Stats) count(stats vector.Stats) {
-	s.Visited += stats.Visited
-	s.Rescored += stats.Rescored
-	if stats.Strategy == vector.Graph {
-		s.Graphs++
-	} else {
-		s.Scans++
-	}
-	if stats.Switched {
-		s.Switches++
-	}
-}
-
-func (k *vectorKind) scanBuffer(p *part, allowed bitmap, query []float32, found *best) {
+func (k *vectorKind) scanBuffer(p *part, allowed bitset.Set, query []float32, found *best) {
 	for ordinal, row := range p.rows {
-		if allowed == nil || allowed.has(ordinal) {
+		if allowed == nil || allowed.Has(ordinal) {
 			distance := k.recipe.Vector.Metric.Distance(p.floats[ordinal*len(query):][:len(query)], query)
 			found.offer(Hit{Row: row, Score: -distance})
 		}
 	}
-}
-
-// Measured is the result of computing a distance for rows of a table.
-type Measured struct {
-	// Hits are the nearest, each scored by its distance, negated.
-	Hits []Hit
-	// NaN and Null are the first rows that have no distance.
-	NaN, Null []int64
-}
-
-// Measure computes an expression of a table's columns for each of the rows, and
-// keeps the k of each kind that come first. It is the search that needs no index.
-func Measure(ctx context.Context, table Table, ids []int64, distance *expr.Expr, k int) (m Measured, err error) {
-	source, found := newSource([]*expr.Expr{distance}, nil), best{k: k}
-	err = source.read(ctx, table, ids, func(ids []int64, keys []*types.Column, rows []int32) error {
-		for _, row := range rows {
-			switch value := keys[0].Get(row); {
-			case value.Null && len(m.Null) < k:
-				m.Null = append(m.Null, ids[row])
-			case math.IsNaN(value.Float) && len(m.NaN) < k:
-				m.NaN = append(m.NaN, ids[row])
-			case !value.Null && !math.IsNaN(value.Float):
-				found.offer(Hit{Row: ids[row], Score: -value.Float})
-			}
-		}
-		return ctx.Err()
-	})
-	m.Hits = found.settle()
-	return m, err
-}
-
-// Unindexed returns those of the rows, given in order, that have no entry.
-func (s *State) Unindexed(ids []int64) []int64 {
-	var indexed RowSet
-	for _, p := range s.parts {
-		for _, ordinal := range p.find(ids) {
-			indexed.Add(p.rows[ordinal])
-		}
-	}
-	return slices.DeleteFunc(ids, indexed.Has)
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"dowse/lexical"
 	"dowse/lexical/analysis"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
@@ -25,7 +26,7 @@ type TextOptions struct {
 }
 
 // DefaultTextOptions also serve a search that has no index.
-var DefaultTextOptions = TextOptions{Analyzer: analysis.Default, K1: 1.2, B: 0.75}
+var DefaultTextOptions = TextOptions{Analyzer: analysis.Default, K1: lexical.DefaultK1, B: lexical.DefaultB}
 
 // Limits of the BM25 parameters, in an index and in a query.
 const (
@@ -63,7 +64,7 @@ func Validate(index *catalog.Index, table *catalog.Table) error {
 		if key.OpClass != "" {
 			return unknownOpClass(key.OpClass, index.Method)
 		}
-		if !IsText(key.Expr.Type) {
+		if !isText(key.Expr.Type) {
 			return noDefaultOpClass(key.Expr.Type, index.Method).WithHint("A bm25 index takes text, varchar and text[].")
 		}
 	}
@@ -71,8 +72,8 @@ func Validate(index *catalog.Index, table *catalog.Table) error {
 	return err
 }
 
-// IsText reports whether MATCH can search values of the type.
-func IsText(t *types.Type) bool {
+// isText reports whether MATCH can search values of the type.
+func isText(t *types.Type) bool {
 	if t.Elem != nil {
 		t = t.Elem
 	}

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"dowse/internal/bitset"
 	"dowse/lexical"
 )
 
@@ -13,8 +14,8 @@ type part struct {
 	segment *segment
 	buffer  *buffer
 
-	rows      []int64 // by ordinal
-	live      bitmap  // nil if all are live
+	rows      []int64    // by ordinal
+	live      bitset.Set // nil if all are live
 	liveCount int
 	// hidden counts the entries that are dead only to one transaction.
 	hidden int
@@ -31,14 +32,14 @@ type buffer struct {
 	append func(entries []entry, into *part)
 }
 
-func (p *part) isLive(ordinal int) bool { return p.live == nil || p.live.has(ordinal) }
+func (p *part) isLive(ordinal int) bool { return p.live == nil || p.live.Has(ordinal) }
 
 // liveOrdinals yields the live entries in order.
 func (p *part) liveOrdinals() iter.Seq[int] {
 	if p.live != nil {
-		return p.live.all()
+		return p.live.All()
 	}
-	return fullBitmap(len(p.rows)).all()
+	return bitset.Full(len(p.rows)).All()
 }
 
 // sameAs reports whether two parts are of one segment or one buffer.
@@ -55,10 +56,10 @@ func (p *part) appended(entries []entry) *part {
 	next.rows = slices.Clip(p.buffer.rows)
 	next.liveCount += len(entries)
 	if p.live != nil {
-		next.live = fullBitmap(len(next.rows))
+		next.live = bitset.Full(len(next.rows))
 		copy(next.live, p.live)
 		for ordinal := len(p.rows); ordinal < len(next.rows); ordinal++ {
-			next.live.set(ordinal)
+			next.live.Add(ordinal)
 		}
 	}
 	p.buffer.append(entries, &next)
@@ -111,113 +112,18 @@ func (p *part) without(ordinals []int) *part {
 	}
 	next := *p
 	if next.live = slices.Clone(p.live); p.live == nil {
-		next.live = fullBitmap(len(p.rows))
+		next.live = bitset.Full(len(p.rows))
 	}
 	next.liveCount -= len(ordinals)
 	next.fields, next.totals = slices.Clone(p.fields), slices.Clone(p.totals)
 	for _, ordinal := range ordinals {
-		next.live.unset(ordinal)
+		next.live.Remove(ordinal)
 		for i, field := range p.fields {
 			count(&next.totals[i], field, ordinal, -1)
 			next.fields[i].Deleted = nil
 		}
 	}
 	return &next
-}
-
-// recountShare is the share of a segment's rows, as a divisor, from which it is
-// quicker to walk all postings than to look up the terms of the deleted rows.
-const recountShare = 64
-
-// withoutCounted is without that keeps the counts of deleted postings. The
-// entries' terms come from removed, which is in row order; if it lacks any,
-// the postings are walked.
-func (p *part) withoutCounted(ordinals []int, removed []entry) *part {
-	next := p.without(ordinals)
-	if next == p || p.segment == nil || len(p.fields) == 0 {
-		return next
-	}
-	if len(ordinals) > len(p.rows)/recountShare || !p.counted() {
-		return next.recounted()
-	}
-	entries := make([]*entry, len(ordinals))
-	for i, ordinal := range ordinals {
-		at, ok := slices.BinarySearchFunc(removed, p.rows[ordinal], func(e entry, row int64) int { return cmp.Compare(e.row, row) })
-		if !ok {
-			return next.recounted()
-		}
-		entries[i] = &removed[at]
-	}
-	for i, field := range p.fields {
-		counts, _ := field.Deleted.(*deletedCounts)
-		next.fields[i].Deleted = counts.with(termsOf(entries, i, field.Segment), field.Segment.Terms())
-	}
-	return next
-}
-
-// counted reports whether the part knows its counts of deleted postings.
-func (p *part) counted() bool {
-	return p.live == nil || p.segment == nil || len(p.fields) == 0 || p.fields[0].Deleted != nil
-}
-
-// deleted returns the entries of a part that has some that are not live.
-func (p *part) deleted() bitmap {
-	deleted := fullBitmap(len(p.rows))
-	for i, word := range p.live {
-		deleted[i] &^= word
-	}
-	return deleted
-}
-
-// recounted returns the part with its deleted postings counted.
-func (p *part) recounted() *part {
-	if p.counted() {
-		return p
-	}
-	deleted, next := p.deleted(), *p
-	next.fields = slices.Clone(p.fields)
-	for i, field := range p.fields {
-		perTerm, _ := field.Segment.CountDeleted(deleted)
-		next.fields[i].Deleted = &deletedCounts{settled: perTerm}
-	}
-	return &next
-}
-
-// deletedCounts says how many deleted entries of a segment have each term. It
-// is immutable. A commit copies only recent, which is settled once copying it
-// would cost more than its share of copying the rest.
-type deletedCounts struct {
-	settled []uint32 // by term; may be empty
-	recent  []uint32 // terms in order, once for each deleted entry
-}
-
-// Count implements lexical.DeletedCounts.
-func (d *deletedCounts) Count(term uint32) (n uint32) {
-	if len(d.settled) > 0 {
-		n = d.settled[term]
-	}
-	for i, _ := slices.BinarySearch(d.recent, term); i < len(d.recent) && d.recent[i] == term; i++ {
-		n++
-	}
-	return n
-}
-
-// with returns the counts, which may be nil, with more postings deleted.
-func (d *deletedCounts) with(terms []uint32, vocabulary int) *deletedCounts {
-	next := &deletedCounts{recent: terms}
-	slices.Sort(terms)
-	if d != nil {
-		next.settled, next.recent = d.settled, mergeSorted(d.recent, terms)
-	}
-	if n := len(next.recent); n*n > 64*vocabulary {
-		settled := make([]uint32, vocabulary)
-		copy(settled, next.settled)
-		for _, term := range next.recent {
-			settled[term]++
-		}
-		next.settled, next.recent = settled, nil
-	}
-	return next
 }
 
 // mergeSorted returns the values of two sorted lists in order, repeats included.

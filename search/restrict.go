@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"dowse/internal/bitset"
+	"dowse/internal/slab"
 	"dowse/lexical"
 )
 
@@ -25,11 +27,11 @@ func (s *State) Restricted(rows *RowSet) *State {
 
 var subsetSeed = maphash.MakeSeed()
 
-func (p *part) restricted(live bitmap, count int) *part {
+func (p *part) restricted(live bitset.Set, count int) *part {
 	next := *p
 	next.live, next.liveCount = live, count
 	next.fields, next.totals = slices.Clone(p.fields), make([]lexical.Totals, len(p.fields))
-	hash := maphash.Bytes(subsetSeed, recast[byte](live))
+	hash := maphash.Bytes(subsetSeed, slab.Recast[byte](live))
 	for i := range next.fields {
 		field := &next.fields[i]
 		if field.Deleted = nil; p.segment == nil {
@@ -47,7 +49,7 @@ func (p *part) restricted(live bitmap, count int) *part {
 // A subset is known by the hash of its bitmap, so the figures serve every connection
 // and policy that permits the same entries, and outlast commits to other rows.
 type subsetStatistics struct {
-	mu     sync.Mutex
+	mu     sync.Mutex // guards counts
 	counts map[subsetKey]lexical.Totals
 }
 

@@ -3,6 +3,9 @@ package search
 import (
 	"math/bits"
 	"slices"
+
+	"dowse/internal/bitset"
+	"dowse/internal/slab"
 )
 
 const (
@@ -33,6 +36,12 @@ func (s *RowSet) Reset() {
 		}
 	}
 	s.blocks, s.count, s.allowed = s.blocks[:0], 0, s.allowed[:0]
+}
+
+// Mirror makes s a read-only twin of a set that no longer changes. Searching a set
+// writes to it, so each goroutine needs its own.
+func (s *RowSet) Mirror(of *RowSet) {
+	s.blocks, s.count, s.allowed = of.blocks, of.count, s.allowed[:0]
 }
 
 // Len returns the number of rows.
@@ -111,7 +120,7 @@ func (s *RowSet) newBlock() *block {
 // Has reports whether the set holds a row.
 func (s *RowSet) Has(row int64) bool {
 	n := int(row >> blockShift)
-	return n < len(s.blocks) && s.blocks[n] != nil && bitmap(s.blocks[n].words[:]).has(int(row&(1<<blockShift-1)))
+	return n < len(s.blocks) && s.blocks[n] != nil && bitset.Set(s.blocks[n].words[:]).Has(int(row&(1<<blockShift-1)))
 }
 
 // AppendTo appends the rows in order.
@@ -119,7 +128,7 @@ func (s *RowSet) AppendTo(rows []int64) []int64 {
 	rows = slices.Grow(rows, s.count)
 	for n, b := range s.blocks {
 		if b != nil {
-			for i := range bitmap(b.words[:]).all() {
+			for i := range bitset.Set(b.words[:]).All() {
 				rows = append(rows, int64(n)<<blockShift|int64(i))
 			}
 		}
@@ -130,13 +139,13 @@ func (s *RowSet) AppendTo(rows []int64) []int64 {
 // allowance is the live entries of a part that a RowSet holds.
 type allowance struct {
 	part     *part
-	ordinals bitmap
+	ordinals bitset.Set
 	count    int
 }
 
 // allow returns the live entries of p that are in the set, and their number.
 // A nil set holds every row, and a nil bitmap every entry.
-func (s *RowSet) allow(p *part) (bitmap, int) {
+func (s *RowSet) allow(p *part) (bitset.Set, int) {
 	if s == nil {
 		return p.live, p.liveCount
 	}
@@ -148,7 +157,7 @@ func (s *RowSet) allow(p *part) (bitmap, int) {
 	// Growing within the capacity brings back an earlier bitmap's memory.
 	s.allowed = slices.Grow(s.allowed, 1)[:len(s.allowed)+1]
 	a := &s.allowed[len(s.allowed)-1]
-	a.part, a.ordinals = p, resized(a.ordinals, wordsFor(len(p.rows)))
+	a.part, a.ordinals = p, slab.Zeroed(a.ordinals, bitset.Words(len(p.rows)))
 	if p.segment != nil {
 		a.count = p.segment.directory.translate(s, p.live, a.ordinals)
 		return a.ordinals, a.count
@@ -156,84 +165,9 @@ func (s *RowSet) allow(p *part) (bitmap, int) {
 	a.count = 0
 	for ordinal, row := range p.rows {
 		if s.Has(row) && p.isLive(ordinal) {
-			a.ordinals.set(ordinal)
+			a.ordinals.Add(ordinal)
 			a.count++
 		}
 	}
 	return a.ordinals, a.count
-}
-
-// directory maps row ids to a segment's ordinals 64 at a time. It lists the
-// words of the row id space in which the segment has rows.
-type directory []directoryWord
-
-type directoryWord struct {
-	at      int64  // row id / 64
-	present uint64 // which of the 64 rows the segment has
-	first   int    // the ordinal of the first of them
-}
-
-func newDirectory(rows []int64) (d directory) {
-	for ordinal, row := range rows {
-		if len(d) == 0 || d[len(d)-1].at != row>>6 {
-			d = append(d, directoryWord{at: row >> 6, first: ordinal})
-		}
-		d[len(d)-1].present |= 1 << (row & 63)
-	}
-	return d
-}
-
-// translate sets the ordinal of each row of the set that is live in the segment,
-// and returns their number.
-func (d directory) translate(s *RowSet, live, ordinals bitmap) (count int) {
-	put := func(i int, word uint64) {
-		if live != nil {
-			word &= live[i]
-		}
-		ordinals[i] |= word
-		count += bits.OnesCount64(word)
-	}
-	for n, b := range s.blocks {
-		if b == nil {
-			continue
-		}
-		for used := b.used; used != 0; used &= used - 1 {
-			i := bits.TrailingZeros64(used)
-			at := int64(n*blockWords + i)
-			if d = d.from(at); len(d) == 0 {
-				return count
-			}
-			if w := &d[0]; w.at == at {
-				packed := extractBits(b.words[i], w.present)
-				put(w.first>>6, packed<<(w.first&63))
-				if rest := packed >> (64 - w.first&63); rest != 0 {
-					put(w.first>>6+1, rest)
-				}
-			}
-		}
-	}
-	return count
-}
-
-// from drops the words before a given one. Where there are no gaps, it needs no search.
-func (d directory) from(at int64) directory {
-	if len(d) == 0 || d[0].at >= at {
-		return d
-	}
-	skip := int(min(at-d[0].at, int64(len(d)-1)))
-	if d[skip].at != at {
-		skip, _ = slices.BinarySearchFunc(d[:skip+1], at, func(w directoryWord, at int64) int { return int(w.at - at) })
-	}
-	return d[skip:]
-}
-
-// extractBits packs the bits of word that mask selects into the low bits.
-func extractBits(word, mask uint64) (packed uint64) {
-	if mask == ^uint64(0) {
-		return word
-	}
-	for word &= mask; word != 0; word &= word - 1 {
-		packed |= 1 << bits.OnesCount64(mask&(word&-word-1))
-	}
-	return packed
 }

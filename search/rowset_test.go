@@ -25,7 +25,7 @@ func TestAllowKeepsTheLiveRowsOfTheSet(t *testing.T) {
 		set.AddWords(64*random.Int64N(200), []uint64{random.Uint64(), 0, random.Uint64()})
 		want := slices.DeleteFunc(slices.Collect(p.liveOrdinals()), func(ordinal int) bool { return !set.Has(p.rows[ordinal]) })
 		got, count := set.allow(p)
-		require.True(t, slices.Equal(want, slices.Collect(got.all())))
+		require.True(t, slices.Equal(want, slices.Collect(got.All())))
 		require.Len(t, want, count)
 	}
 }

@@ -58,6 +58,19 @@ func (s *Stats) Add(more Stats) {
 	}
 }
 
+func (s *Stats) count(stats vector.Stats) {
+	s.Visited += stats.Visited
+	s.Rescored += stats.Rescored
+	if stats.Strategy == vector.Graph {
+		s.Graphs++
+	} else {
+		s.Scans++
+	}
+	if stats.Switched {
+		s.Switches++
+	}
+}
+
 // Searcher is the scratch space of one goroutine. Its zero value is ready. The
 // hits that it returns are valid until its next search.
 type Searcher struct {

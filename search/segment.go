@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync/atomic"
 
+	"dowse/internal/slab"
 	"dowse/lexical"
 	"dowse/sql/sqlerr"
 	"dowse/vector"
@@ -88,7 +89,7 @@ func (s *segment) alloc(size int) ([]byte, error) {
 		return nil, err
 	}
 	if size < offHeapBytes {
-		return recast[byte](make([]uint64, (size+7)/8))[:size], nil // aligned for any number
+		return slab.Recast[byte](make([]uint64, (size+7)/8))[:size], nil // aligned for any number
 	}
 	block, err := vector.Alloc(size)
 	if err != nil {

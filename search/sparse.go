@@ -5,8 +5,8 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"unsafe"
 
+	"dowse/internal/slab"
 	"dowse/memory"
 	"dowse/sql/types"
 	"dowse/vector"
@@ -83,7 +83,7 @@ func (k *sparseKind) build(ctx context.Context, s *segment, table Table, ids []i
 	if len(p.ordinals) > math.MaxUint32 {
 		return errSegmentTooLarge()
 	}
-	blobs := [][]byte{recast[byte](p.dims), recast[byte](p.starts), recast[byte](p.ordinals), recast[byte](p.values), recast[byte](p.sizes)}
+	blobs := [][]byte{slab.Recast[byte](p.dims), slab.Recast[byte](p.starts), slab.Recast[byte](p.ordinals), slab.Recast[byte](p.values), slab.Recast[byte](p.sizes)}
 	sizes, fill := copying(blobs)
 	return k.load(s, sizes, fill)
 }
@@ -101,7 +101,7 @@ func (k *sparseKind) load(s *segment, sizes []int, fill func([]byte) error) erro
 	if err != nil {
 		return err
 	}
-	p := &sparsePostings{recast[int32](b[0]), recast[uint32](b[1]), recast[uint32](b[2]), recast[float32](b[3]), recast[float64](b[4])}
+	p := &sparsePostings{slab.Recast[int32](b[0]), slab.Recast[uint32](b[1]), slab.Recast[uint32](b[2]), slab.Recast[float32](b[3]), slab.Recast[float64](b[4])}
 	if len(p.starts) != len(p.dims)+1 || !slices.IsSorted(p.dims) || !slices.IsSorted(p.starts) ||
 		int(p.starts[len(p.dims)]) != len(p.ordinals) || len(p.values) != len(p.ordinals) || len(p.sizes) != len(s.rows) ||
 		len(p.ordinals) > 0 && int(slices.Max(p.ordinals)) >= len(s.rows) {
@@ -109,15 +109,6 @@ func (k *sparseKind) load(s *segment, sizes []int, fill func([]byte) error) erro
 	}
 	s.sparse = p
 	return nil
-}
-
-// recast reinterprets an array of numbers in place.
-func recast[To, From any](s []From) []To {
-	size := uintptr(len(s)) * unsafe.Sizeof(*new(From)) / unsafe.Sizeof(*new(To))
-	if size == 0 {
-		return nil
-	}
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), size)
 }
 
 // nearestSparse ranks by the postings, then measures the best with the operator
@@ -134,12 +125,12 @@ func (w *Searcher) nearestSparse(ctx context.Context, s *State, table Table, q *
 	for _, p := range s.parts {
 		allowed, count := rows.allow(p)
 		if p.segment != nil && count > 0 {
-			w.shared = p.segment.sparse.share(resized(w.shared, len(p.rows)), query, metric)
+			w.shared = p.segment.sparse.share(slab.Zeroed(w.shared, len(p.rows)), query, metric)
 			w.Stats.Visited += count
 		}
 		for ordinal, row := range p.rows {
 			switch {
-			case allowed != nil && !allowed.has(ordinal):
+			case allowed != nil && !allowed.Has(ordinal):
 			case p.segment == nil:
 				ids = append(ids, row)
 			default:

@@ -134,3 +134,14 @@ func (s *State) Sealed() *State {
 	next.open = nil
 	return &next
 }
+
+// Unindexed returns those of the rows, given in order, that have no entry.
+func (s *State) Unindexed(ids []int64) []int64 {
+	var indexed RowSet
+	for _, p := range s.parts {
+		for _, ordinal := range p.find(ids) {
+			indexed.Add(p.rows[ordinal])
+		}
+	}
+	return slices.DeleteFunc(ids, indexed.Has)
+}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"dowse/internal/cores"
+	"dowse/internal/slab"
 	"dowse/lexical"
 	"dowse/lexical/analysis"
 	"dowse/memory"
@@ -87,22 +88,6 @@ func (e *entry) field(i int) (*analysis.Tokens, []analysis.Token) {
 		return &e.text[i-keys], e.text[i-keys].Bigrams
 	}
 	return &e.text[i], e.text[i].Terms
-}
-
-// termsOf lists the distinct terms of each entry's field, by a segment's numbers.
-func termsOf(entries []*entry, field int, segment *lexical.Segment) (terms []uint32) {
-	for _, e := range entries {
-		start := len(terms)
-		text, tokens := e.field(field)
-		for _, token := range tokens {
-			if term, _, ok := segment.Lookup(text.Term(&token)); ok {
-				terms = append(terms, term)
-			}
-		}
-		slices.Sort(terms[start:])
-		terms = terms[:start+len(slices.Compact(terms[start:]))]
-	}
-	return terms
 }
 
 func (k *textKind) flushRows() int { return 2048 }
@@ -283,7 +268,7 @@ func (k *textKind) load(s *segment, sizes []int, fill func([]byte) error) error 
 func (k *textKind) searchable(parts []*part) lexical.Index {
 	index := lexical.Index{Parts: make([]lexical.Part, len(parts)), Totals: make([]lexical.Totals, k.fieldCount())}
 	for i, p := range parts {
-		index.Parts[i] = lexical.Part{Fields: p.fields, RowIDs: recast[uint64](p.rows), Live: p.live, Allowed: p.live, AllowedCount: p.liveCount}
+		index.Parts[i] = lexical.Part{Fields: p.fields, RowIDs: slab.Recast[uint64](p.rows), Live: p.live, Allowed: p.live, AllowedCount: p.liveCount}
 		for field, totals := range p.totals {
 			index.Totals[field].Docs += totals.Docs
 			index.Totals[field].Length += totals.Length

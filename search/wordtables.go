@@ -71,7 +71,7 @@ func findWordTable(c *catalog.Catalog, index *catalog.Index, name, option string
 	}
 	for _, want := range wanted {
 		i := slices.IndexFunc(found.Columns, func(c catalog.Column) bool {
-			return c.Name == want.Name && !c.Dropped && IsText(c.Type) && (c.Type.Elem == nil) == (want.Type.Elem == nil)
+			return c.Name == want.Name && !c.Dropped && isText(c.Type) && (c.Type.Elem == nil) == (want.Type.Elem == nil)
 		})
 		if i < 0 {
 			return found, sqlerr.New(sqlerr.UndefinedColumn, "the %s table %q needs a column %q of type %s",

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/maphash"
 	"math/rand/v2"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -15,6 +14,8 @@ import (
 
 	"dowse/internal/cores"
 	"dowse/internal/progress"
+	"dowse/internal/slab"
+	"dowse/sql/sqlerr"
 )
 
 // MaxRows is the most rows that one segment holds.
@@ -143,26 +144,22 @@ func (b *builder) parallel(ctx context.Context, n int, do func(w *worker, i int)
 	chunk := min(1+n/(16*len(b.workers)), 64)
 	var next atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
-	for _, w := range b.workers[:min(n, len(b.workers))] {
-		group.Go(func() (err error) {
-			defer func() { // the caller could not recover on this goroutine
-				if failure := recover(); failure != nil {
-					err = fmt.Errorf("building a vector segment: %v\n%s", failure, debug.Stack())
-				}
-			}()
-			for ctx.Err() == nil {
-				start := int(next.Add(int64(chunk))) - chunk
-				if start >= n {
-					return nil
-				}
-				for i := start; i < min(start+chunk, n); i++ {
-					if err := do(w, i); err != nil {
-						return err
-					}
+	work := func(w *worker) error {
+		for ctx.Err() == nil {
+			start := int(next.Add(int64(chunk))) - chunk
+			if start >= n {
+				return nil
+			}
+			for i := start; i < min(start+chunk, n); i++ {
+				if err := do(w, i); err != nil {
+					return err
 				}
 			}
-			return ctx.Err()
-		})
+		}
+		return ctx.Err()
+	}
+	for _, w := range b.workers[:min(n, len(b.workers))] {
+		group.Go(func() error { return sqlerr.Guard(func() error { return work(w) }) })
 	}
 	return group.Wait()
 }
@@ -199,7 +196,7 @@ func (b *builder) encode(ctx context.Context) (hashes []uint64, err error) {
 		for j, c := range all {
 			noises[j][i] = c.encode(uint32(i), point, lift, &w.quantized)
 		}
-		hashes[i] = maphash.Bytes(seed, view[byte](v))
+		hashes[i] = maphash.Bytes(seed, slab.Recast[byte](v))
 		return nil
 	})
 	for j, c := range all {
@@ -232,7 +229,7 @@ func (b *builder) findCopies(hashes []uint64) (nextCopy []uint32, err error) {
 			if err := cmp.Or(err1, err2); err != nil {
 				return nil, err
 			}
-			same = slices.Equal(view[uint32](v), view[uint32](w))
+			same = slices.Equal(slab.Recast[uint32](v), slab.Recast[uint32](w))
 		}
 		if !same {
 			b.leader[row], b.nodes = row, append(b.nodes, row)

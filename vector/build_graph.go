@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"dowse/internal/slab"
 )
 
 // linkAll builds the graph, starting from what it can keep of base.
@@ -72,7 +74,7 @@ func (b *builder) layOut(levels []uint8) error {
 	if err != nil {
 		return err
 	}
-	links := view[uint32](block)
+	links := slab.Recast[uint32](block)
 	g.bottom, g.upper = links[:2*g.m*b.n], links[2*g.m*b.n:]
 	for row, top := range levels {
 		for level := range int(top) + 1 {

@@ -3,6 +3,7 @@ package vector
 import (
 	"math"
 
+	"dowse/internal/slab"
 	"dowse/vector/kernel"
 )
 
@@ -70,7 +71,7 @@ const negligibleNorm = 1e-30
 const int4Step = 0.335
 
 func (q *quantized) set(point []float32, bits, planeSize int) {
-	q.levels = resize(q.levels, max(len(point), planeSize*8/bits))
+	q.levels = slab.Resized(q.levels, max(len(point), planeSize*8/bits))
 	clear(q.levels[len(point):])
 	norm := kernel.Dot(point, point)
 	var vc, cc float32
@@ -93,16 +94,16 @@ func (q *quantized) set(point []float32, bits, planeSize int) {
 func (c *codes) encode(i uint32, point []float32, lift float32, q *quantized) float32 {
 	code := c.row(i)
 	if c.quantization == None {
-		if copy(code, view[byte](point)); c.metric == InnerProduct {
+		if copy(code, slab.Recast[byte](point)); c.metric == InnerProduct {
 			kernel.SetTail(code, lift, 0)
 		}
 		return 0
 	}
 	q.set(point, c.Bits, c.planeSize)
 	copy(code, q.levels[:c.planeSize])
-	words := view[uint64](code[:c.planeSize])
+	words := slab.Recast[uint64](code[:c.planeSize])
 	for from, shift := c.planeSize, c.Bits; shift < 8; from, shift = from+c.planeSize, shift+c.Bits {
-		for i, levels := range view[uint64](q.levels[from:])[:len(words)] {
+		for i, levels := range slab.Recast[uint64](q.levels[from:])[:len(words)] {
 			words[i] |= levels << (shift & 7)
 		}
 	}
@@ -124,7 +125,7 @@ func (c *codes) prepare(p *probe, point []float32) {
 		return
 	}
 	p.set(point, 8, len(point))
-	p.Levels = resize(p.Levels, c.Stride*8/c.Bits)
+	p.Levels = slab.Resized(p.Levels, c.Stride*8/c.Bits)
 	clear(p.Levels)
 	var sum int32
 	for plane := 0; plane*c.planeSize < c.dims; plane++ {
@@ -138,10 +139,10 @@ func (c *codes) prepare(p *probe, point []float32) {
 func (c *codes) prepareRow(p *probe, i uint32) {
 	code := c.row(i)
 	if c.quantization == None {
-		p.point, p.Norm = view[float32](code)[:c.dims], c.floatLift(code)
+		p.point, p.Norm = slab.Recast[float32](code)[:c.dims], c.floatLift(code)
 		return
 	}
-	p.Levels = resize(p.Levels, c.Stride)
+	p.Levels = slab.Resized(p.Levels, c.Stride)
 	p.Offset = kernel.Centre(p.Levels, code[:c.dims]) * c.twiceZero()
 	p.Norm, p.Scale = kernel.Tail(code)
 }
@@ -161,9 +162,9 @@ func (c *codes) scoreFloats(keys []kernel.Key, p *probe, rows []uint32, limit fl
 	for _, i := range rows {
 		var score float64
 		if code := c.row(i); c.metric.euclidean() {
-			score = kernel.L2Squared(p.point, view[float32](code)) + float64(p.Norm+c.floatLift(code))
+			score = kernel.L2Squared(p.point, slab.Recast[float32](code)) + float64(p.Norm+c.floatLift(code))
 		} else {
-			score = c.metric.Distance(p.point, view[float32](code))
+			score = c.metric.Distance(p.point, slab.Recast[float32](code))
 		}
 		if float32(score) <= limit {
 			keys = append(keys, kernel.MakeKey(float32(score), i))

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"dowse/internal/slab"
 )
 
 // A stored segment is a header and then seven arrays, all little-endian, each
@@ -83,8 +85,8 @@ func (s *Segment) store() (*Segment, error) {
 	spans, size := h.layOut(s)
 	return Load(size, func(dst []byte) error {
 		for i, array := range [][]byte{
-			view[byte](s.space.mean), view[byte](s.space.basis), s.codes.Data,
-			view[byte](g.bottom), view[byte](g.firstUpper), view[byte](g.upper), view[byte](g.nextCopy),
+			slab.Recast[byte](s.space.mean), slab.Recast[byte](s.space.basis), s.codes.Data,
+			slab.Recast[byte](g.bottom), slab.Recast[byte](g.firstUpper), slab.Recast[byte](g.upper), slab.Recast[byte](g.nextCopy),
 		} {
 			if to := dst[spans[i][0]:spans[i][1]]; i == codesArray || i == bottomArray {
 				move(to, array)
@@ -146,14 +148,14 @@ func (s *Segment) open(data []byte) error {
 		return fmt.Errorf("it has %d bytes, not %d", len(data), size)
 	}
 	array := func(i int) []byte { return data[spans[i][0]:spans[i][1]] }
-	s.space.scale, s.space.origin, s.space.mean = h.Scale, h.Origin, view[float32](array(0))
+	s.space.scale, s.space.origin, s.space.mean = h.Scale, h.Origin, slab.Recast[float32](array(0))
 	if h.BasisRows > 0 {
-		s.space.basis = view[float32](array(1))
+		s.space.basis = slab.Recast[float32](array(1))
 	}
 	s.codes.Data, s.codes.noise = array(codesArray), h.Noise
 	s.graph = graph{
-		m: int(h.M), entry: h.Entry, bottom: view[uint32](array(bottomArray)),
-		firstUpper: view[uint32](array(4)), upper: view[uint32](array(5)), nextCopy: view[uint32](array(6)),
+		m: int(h.M), entry: h.Entry, bottom: slab.Recast[uint32](array(bottomArray)),
+		firstUpper: slab.Recast[uint32](array(4)), upper: slab.Recast[uint32](array(5)), nextCopy: slab.Recast[uint32](array(6)),
 	}
 	return s.graph.check(h.Rows, h.UpperLists)
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"dowse/internal/slab"
 	"dowse/vector/kernel"
 )
 
@@ -162,7 +163,7 @@ func (l *linker) searchWidely(node uint32, level int) {
 // overwrites. It passes over any that is nearer, by the factor slack, to one
 // already chosen than to the node, so the links point in different directions.
 func (l *linker) choose(buf []uint32, candidates []kernel.Key, limit int, slack float32) []uint32 {
-	chosen, rows := buf[:0], resize(l.rows, len(candidates))
+	chosen, rows := buf[:0], slab.Resized(l.rows, len(candidates))
 	l.rows = rows
 	for i, key := range candidates {
 		rows[i] = kernel.RowOf(key)

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"dowse/internal/hugepage"
+	"dowse/internal/slab"
 )
 
 const (
@@ -44,7 +45,7 @@ func Alloc(size int) (*Memory, error) {
 func (m *Memory) Bytes() []byte { return m.bytes }
 
 // Floats returns the block as floats, such as for Rows.Flat.
-func (m *Memory) Floats() []float32 { return view[float32](m.bytes) }
+func (m *Memory) Floats() []float32 { return slab.Recast[float32](m.bytes) }
 
 // Free returns the block to the system. Freeing nil, or twice, does nothing.
 func (m *Memory) Free() {
@@ -62,16 +63,6 @@ func move(dst, src []byte) {
 		_ = unix.Madvise(src[:hugePage], unix.MADV_DONTNEED) // or else Free gives them back
 	}
 	copy(dst, src)
-}
-
-type plain interface {
-	byte | int8 | uint32 | uint64 | float32
-}
-
-// view reinterprets a slice in place.
-func view[To, From plain](s []From) []To {
-	size := uintptr(len(s)) * unsafe.Sizeof(From(0)) / unsafe.Sizeof(To(0))
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), size)
 }
 
 func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"dowse/internal/slab"
 	"dowse/vector/kernel"
 )
 
@@ -36,9 +37,9 @@ func (m Metric) Distance(a, b []float32) float64 {
 	case L1:
 		return kernel.L1(a, b)
 	case Hamming:
-		return kernel.Hamming(view[byte](a), view[byte](b))
+		return kernel.Hamming(slab.Recast[byte](a), slab.Recast[byte](b))
 	default:
-		return kernel.Jaccard(view[byte](a), view[byte](b))
+		return kernel.Jaccard(slab.Recast[byte](a), slab.Recast[byte](b))
 	}
 }
 
@@ -68,7 +69,7 @@ func (m Metric) euclidean() bool { return m <= InnerProduct }
 func PackBits(dst []float32, bits []byte) []float32 {
 	start := len(dst)
 	dst = append(dst, make([]float32, (len(bits)+3)/4)...)
-	copy(view[byte](dst[start:]), bits)
+	copy(slab.Recast[byte](dst[start:]), bits)
 	return dst
 }
 

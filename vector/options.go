@@ -2,6 +2,7 @@ package vector
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -103,7 +104,7 @@ func (o Options) Validate() error {
 	case o.EfConstruction < minEfConstruction || o.EfConstruction > maxEfConstruction:
 		return fmt.Errorf("ef_construction must be between %d and %d, got %d", minEfConstruction, maxEfConstruction, o.EfConstruction)
 	case o.EfConstruction < 2*o.M:
-		return fmt.Errorf("ef_construction must be greater than or equal to 2 * m")
+		return errors.New("ef_construction must be greater than or equal to 2 * m")
 	case o.ReducedDims < 1 || o.ReducedDims > o.Dims:
 		return fmt.Errorf("dims must be between 1 and %d, got %d", o.Dims, o.ReducedDims)
 	case !(o.TargetRecall > 0 && o.TargetRecall <= 1):

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"dowse/internal/slab"
 	"dowse/vector/kernel"
 )
 
@@ -18,7 +19,7 @@ const touchAhead = 12
 // for all allowed copies of its row.
 func (w *Searcher) rescore(keys []kernel.Key, cut cutoff, nodes bool) error {
 	s, req := w.segment, &w.req
-	allowed, flat, rowBytes := bitset(req.Allowed), view[byte](req.Rows.Flat), 4*len(w.row)
+	allowed, flat, rowBytes := bitset(req.Allowed), slab.Recast[byte](req.Rows.Flat), 4*len(w.row)
 	ahead, fetched, limit := 1+min(16, rescoreAheadBytes/rowBytes), 0, w.limit(cut)
 	for i, key := range keys {
 		if kernel.ScoreOf(key) > limit {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"dowse/internal/slab"
 	"dowse/vector/kernel"
 )
 
@@ -82,7 +83,7 @@ func (w *Searcher) begin(s *Segment, req *Request) {
 	}
 	w.req.K = min(req.K, w.req.AllowedCount)
 	w.top.reset(w.req.K, w.req.Bound)
-	w.row = resize(w.row, s.space.width)
+	w.row = slab.Resized(w.row, s.space.width)
 }
 
 // end lets go of the caller's memory, as a Searcher may idle in a pool.

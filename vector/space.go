@@ -3,6 +3,7 @@ package vector
 import (
 	"math"
 
+	"dowse/internal/slab"
 	"dowse/vector/kernel"
 )
 
@@ -87,14 +88,14 @@ func (p *placer) placeQuery(s *space, v []float32) (point []float32, unit float6
 }
 
 func (p *placer) place(s *space, v []float32, scale float64) []float32 {
-	p.point = resize(p.point, s.dims)
+	p.point = slab.Resized(p.point, s.dims)
 	switch {
 	case s.metric.onBits():
 		copy(p.point, v)
 	case s.basis == nil:
 		kernel.Affine(p.point, v[:s.kept], scale, s.mean)
 	default:
-		p.centred = resize(p.centred, s.width)
+		p.centred = slab.Resized(p.centred, s.width)
 		kernel.Affine(p.centred, v, scale, s.mean)
 		for i := range s.kept {
 			p.point[i] = float32(kernel.Dot(p.centred, s.basis[i*s.width:]))
@@ -122,11 +123,3 @@ func (s *space) scoreOf(distance, unit float64) float64 {
 }
 
 func length(v []float32) float64 { return math.Sqrt(kernel.Dot(v, v)) }
-
-// resize returns a slice of length n with arbitrary contents, reusing s if it can.
-func resize[T any](s []T, n int) []T {
-	if cap(s) < n {
-		return make([]T, n)
-	}
-	return s[:n]
-}

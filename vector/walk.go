@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"dowse/internal/slab"
 	"dowse/vector/kernel"
 )
 
@@ -199,7 +200,7 @@ func (w *walker) refill(level int) {
 
 // rank offers nodes to best, and tightens the limits if it takes any.
 func (w *walker) rank(keys []kernel.Key) {
-	better, n := resize(w.better, len(keys)), 0
+	better, n := slab.Resized(w.better, len(keys)), 0
 	w.better = better
 	for _, key := range keys {
 		better[n] = key

@@ -13,6 +13,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"dowse/internal/slab"
 )
 
 // Hit is a row with its score. Higher is better.
@@ -79,8 +81,8 @@ func (f *Fuser) Fuse(legs []Leg) []Fused {
 		total += len(leg.Hits)
 	}
 	f.legs, f.fused = len(legs), f.fused[:0]
-	f.sources = zeroed(f.sources, total*len(legs))
-	f.table = zeroed(f.table, 2<<bits.Len(uint(total)))
+	f.sources = slab.Zeroed(f.sources, total*len(legs))
+	f.table = slab.Zeroed(f.table, 2<<bits.Len(uint(total)))
 	for i, leg := range legs {
 		earn := f.scale(leg.Hits)
 		for place, hit := range leg.Hits {
@@ -163,10 +165,4 @@ func (f *Fuser) scale(hits []Hit) linear {
 		squares += (hit.Score - mean) * (hit.Score - mean)
 	}
 	return linear{origin: mean, unit: math.Sqrt(squares / float64(len(hits)))}
-}
-
-func zeroed[T any](s []T, n int) []T {
-	s = slices.Grow(s[:0], n)[:n]
-	clear(s)
-	return s
 }

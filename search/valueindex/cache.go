@@ -83,9 +83,9 @@ type Index struct {
 	bytes  atomic.Int64
 	sample atomic.Pointer[sortedSample]
 
-	mu      sync.RWMutex
-	entries []entry // by chunk number
-	full    bool    // it has been dropped, or refused memory
+	mu      sync.RWMutex // guards the rest
+	entries []entry      // by chunk number
+	full    bool         // it has been dropped, or refused memory
 }
 
 type entry struct {

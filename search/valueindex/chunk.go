@@ -10,11 +10,11 @@ package valueindex
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"slices"
 	"sort"
 	"strings"
 
+	"dowse/internal/bitset"
 	"dowse/sql/function"
 	"dowse/sql/types"
 )
@@ -33,14 +33,7 @@ func (s *Slots) And(other *Slots) bool {
 }
 
 // AppendTo appends the slots in order.
-func (s *Slots) AppendTo(slots []int32) []int32 {
-	for i, word := range s {
-		for ; word != 0; word &= word - 1 {
-			slots = append(slots, int32(64*i+bits.TrailingZeros64(word)))
-		}
-	}
-	return slots
-}
+func (s *Slots) AppendTo(slots []int32) []int32 { return bitset.Set(s[:]).AppendTo(slots) }
 
 // Chunk lists one chunk's slots by value. It is immutable. NULLs are left out.
 type Chunk struct {

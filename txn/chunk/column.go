@@ -1,9 +1,9 @@
 package chunk
 
 import (
-	"math/bits"
 	"slices"
 
+	"dowse/internal/bitset"
 	"dowse/sql/catalog"
 	"dowse/sql/types"
 	"dowse/txn/row"
@@ -28,20 +28,11 @@ func (s *Slots) set(slot int32, in bool) {
 }
 
 func (s *Slots) list() []int32 {
-	count := 0
-	for _, word := range s {
-		count += bits.OnesCount64(word)
-	}
+	count := bitset.Set(s[:]).Count()
 	if count == Size {
 		return types.FirstRows(Size)
 	}
-	slots := make([]int32, 0, count)
-	for i, word := range s {
-		for ; word != 0; word &= word - 1 {
-			slots = append(slots, int32(i*64+bits.TrailingZeros64(word)))
-		}
-	}
-	return slots
+	return bitset.Set(s[:]).AppendTo(make([]int32, 0, count))
 }
 
 // Presence is the column, numbered 0, that says which slots hold a row.

@@ -10,8 +10,7 @@
 // this changes what a search returns: an exact search gives the same rows and
 // scores in any State of the same rows, and with no index at all.
 //
-// The package starts no goroutine that outlives a call and takes no lock; txn
-// decides when things happen.
+// The package starts no goroutine that outlives a call; txn decides when things happen.
 //
 // Start with State in state.go, then match.go and nearest.go.
 package search
