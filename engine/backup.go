@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"context"
-
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
@@ -22,10 +20,3 @@ func nextBackupPiece(s *Session, _ []types.Value) (types.Value, error) {
 	piece, err := s.tx.Archive().Next()
 	return types.Value{Str: piece}, err
 }
-
-// Check verifies the stored data, and returns one error for each damaged table.
-func (db *DB) Check(ctx context.Context) []error { return db.store.Check(ctx) }
-
-// RebuiltIndexes names the search indexes that Open found damaged or out of date,
-// and made again from their rows.
-func (db *DB) RebuiltIndexes() []string { return db.store.RebuiltIndexes() }

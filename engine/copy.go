@@ -1,8 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
+	"io"
 
+	"dowse/memory"
 	"dowse/sql/bound"
 	"dowse/sql/copyformat"
 	"dowse/sql/sqlerr"
@@ -87,4 +90,15 @@ func (s *Session) copyTo(p *portal) error {
 		return err
 	}
 	return sink.Close()
+}
+
+// meteredReader charges for what is read: a buffer that doubles, and the values made from it.
+type meteredReader struct {
+	source  io.Reader
+	account memory.Account
+}
+
+func (m *meteredReader) Read(p []byte) (int, error) {
+	n, err := m.source.Read(p)
+	return n, cmp.Or(m.account.Grow(3*int64(n)), err)
 }

@@ -14,7 +14,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -98,10 +97,7 @@ func Open(o Options) (*DB, error) {
 	if db.store, err = txn.Open(txn.Options{Dir: o.Dir, FS: o.FS, FlushRows: o.FlushRows, Budget: memory.NewBudget(o.Memory)}); err != nil {
 		return nil, err
 	}
-	if err = db.bootstrap(); err == nil {
-		err = db.dropAbandonedSchemas()
-	}
-	if err != nil {
+	if err := db.bootstrap(); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
@@ -196,13 +192,6 @@ func (db *DB) session(id uint32) *Session {
 	return db.sessions[id]
 }
 
-// serverSettings are the values that no client chooses.
-func (db *DB) serverSettings() map[string]string {
-	return map[string]string{
-		"max_connections": strconv.Itoa(db.maxSessions),
-	}
-}
-
 // Stats is what a database has done since it was opened, and what it holds now.
 type Stats struct {
 	Sessions, Statements, Errors int64
@@ -227,3 +216,10 @@ func (db *DB) Ping(ctx context.Context) error {
 	_, err = conn.Exec(ctx, "SELECT 1")
 	return err
 }
+
+// Check verifies the stored data, and returns one error for each damaged table.
+func (db *DB) Check(ctx context.Context) []error { return db.store.Check(ctx) }
+
+// RebuiltIndexes names the search indexes that Open found damaged or out of date,
+// and made again from their rows.
+func (db *DB) RebuiltIndexes() []string { return db.store.RebuiltIndexes() }

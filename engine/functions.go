@@ -3,9 +3,9 @@ package engine
 import (
 	"fmt"
 	"runtime"
-	"slices"
 	"strings"
 
+	"dowse/embedding"
 	"dowse/sql/function"
 	"dowse/sql/settings"
 	"dowse/sql/sqlerr"
@@ -24,6 +24,15 @@ func (s sessionState) SetSetting(name, value string, local bool) error {
 
 func (s sessionState) Notify(severity sqlerr.Severity, notice *sqlerr.Error) {
 	s.notify(severity, notice)
+}
+
+func (s sessionState) Models() embedding.Models { return s.db.models }
+
+func (s sessionState) Model(name string, caller *function.Func) (*embedding.Model, error) {
+	if err := s.rights().NeedToCall(caller); err != nil {
+		return nil, err
+	}
+	return s.db.models.Named(name)
 }
 
 // define declares a function that needs the session. None is immutable, so none
@@ -78,23 +87,6 @@ func init() {
 
 // ErrShutdown is why a session ends when the server stops or an administrator says so.
 var ErrShutdown = sqlerr.New(sqlerr.AdminShutdown, "terminating connection due to administrator command")
-
-// currentSchemas names the schemas of the search path, and if asked those that
-// are searched without being in it.
-func (s *Session) currentSchemas(implicit bool) (names []types.Value) {
-	c := s.catalog()
-	env := s.binderEnv(c)
-	if implicit {
-		if env.TempSchema != 0 && !slices.Contains(env.SearchPath, env.TempSchema) {
-			names = append(names, types.Value{Str: s.temporaryName()})
-		}
-		names = append(names, types.Value{Str: "pg_catalog"})
-	}
-	for _, oid := range env.SearchPath {
-		names = append(names, types.Value{Str: c.Object(oid).Head().Name})
-	}
-	return names
-}
 
 func currentSetting(s *Session, args []types.Value) (types.Value, error) {
 	value, ok := s.setting(args[0].Str)

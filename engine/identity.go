@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"maps"
+	"strconv"
 	"strings"
 
 	"dowse/sql/bound"
@@ -78,7 +79,7 @@ func (s *Session) firstSettings(user *catalog.Rights, client map[string]string) 
 	if name, ok := chosen["session_authorization"]; ok && name != user.Name {
 		return nil, sqlerr.Unsupported("logging in with session_authorization")
 	}
-	fixed := s.db.serverSettings()
+	fixed := map[string]string{"max_connections": strconv.Itoa(s.db.maxSessions)}
 	maps.Copy(fixed, settings.SessionIdentity(user.Name, user.OID, user.Superuser))
 	// A stored role that is no longer allowed must not keep its user out.
 	if identity, err := roleIdentity(user, cmp.Or(chosen["role"], "none")); err == nil {

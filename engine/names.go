@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 
 	"dowse/sql/binder"
@@ -101,4 +102,46 @@ func kindOf(object catalog.Object) *types.Type {
 		return types.RegRole
 	}
 	return nil
+}
+
+func (s *Session) binderEnv(c *catalog.Catalog) binder.Env {
+	env := binder.Env{Catalog: c, Database: s.database.OID, Types: s.env(), Prepared: s.preparedParams}
+	env.Rights, env.SessionUser, env.NoRowSecurity = s.rights(), s.settings.SessionUser, s.settings.NoRowSecurity
+	if schema := s.temporarySchema(c); schema != nil {
+		env.TempSchema = schema.Head().OID
+	}
+	names, _ := settings.SplitNames(s.settings.SearchPath, ',')
+	for _, name := range names {
+		switch name {
+		case "$user":
+			name = env.Rights.Name
+		case syscat.InformationSchema.Name:
+			env.SearchesInformationSchema = true
+		case "pg_temp":
+			name = s.temporaryName()
+		}
+		schema := c.Named(catalog.Schemas, s.database.OID, name)
+		usable := schema != nil && (schema.Head().OID == env.TempSchema || env.Rights.Has(schema, catalog.Usage))
+		if usable && !slices.Contains(env.SearchPath, schema.Head().OID) {
+			env.SearchPath = append(env.SearchPath, schema.Head().OID)
+		}
+	}
+	return env
+}
+
+// currentSchemas names the schemas of the search path, and if asked those that
+// are searched without being in it.
+func (s *Session) currentSchemas(implicit bool) (names []types.Value) {
+	c := s.catalog()
+	env := s.binderEnv(c)
+	if implicit {
+		if env.TempSchema != 0 && !slices.Contains(env.SearchPath, env.TempSchema) {
+			names = append(names, types.Value{Str: s.temporaryName()})
+		}
+		names = append(names, types.Value{Str: "pg_catalog"})
+	}
+	for _, oid := range env.SearchPath {
+		names = append(names, types.Value{Str: c.Object(oid).Head().Name})
+	}
+	return names
 }

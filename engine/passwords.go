@@ -10,6 +10,7 @@ import (
 	"dowse/sql/catalog"
 	"dowse/sql/password"
 	"dowse/sql/sqlerr"
+	"dowse/sql/types/datetime"
 	"dowse/txn"
 )
 
@@ -24,13 +25,11 @@ func roleNamed(c *catalog.Catalog, name string) (*catalog.Role, error) {
 // verifier returns what a user's password is checked against, unless that has expired.
 func (db *DB) verifier(user string) string {
 	role := db.catalog().RoleNamed(user)
-	if role == nil || role.ValidUntil != nil && *role.ValidUntil < time.Since(timestampEpoch).Microseconds() {
+	if role == nil || role.ValidUntil != nil && *role.ValidUntil < datetime.FromTime(time.Now()) {
 		return ""
 	}
 	return role.Verifier
 }
-
-var timestampEpoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // HasPassword reports whether the user exists and has a password, even an expired one.
 func (db *DB) HasPassword(user string) bool {

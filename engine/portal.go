@@ -84,7 +84,7 @@ func (s *Session) newPortal(name string, st *statement) (*portal, error) {
 func (s *Session) findPortal(kind, name string) (*portal, error) {
 	p := s.portals[name]
 	switch {
-	case s.tx.failed && (p == nil || !p.statement.empty() && !p.statement.parsed.EndsFailure()):
+	case s.tx.failed && (p == nil || !p.statement.survivesFailure()):
 		return nil, errFailedTransaction
 	case p == nil:
 		return nil, sqlerr.New(sqlerr.InvalidCursorName, `%s "%s" does not exist`, kind, name)

@@ -28,7 +28,7 @@ type Login struct {
 }
 
 // Session is one connection's state. It is for one goroutine at a time, except
-// for ID, Cancel and Terminate.
+// for ID, Cancel, Terminate and Interruption.
 //
 // A method that returns an error has failed the transaction, as an error does in
 // Postgres. Outside a BEGIN, a transaction lasts to the end of Run or to Sync.
@@ -93,6 +93,10 @@ func (db *DB) newSession(client Client) *Session {
 
 // ID returns the number that stands for the session's process id.
 func (s *Session) ID() uint32 { return s.id }
+
+// NewAccount returns a share of the memory budget, for what the session's client
+// holds on its behalf. The caller must Clear it.
+func (s *Session) NewAccount() memory.Account { return memory.Account{Budget: s.db.store.Budget()} }
 
 // Close rolls back the transaction, if any, and releases all that the session holds.
 func (s *Session) Close() {
@@ -235,7 +239,7 @@ func (s *Session) endCommand(err *error) {
 
 // enter opens a transaction for a statement, unless the one that is open has failed.
 func (s *Session) enter(st *statement) error {
-	if s.tx.failed && !st.empty() && !st.parsed.EndsFailure() {
+	if s.tx.failed && !st.survivesFailure() {
 		return errFailedTransaction
 	}
 	s.begin()

@@ -13,7 +13,6 @@ import (
 	"dowse/sql/parser"
 	"dowse/sql/settings"
 	"dowse/sql/sqlerr"
-	"dowse/sql/syscat"
 	"dowse/sql/types"
 	"dowse/txn"
 )
@@ -55,6 +54,9 @@ type binding struct {
 }
 
 func (st *statement) empty() bool { return st.parsed.Tree == nil }
+
+// survivesFailure reports whether it may run in a failed transaction.
+func (st *statement) survivesFailure() bool { return st.empty() || st.parsed.EndsFailure() }
 
 // parse returns the statements of a text, from the cache if it has them.
 func (s *Session) parse(key cacheKey, declared []types.OID) ([]*statement, error) {
@@ -156,31 +158,6 @@ func (s *Session) bind(st *statement, c *catalog.Catalog) (_ *binding, err error
 }
 
 var explainColumns = textColumns("QUERY PLAN")
-
-func (s *Session) binderEnv(c *catalog.Catalog) binder.Env {
-	env := binder.Env{Catalog: c, Database: s.database.OID, Types: s.env(), Prepared: s.preparedParams}
-	env.Rights, env.SessionUser, env.NoRowSecurity = s.rights(), s.settings.SessionUser, s.settings.NoRowSecurity
-	if schema := c.Named(catalog.Schemas, s.database.OID, s.temporaryName()); schema != nil {
-		env.TempSchema = schema.Head().OID
-	}
-	names, _ := settings.SplitNames(s.settings.SearchPath, ',')
-	for _, name := range names {
-		switch name {
-		case "$user":
-			name = env.Rights.Name
-		case syscat.InformationSchema.Name:
-			env.SearchesInformationSchema = true
-		case "pg_temp":
-			name = s.temporaryName()
-		}
-		schema := c.Named(catalog.Schemas, s.database.OID, name)
-		usable := schema != nil && (schema.Head().OID == env.TempSchema || env.Rights.Has(schema, catalog.Usage))
-		if usable && !slices.Contains(env.SearchPath, schema.Head().OID) {
-			env.SearchPath = append(env.SearchPath, schema.Head().OID)
-		}
-	}
-	return env
-}
 
 // snapshot returns the view for a query to read, in which its binding holds.
 // The tables that it writes are locked first, so that it sees what it waited for.

@@ -1,11 +1,16 @@
 package executor
 
 import (
+	"math/bits"
+
+	"dowse/memory"
+	"dowse/planner"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/function"
 	"dowse/sql/types"
+	"dowse/txn"
 )
 
 // keyTask is one of the queries that enforce a foreign key. Each joins the keys
@@ -76,4 +81,60 @@ func assignable(value *expr.Expr, column *catalog.Column) *expr.Expr {
 		return value
 	}
 	return &expr.Expr{Kind: expr.Fit, Type: column.Type, Index: column.Modifier, Args: []*expr.Expr{value}}
+}
+
+// KeyPrograms keeps the queries that enforce foreign keys for all the statements of
+// one connection. The zero value is ready.
+type KeyPrograms struct{ held memory.Soft[keyPrograms] }
+
+type keyPrograms struct {
+	objects  *catalog.Catalog
+	compiled map[keyQuery]compiledKeyQuery
+}
+
+// under returns the queries that were compiled for a catalog.
+func (k *KeyPrograms) under(objects *catalog.Catalog) map[keyQuery]compiledKeyQuery {
+	programs := k.held.Get()
+	if programs == nil || programs.objects != objects {
+		programs = &keyPrograms{objects, map[keyQuery]compiledKeyQuery{}}
+		k.held.Set(programs)
+	}
+	return programs.compiled
+}
+
+// keyQuery identifies a query, planned for about 8 to the power scale keys.
+type keyQuery struct {
+	key types.OID
+	// The tables are as the statement saw them, which the view's catalog may not.
+	child, parent *catalog.Table
+	event         keyEvent
+	task          keyTask
+	scale         int
+}
+
+type compiledKeyQuery struct {
+	plan    *planner.QueryPlan
+	program *Program
+}
+
+func (c *keyChecker) compile(task keyTask, notes *keyNotes, keys int, view *txn.View) (*Program, error) {
+	if c.owner.env.KeyPrograms == nil {
+		c.owner.env.KeyPrograms = new(KeyPrograms)
+	}
+	programs := c.owner.env.KeyPrograms.under(view.Catalog())
+	id := keyQuery{notes.OID, notes.child, notes.parent, notes.event, task, bits.Len(uint(keys)) / 3}
+	if compiled, ok := programs[id]; ok && !compiled.plan.Stale(view) {
+		return compiled.program, nil
+	}
+	query := new(bound.Query)
+	query.Root = task.build(query, notes, keys)
+	plan, err := planner.Plan(query, view)
+	if err != nil {
+		return nil, err
+	}
+	program, err := Compile(plan)
+	if err == nil {
+		programs[id] = compiledKeyQuery{plan, program}
+	}
+	return program, err
 }
