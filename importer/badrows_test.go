@@ -102,7 +102,7 @@ func TestRejectsAreSafeAndCanBeMended(t *testing.T) {
 
 func TestBrokenJSONLineSparesItsNeighbours(t *testing.T) {
 	d := newDatabase(t)
-	content := "{\"a\":1}\n{\"a\":\n{\"a\":2}\n{\"a\":\"x}\n[5]\n{\"a\":1,\"a\":2}\n{\"a\":3} {\"a\":4}\n{\"a\":NaN}"
+	content := "{\"a\":1}\n{\"a\":\n{\"a\":2}\n{\"a\":\"x}\n[5]\n{\"a\":1,\"a\":2}\n{\"a\":3} {\"a\":4}\n{\"a\":None}"
 	_, err := d.try(content, Options{})
 	require.ErrorContains(t, err, `line 2, column "a": invalid JSON`)
 	require.EqualValues(t, 5, d.load(content, Options{Rejects: filepath.Join(d.dir, "bad")}).Rejected)

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -39,6 +41,10 @@ func TestVectorFiles(t *testing.T) {
 			d.load("k\na\n\nb\n", o)
 			d.expectTable("k text, embedding vector(3)", "a|[1,2,0.5]\nb|[-2,0,1]")
 		})
+	}
+	for half, message := range map[uint16]string{0x7e00: "NaN", 0xfc00: "infinite"} {
+		_, err := d.try("k\na\nb\n", Options{Table: "u", Vectors: d.file("vectors", npy("<f2", "False", little, []uint16{0, 0, 0, 0, 0, half}))})
+		require.ErrorContains(t, err, message)
 	}
 }
 
@@ -96,4 +102,54 @@ func TestParquetFilesThatDisagreeLoseNothing(t *testing.T) {
 	require.NoError(t, parquet.WriteFile(d.file("b.parquet", ""), []mills{{1234}}))
 	must(d.run(Options{Paths: []string{d.dir}, Table: "t"}))
 	d.expect("SELECT DISTINCT n FROM t ORDER BY n", "1.234\n1.50")
+}
+
+func TestParquetFromPandas(t *testing.T) {
+	type row struct {
+		Took  int64     `parquet:"took"`
+		Month int64     `parquet:"month"`
+		Hot   []float32 `parquet:"hot,list"`
+	}
+	d := newDatabase(t)
+	for stop, c := range map[int][2]string{
+		9:  {", id bigint", "00:00:01.5|2024-02-01|[1,0]|5\n-00:00:02|1970-01-01|[0,1]|7"},
+		8:  {", id bigint", "00:00:01.5|2024-02-01|[1,0]|5\n-00:00:02|1970-01-01|[0,1]|7"},
+		11: {"", "00:00:01.5|2024-02-01|[1,0]\n-00:00:02|1970-01-01|[0,1]"}, // the notes are of other rows
+	} {
+		d.each(fmt.Sprint(stop), func(d *database) {
+			var file bytes.Buffer
+			require.NoError(d, parquet.Write(&file, []row{{1500, 649, []float32{1, 0}}, {-2000, 0, []float32{0, 1}}}, parquet.KeyValueMetadata("pandas", fmt.Sprintf(
+				`{"index_columns":[{"kind":"range","name":"id","start":5,"stop":%d,"step":2}],
+				"columns":[{"field_name":"took","numpy_type":"timedelta64[ms]"},{"field_name":"month","numpy_type":"period[M]"}]}`, stop))))
+			d.load(file.String(), Options{})
+			d.expectTable("took interval, month date, hot vector(2)"+c[0], c[1])
+		})
+	}
+}
+
+func TestPartitionedFolder(t *testing.T) {
+	type row struct {
+		N int64 `parquet:"n"`
+	}
+	d := newDatabase(t)
+	var paths []string
+	for n, folder := range []string{"year=2023/city=New%20York", "year=2024/city=__HIVE_DEFAULT_PARTITION__", "year=2024/city=a%2Fb"} {
+		require.NoError(t, os.MkdirAll(filepath.Join(d.dir, folder), 0o700))
+		paths = append(paths, d.file(folder+"/part-0.parquet", ""))
+		require.NoError(t, parquet.WriteFile(paths[n], []row{{int64(n)}}))
+	}
+	d.file("_SUCCESS", "")
+	for name, given := range map[string][]string{"folder": {d.dir}, "files": paths} {
+		d.each(name, func(d *database) {
+			must(d.run(Options{Paths: given, Table: "t"}))
+			d.expectTable("n bigint, year bigint, city text", "0|2023|New York\n1|2024|NULL\n2|2024|a/b")
+		})
+	}
+	d.each("one file", func(d *database) {
+		must(d.run(Options{Paths: paths[:1], Table: "t"}))
+		d.expectTable("n bigint", "0")
+	})
+	require.NoError(t, os.Mkdir(filepath.Join(d.dir, "_delta_log"), 0o700))
+	_, err := d.run(Options{Paths: []string{d.dir}, Table: "t"})
+	require.ErrorContains(t, err, "is a Delta table")
 }

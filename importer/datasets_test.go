@@ -109,6 +109,8 @@ func TestSakila(t *testing.T) {
 				d.expect("SELECT count(*) FROM "+table, rows)
 			}
 			d.expect("SELECT count(*), sum(amount) FROM payment", "16049|67416.51")
+			d.expect("TABLE sales_by_store", "Woodridge,Australia|Jon Stephens|33726.77\nLethbridge,Canada|Mike Hillyer|33679.79")
+			d.expect("SELECT sum(amount) - 33726.77 - 33679.79 FROM payment WHERE rental_id IS NOT NULL", "0.00")
 			d.expect("SELECT count(*) FROM pg_constraint WHERE contype = 'f' AND convalidated", "22")
 			d.expect("SELECT substr(picture, 2, 3) FROM staff WHERE staff_id = 1", `\x504e47`)
 			d.expect("SELECT film_id, rating FROM film, MATCH((title, description), 'academy dinosaur') LIMIT 1", "1|PG")

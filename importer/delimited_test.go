@@ -77,6 +77,21 @@ func TestSavedFilesGiveTheSameRows(t *testing.T) {
 		"dots":               dates("01.03.2024", "25.12.2024"),
 		"year first":         dates("2024/3/1", "2024. 12. 25."),
 		"month names":        dates("1 March 2024", `"Dec 25, 2024"`),
+		"German months":      dates("1. März 2024", `"Mittwoch, 25. Dez. 2024"`),
+		"French months":      dates("ven. 1er mars 2024", "25 DÉC. 2024"),
+		"Spanish months":     dates("1 de marzo de 2024", "25-dic.-2024"),
+		"Portuguese months":  dates(`"sexta-feira, 1 de março de 2024"`, "25 de dez. de 2024"),
+		"Dutch and Italian":  dates("1 mrt 2024", "mercoledì 25 dicembre 2024"),
+		"Russian months":     dates("1 марта 2024 г.", "25 дек. 2024"),
+		"short month first":  dates(`"Mar. 1, 2024"`, `"Wed, Dec 25th, 2024"`),
+		"source":             cleanCSV + "Source: ONS, 2024\n",
+		"remarks":            cleanCSV + "\n* provisional\nNotes:\n1. Prices include tax\nExported on 2025-01-02 by Kim\n",
+		"padded remarks":     cleanCSV + ",,,\nAll prices in won,,,\nExported on,2025-01-02,,\n,,,\n",
+		"totals and remarks": cleanCSV + "Total,,1234.00,\n출처: 통계청\n",
+		"semicolon remarks":  with(",", ";", ".", ",") + "Quelle: Destatis, Wiesbaden\nStand: 02.01.2025\n© Amt, 2025\n",
+		"psql -A":            with(",", "|") + "(2 rows)\n",
+		"sqlcmd":             with("sold\n", "sold\n--,---------,-----,----\n") + "\n(2 rows affected)\n",
+		"full title":         "Sales report,Spring 2024,Seoul,Kim\n" + cleanCSV,
 		"Korean dates":       dates("2024년 3월 1일", "2024년12월25일"),
 		"JSON lines": `{"id":1,"item name":"사과","price":1234.50,"sold":"2024-03-01"}` + "\r\n\r\n" +
 			`{"sold":"2024-12-25","id":2,"item name":"green pear","price":-0.5}`,
@@ -96,6 +111,8 @@ func TestSavedFilesGiveTheSameRows(t *testing.T) {
 
 func TestDoubtNamesItsFlag(t *testing.T) {
 	marks := func(m spelling.Marks) Options { return Options{Conventions: column.Conventions{Marks: m}} }
+	header := func(line int64) Options { return Options{Delimited: delimited.Options{HeaderLine: line}} }
+	footer := func(rows int) Options { return Options{Delimited: delimited.Options{Footer: &rows}} }
 	d := newDatabase(t)
 	for _, c := range []struct {
 		content, message string
@@ -113,6 +130,16 @@ func TestDoubtNamesItsFlag(t *testing.T) {
 		{"a\tb\n1\t\"x\n2\ty\"\n", "--no-quotes", Options{Delimited: delimited.Options{NoQuotes: true}}, "1|\"x\n2|y\""},
 		{"a,b,c\n" + `"say \"hi\"\n",\N,\\N`, "--backslashes", Options{Delimited: delimited.Options{Backslashes: true}}, "say \"hi\"\n|NULL|\\N"},
 		{"n\n1,234\n2,500\n", "--decimal", marks(spelling.Comma), "1.234\n2.500"},
+		{"k,x\na,\"1,2\"\nb,3\n", `line 2, column "x": "1,2" is ambiguous: it may be a number with a decimal comma, or a list`, marks(spelling.Point), "a|1,2\nb|3"},
+		{"k\tx\na\t1,2\n", "--decimal comma", marks(spelling.Comma), "a|1.2"},
+		{"Customers,Europe\nname,city\nAnn,Rome\n", "pass --header 1 or --header 2", header(2), "Ann|Rome"},
+		{"Kunden,Europa\n\nObst,Farbe\nApfel,rot\nQuelle: Markt\n", "pass --header 1 or --header 3", header(3), "Apfel|rot"},
+		{"Fruit list,March 2024\nfruit,shade\nfig,red\n", "pass --header 1 or --header 2", header(2), "fig|red"},
+		{"Obst,Farbe\n\nApfel,rot\nKiwi,grün\n", "it may be the header, or a title", header(1), "Apfel|rot\nKiwi|grün"},
+		{"a,b\nx,y\n,\nAll of these are drafts,\n", "line 4: \"All of these are drafts\" is ambiguous", footer(1), "x|y"},
+		{"a,b\nx,y\nSource:,ONS\n", "--footer 0", footer(0), "x|y\nSource:|ONS"},
+		{"a\nx\ny\n* z\n", "--footer 1", footer(1), "x\ny"},
+		{"a,b\nx,y\nThe quick brown", "the value is missing: the row has 1 field and the header has 2; if it is a remark", footer(1), "x|y"},
 		{"1,x\n2,y\n", "--no-header", Options{Delimited: delimited.Options{NoHeader: true}}, "1|x\n2|y"},
 		{"a,b\n\"big\" cat,1\n", "--no-quotes", Options{Delimited: delimited.Options{NoQuotes: true}}, `"big" cat|1`},
 	} {
@@ -143,8 +170,8 @@ func TestDoubtfulRowsGetANote(t *testing.T) {
 	for note, content := range map[string]string{
 		"if it holds totals": "a,b\nx,1\nTotal,1\n",
 		"--delimiter":        "Report\nname, city\nann, Rome\n",
-		"orient='records'":   `{"a":{"0":1,"1":2},"b":{"0":"x","1":"y"}}`,
-		"Dump completed":     "-- MySQL dump 10.13\nCREATE TABLE t (n int);",
+		"--footer 0":         "a,b\nx,1\nSource: the shop\n",
+		"--rows authors":     `{"id":1,"authors":[{"name":"Kim"}]}`,
 	} {
 		d.each(note, func(d *database) { require.Contains(d, strings.Join(d.load(content, Options{}).Notes, "\n"), note) })
 	}
@@ -165,6 +192,10 @@ func TestAwkwardHeadersAndCells(t *testing.T) {
 		{"Preis\n1,5\n2,75\n3\n", "preis numeric", "1.5\n2.75\n3"},
 		{"Sales\nitem, n\nfig, 1\n", "item text, n bigint", "fig|1"},
 		{"tags,price\n\"1,2\",1.5\n", "tags text, price numeric", "1,2|1.5"},
+		{"k,user_ids\na,\"1,2\"\nb,3\n", "k text, user_ids text", "a|1,2\nb|3"},
+		{"ids,n\n\"101,102,103\",1\n\"104,105\",2\n", "ids text, n bigint", "101,102,103|1\n104,105|2"},
+		{"tags,price\n\"1,2\",\"12,50\"\n", "tags text, price numeric", "1,2|12.50"},
+		{"a,b\n\"1,2\",\"3,05\"\n", "a numeric, b numeric", "1.2|3.05"},
 		{"xmin,ok\n1,WAHR\n2,FALSCH\n", "xmin_ bigint, ok boolean", "1|t\n2|f"},
 		{"at\n\"Jan 2, 2024 @ 10:15:30.123\"\n", "at timestamp without time zone", "2024-01-02 10:15:30.123"},
 		{"a,b\n", "a text, b text", ""},
@@ -176,6 +207,69 @@ func TestAwkwardHeadersAndCells(t *testing.T) {
 			d.load(c.content, Options{})
 			d.expectTable(c.columns, c.rows)
 			d.load(c.content, Options{}) // the same header matches the table that it made
+		})
+	}
+}
+
+func TestTitlesAndRemarksAroundText(t *testing.T) {
+	const table = "name,city\nAnn,Rome\nBob,Oslo\n"
+	d := newDatabase(t)
+	for _, content := range []string{
+		"Customer list,March 2024\n" + table,
+		"Acme Corp,Head office\n" + table,
+		"Customers,Europe\n,\n" + table,
+		"Report:,Customers\nExported by,Kim\nDate,2025-01-02\n" + table,
+		"고객 명단,2024년 3월\n" + table,
+		"Shop,Seoul\nManager,Kim\n\n" + table + "\nSource:,our shop\n",
+		strings.ReplaceAll("Exported on,01/02/2025 10:00\n"+table, ",", "\t"),
+		table + "Source: ONS, 2024\n",
+		table + "* provisional,\n",
+		table + "\nConfidential\n",
+		table + "Exported on 2025-01-02\n2 rows selected.\n# end\n",
+		strings.ReplaceAll(table, "\n", "\n\n"),
+	} {
+		d.each(content, func(d *database) {
+			d.load(content, Options{})
+			d.expectTable("name text, city text", "Ann|Rome\nBob|Oslo")
+		})
+	}
+	d.each("a long file", func(d *database) {
+		require.EqualValues(d, 100_002, d.load(table+strings.Repeat("Eve,Bern\n", 100_000)+"\nSource: ONS\n", Options{}).Rows)
+	})
+	d.each("one column", func(d *database) {
+		d.load("word\nfig\npear\n(2 rows)\n", Options{})
+		d.expectTable("word text", "fig\npear")
+	})
+	d.each("the table's own names", func(d *database) {
+		d.query("CREATE TABLE t (obst text, farbe text)")
+		d.load("Unser Angebot,Herbst\nObst,Farbe\nApfel,rot\n", Options{})
+		d.expect("TABLE t", "Apfel|rot")
+	})
+}
+
+func TestCleanTextIsNotTakenForTitlesOrRemarks(t *testing.T) {
+	d := newDatabase(t)
+	for _, content := range []string{
+		"en,de\nname,Titel\ncat,Katze\n",
+		"Field,Meaning\nname,text\nage,years\n",
+		"Feld,Art\nname,text\ncity,text\nid,key\n",
+		"Student,2024-03-01\nAnn,present\nBob,absent\n",
+		"Export,Import\nwheat,oil\nrice,gas\n",
+		"Sales 2024,Report Ref\nhigh,stem\ntime,Cell\nlow,bone\n",
+		"Frage:,Lösung:\nwer,ich\nwo,hier\n",
+		"How are you,What do you like\nfine,Tea\nNot so bad,Milk\nCould be better,Rum\nVery well indeed,Gin\n",
+		"task,priority\nwash up,low\nNote: call back,high\n",
+		"key,value\nversion,one\ncreated by,Kim\n",
+		"tag,note\n#go,fast\n#sql,\n",
+		"item,note\n* milk,\n* eggs,fresh\n* tea,\n",
+		"land,a,b\nKorea,1,2\nSaint Vincent and the Grenadines,,\n",
+		"id,name\n1,x\n2,\n",
+		"line\nSource: the first\nsecond\nthird\n",
+	} {
+		d.each(content, func(d *database) {
+			result := d.load(content, Options{})
+			require.Empty(d, result.Notes)
+			require.EqualValues(d, strings.Count(content, "\n")-1, result.Rows)
 		})
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/korean"
+	"golang.org/x/text/encoding/unicode"
 )
 
 func TestDump(t *testing.T) {
@@ -107,4 +108,48 @@ func TestDumplingFolder(t *testing.T) {
 	require.Contains(t, strings.Join(result.Notes, "\n"), "NOT VALID")
 	d.expect("SELECT (SELECT count(*) FROM t), (SELECT count(*) FROM b.t)", "2|2")
 	d.expect("INSERT INTO b.t DEFAULT VALUES RETURNING id", "9")
+}
+
+func TestDumpCutBetweenTables(t *testing.T) {
+	const table, saves, restores = "CREATE TABLE t (n int);\n", "/*!40111 SET @OLD_SQL_NOTES=@@SQL_NOTES, SQL_NOTES=0 */;\n", "/*!40111 SET SQL_NOTES=@OLD_SQL_NOTES */;\n"
+	const first, last = "-- MySQL dump 10.13\n", "-- Dump completed on 2025-01-02\n"
+	d := newDatabase(t)
+	for content, whole := range map[string]bool{
+		first + table: false, saves + table: false, first + table + first + last: false,
+		first + saves + table + restores + last: true, first + table + last + first + last: true, saves + table + restores: true, table: true,
+	} {
+		d.each(content, func(d *database) {
+			if !whole {
+				_, err := d.try(content, Options{})
+				require.ErrorContains(d, err, "cut short and tables may be missing; dump it again, or pass --partial")
+			}
+			d.load(content, Options{Partial: !whole})
+			d.expectTable("n integer", "")
+		})
+	}
+}
+
+func TestDumpViewTakesLooseColumnsFromTheGroup(t *testing.T) {
+	d := newDatabase(t)
+	result, err := d.run(Options{Paths: []string{d.file("a.sql", `CREATE TABLE s (shop int, city text, n int);
+		INSERT INTO s VALUES (1,'b',1),(1,'b',2),(2,'a',5);
+		CREATE VIEW a AS SELECT city, upper(s.city) AS big, sum(n) AS total FROM s GROUP BY shop HAVING city <> 'z' ORDER BY s.city, total;
+		CREATE VIEW b AS SELECT shop + 1 AS k, any_value(city) AS c, city FROM s GROUP BY k ORDER BY k;
+		CREATE VIEW c AS SELECT shop, city FROM s GROUP BY 1 ORDER BY city;`)}})
+	require.NoError(t, err)
+	require.Empty(t, result.LeftOut)
+	d.expect("SELECT city, big, total FROM a", "a|A|5\nb|B|3")
+	d.expect("TABLE b", "2|b|b\n3|a|a")
+	d.expect("TABLE c", "2|a\n1|b")
+}
+
+func TestDumpSavedAsUnicode(t *testing.T) {
+	const dump = "SET NAMES euckr; CREATE TABLE t (s text); INSERT INTO t VALUES ('환불');"
+	d := newDatabase(t)
+	for name, content := range map[string]string{"UTF-8": "\ufeff" + dump, "UTF-16": must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(dump))} {
+		d.each(name, func(d *database) {
+			d.load(content, Options{})
+			d.expect("TABLE t", "환불")
+		})
+	}
 }

@@ -22,6 +22,7 @@ import (
 	"dowse/importer/delimited"
 	"dowse/importer/elastic"
 	"dowse/importer/input"
+	"dowse/importer/jsondoc"
 	"dowse/importer/load"
 	"dowse/importer/mysqldump"
 	"dowse/importer/record"
@@ -40,6 +41,11 @@ type Options struct {
 	Encoding    string
 	Delimited   delimited.Options
 	Conventions column.Conventions
+	// Layout says where a JSON file's rows are, and Lines that each object is one.
+	Layout jsondoc.Layout
+	Lines  bool
+	// Partial accepts a dump that lacks its closing lines.
+	Partial bool
 
 	// Types and Ignore name columns of the files.
 	Types      map[string]string
@@ -73,7 +79,7 @@ type Result struct {
 // Import is a set of open files.
 type Import struct {
 	Options
-	files    []*input.File
+	files    []*source
 	encoding input.Encoding
 	mapping  *elastic.Mapping
 	// vectorFile is behind vectors.
@@ -105,7 +111,7 @@ func (i *Import) open(ctx context.Context) (err error) {
 		inputs = append(inputs, file.Info)
 	}
 	if i.Mapping != "" {
-		if i.mapping, err = readMapping(ctx, i.Mapping); err != nil {
+		if i.mapping, err = readMapping(i.Mapping); err != nil {
 			return fmt.Errorf("--mapping %s: %w", i.Mapping, err)
 		}
 	}
@@ -120,20 +126,12 @@ func (i *Import) open(ctx context.Context) (err error) {
 	return err
 }
 
-func readMapping(ctx context.Context, path string) (*elastic.Mapping, error) {
-	file, err := input.Open(ctx, path, os.Stdin)
+func readMapping(path string) (*elastic.Mapping, error) {
+	text, err := input.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
-	text, err := file.Text(input.Encoding{})
-	for err == nil && !text.Ended {
-		err = text.More()
-	}
-	if err != nil {
-		return nil, err
-	}
-	return elastic.ParseMapping(text.Window)
+	return elastic.ParseMapping(text)
 }
 
 func (i *Import) openVectors(ctx context.Context) (err error) {
@@ -149,10 +147,11 @@ func (i *Import) openVectors(ctx context.Context) (err error) {
 
 // Close releases the files, and gives the file of rejected rows its name if the import was committed.
 func (i *Import) Close() (err error) {
-	for _, file := range append(i.files, i.vectorFile) {
-		if file != nil {
-			err = errors.Join(err, file.Close())
-		}
+	for _, file := range i.files {
+		err = errors.Join(err, file.Close())
+	}
+	if i.vectorFile != nil {
+		err = errors.Join(err, i.vectorFile.Close())
 	}
 	if i.rejects != nil {
 		err = errors.Join(err, i.rejects.Close(i.committed))
@@ -205,9 +204,11 @@ func (i *Import) loadDump(ctx context.Context, conn *pgx.Conn) error {
 		return err
 	}
 	defer func() { _ = loader.Abandon() }() // an earlier error is on its way
-	dump := mysqldump.New(ctx, conn, loader, mysqldump.Options{Only: i.Table, Encoding: i.encoding, KeepOriginals: i.rejects != nil, Analyzer: i.Analyzer})
+	dump := mysqldump.New(ctx, conn, loader, mysqldump.Options{
+		Only: i.Table, Encoding: i.encoding, KeepOriginals: i.rejects != nil, Analyzer: i.Analyzer, Partial: i.Partial,
+	})
 	for n, file := range i.files {
-		if err := dump.Read(file, func() { i.report("Loading", n) }); err != nil {
+		if err := dump.Read(file.File, func() { i.report("Loading", n) }); err != nil {
 			return err
 		}
 	}
@@ -215,7 +216,10 @@ func (i *Import) loadDump(ctx context.Context, conn *pgx.Conn) error {
 	if err := dump.Finish(); err != nil {
 		return err
 	}
-	i.result = Result{Statements: dump.Statements, Into: record.Count(len(dump.Tables()), "table"), Rows: loader.Rows, Notes: dump.Notes, LeftOut: dump.LeftOut}
+	i.result = Result{
+		Statements: dump.Statements, Into: record.Count(len(dump.Tables()), "table"), Rows: loader.Rows,
+		Notes: append(i.result.Notes, dump.Notes...), LeftOut: dump.LeftOut,
+	}
 	return i.finishSearch(ctx, conn, dump.Tables())
 }
 

@@ -49,8 +49,8 @@ func (j *rowJob) plan() (p *plan, err error) {
 		return nil, j.firstSeen[maxColumns].Errorf("", "the rows have more than %d different columns or keys", maxColumns)
 	}
 	conventions := j.Conventions
-	for _, profile := range j.profiles {
-		conventions.Learn(profile)
+	for number, profile := range j.profiles {
+		conventions.Learn(profile, j.fields.List[number])
 	}
 	p = &plan{fields: len(j.profiles)}
 	wanted, err := j.wantedFields()
@@ -104,15 +104,11 @@ func (j *rowJob) wantedFields() (wanted []int, err error) {
 	for number, field := range j.fields.List {
 		profile := j.profiles[number]
 		blank := profile.Empty() && (field.Label == "" || j.exported && field.Label == elastic.IDKey)
-		if !ignored[number] && !blank && (!field.Incidental || profile.Varies() || j.hasColumn(field.Name)) {
+		if !ignored[number] && !blank && (!field.Incidental || profile.Varies() || j.namesColumn(field.Name)) {
 			wanted = append(wanted, number)
 		}
 	}
 	return wanted, nil
-}
-
-func (j *rowJob) hasColumn(name string) bool {
-	return j.existing != nil && slices.ContainsFunc(j.existing.Columns, func(c load.Column) bool { return c.Name == name })
 }
 
 func (j *rowJob) planNewTable(p *plan, wanted []int, conventions column.Conventions) error {
@@ -136,17 +132,11 @@ func (j *rowJob) planNewTable(p *plan, wanted []int, conventions column.Conventi
 	for _, number := range wanted {
 		field := j.fields.List[number]
 		sqlType, note := j.profiles[number].Type(field, conventions)
-		if j.studied == 1 && j.Format == JSON && j.profiles[number].ListsObjects() {
-			note = fmt.Sprintf("The file is one object, so it is one row. If the rows are in its list %s, pipe in what jq takes out of it.", record.Show(field.Label))
-		}
 		if note != "" {
 			p.notes = append(p.notes, note)
 		}
 		p.columns = append(p.columns, plannedColumn{Column: load.Column{Name: field.Name, Type: sqlType}, field: number})
 		lines = append(lines, load.Names(field.Name)+" "+sqlType)
-	}
-	if j.studied == 1 && j.Format == JSON && !slices.ContainsFunc(wanted, func(field int) bool { return !j.profiles[field].HoldsObjects() }) {
-		p.notes = append(p.notes, "The file is one object, so it is one row. If pandas wrote it, save it with to_json(orient='records').")
 	}
 	if key != nil {
 		lines = append(lines, "PRIMARY KEY ("+load.Names(key...)+")")

@@ -11,7 +11,6 @@ import (
 	"github.com/docker/go-units"
 	"github.com/jackc/pgx/v5"
 
-	"dowse/engine"
 	"dowse/storage"
 )
 
@@ -77,29 +76,5 @@ func (c *restoreCommand) Run(ctx context.Context, t terminal) error {
 		return err
 	}
 	_, err = fmt.Fprintf(t.out, "Restored %s. Its roles have the passwords that they had.\n", c.Data)
-	return err
-}
-
-type checkCommand struct {
-	Data   string `required:"" placeholder:"DIR" help:"The data folder, which no server may be using."`
-	Memory size   `placeholder:"SIZE" help:"The memory budget, such as 2GB."`
-}
-
-func (c *checkCommand) Run(ctx context.Context, t terminal) (err error) {
-	if !storage.Exists(c.Data) {
-		return fmt.Errorf("%q is not a data folder", c.Data)
-	}
-	db, err := engine.Open(engine.Options{Dir: c.Data, Memory: int64(c.Memory)})
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(append(db.Check(ctx), db.Close())...); err != nil {
-		return err
-	}
-	verdict := "No damage found."
-	if rebuilt := db.RebuiltIndexes(); rebuilt != nil {
-		verdict = fmt.Sprintf("Rebuilt from their rows, being damaged or out of date: the indexes %q. No other damage found.", rebuilt)
-	}
-	_, err = fmt.Fprintln(t.out, verdict)
 	return err
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/BurntSushi/toml"
@@ -9,6 +10,7 @@ import (
 
 	"dowse/embedding"
 	"dowse/engine"
+	"dowse/sql/sqlerr"
 )
 
 // config is the server's options, which both flags and the file can give.
@@ -47,7 +49,7 @@ func (c *config) complete(path string) error {
 	c.TLSCert, c.TLSKey = cmp.Or(c.TLSCert, file.TLSCert), cmp.Or(c.TLSKey, file.TLSKey)
 	c.Settings, c.Models = file.Settings, file.Models
 	if (c.TLSCert == "") != (c.TLSKey == "") {
-		return fmt.Errorf("--tls-cert and --tls-key go together")
+		return errors.New("--tls-cert and --tls-key go together")
 	}
 	return nil
 }
@@ -58,7 +60,11 @@ func openFolder(dir string, memory size, configPath string) (*engine.DB, error) 
 	if err := c.complete(configPath); err != nil {
 		return nil, err
 	}
-	return engine.Open(engine.Options{Dir: dir, Memory: int64(memory), Settings: c.settings(), Models: c.Models})
+	db, err := engine.Open(engine.Options{Dir: dir, Memory: int64(memory), Settings: c.settings(), Models: c.Models})
+	if failure, ok := errors.AsType[*sqlerr.Error](err); ok && failure.Code == sqlerr.ObjectInUse {
+		return nil, failure.WithHint("If that is dowse serve, stop it first. Or go through it: use psql, or leave --data out of import, eval and recall.")
+	}
+	return db, err
 }
 
 // settings returns the settings as text, which is how SET takes them.

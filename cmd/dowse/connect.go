@@ -13,7 +13,6 @@ import (
 
 	"dowse/engine"
 	"dowse/sql/sqlerr"
-	"dowse/storage"
 	"dowse/wire"
 )
 
@@ -28,45 +27,41 @@ type target struct {
 	onNotice pgconn.NoticeHandler
 }
 
-// mustExist is for a command that only reads, since with creates a missing folder.
 func (t target) mustExist() error {
-	if t.Data != "" && !storage.Exists(t.Data) {
-		return fmt.Errorf("%q is not a data folder", t.Data)
+	if t.Data == "" {
+		return nil
 	}
-	return nil
+	return mustBeDataFolder(t.Data)
 }
 
 // with calls use on a connection to the target.
 func (t target) with(ctx context.Context, use func(*pgx.Conn) error) (err error) {
-	connectBy := func(config *pgx.ConnConfig, err error) error {
-		if err != nil {
+	var config *pgx.ConnConfig
+	switch {
+	case t.Data != "":
+		var db *engine.DB
+		if db, err = openFolder(t.Data, t.Memory, t.Config); err != nil {
 			return err
 		}
-		config.OnNotice = t.onNotice
-		conn, err := dial(ctx, config)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = conn.Close(ctx) }()
-		return use(conn)
-	}
-	if t.Data == "" {
-		if t.Config != "" {
-			return errors.New("--config needs --data: a server has its own models and settings")
-		}
-		return connectBy(serverConfig(t.URL))
-	}
-	db, err := openFolder(t.Data, t.Memory, t.Config)
-	if failure, ok := errors.AsType[*sqlerr.Error](err); ok && failure.Code == sqlerr.ObjectInUse {
-		return failure.WithHint("If that is dowse serve, leave out --data to go through it.")
+		limitHeap(db.Stats().MemoryLimit)
+		local := wire.ServeLocal(db, wire.Trusted)
+		defer func() { err = errors.Join(err, local.Close(), db.Close()) }()
+		config, err = local.Config(engine.DefaultDatabase, engine.Superuser, "")
+	case t.Config != "":
+		return errors.New("--config needs --data: a server has its own models and settings")
+	default:
+		config, err = serverConfig(t.URL)
 	}
 	if err != nil {
 		return err
 	}
-	limitHeap(db.Stats().MemoryLimit)
-	local := wire.ServeLocal(db, wire.Trusted)
-	defer func() { err = errors.Join(err, local.Close(), db.Close()) }()
-	return connectBy(local.Config(engine.DefaultDatabase, engine.Superuser, ""))
+	config.OnNotice = t.onNotice
+	conn, err := dial(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	return use(conn)
 }
 
 var errNoServer = errors.New("no server answers")

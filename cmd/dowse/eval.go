@@ -82,9 +82,6 @@ func (c *evalCommand) Run(ctx context.Context, t terminal) error {
 		report, err = eval.Evaluate(ctx, conn, plan)
 		return err
 	})
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Hint != "" {
-		err = fmt.Errorf("%w\n%s", err, failure.Hint)
-	}
 	if err != nil {
 		return err
 	}

@@ -11,13 +11,12 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
 	"dowse/importer"
 	"dowse/importer/column"
 	"dowse/importer/delimited"
+	"dowse/importer/jsondoc"
 	"dowse/importer/record"
 	"dowse/importer/spelling"
 )
@@ -40,11 +39,16 @@ type importCommand struct {
 
 	Encoding  string `group:"Reading" placeholder:"NAME" help:"The text's encoding, if not UTF-8: cp949 for Korean Excel, shift_jis, gbk, windows-1252 and others."`
 	DateOrder string `group:"Reading" enum:",dmy,mdy,ymd" default:"" placeholder:"ORDER" help:"How to read 01/02/2024, if the file does not show it: dmy, mdy or ymd."`
-	Decimal   string `group:"Reading" enum:",point,comma" default:"" placeholder:"MARK" help:"How to read 1,234, if the file does not show it: the decimal mark is point or comma."`
+	Decimal   string `group:"Reading" enum:",point,comma" default:"" placeholder:"MARK" help:"How to read 1,234 or 1,2, if the file does not show it: the decimal mark is point or comma."`
 	Format    string `group:"Reading" enum:",csv,tsv,json,jsonl,parquet,mysql" default:"" placeholder:"FORMAT" help:"csv, tsv, json, jsonl, parquet or mysql, if the file does not show it."`
+
+	Rows    string `group:"JSON and dumps" xor:"layout" placeholder:"KEY" help:"The rows are in this list inside the file's object, such as data or response.docs."`
+	Orient  string `group:"JSON and dumps" xor:"layout" enum:",columns,index,split,table" default:"" placeholder:"LAYOUT" help:"The file is one object as pandas writes it: columns, index, split or table."`
+	Partial bool   `group:"JSON and dumps" help:"Load a MySQL dump that lacks its closing lines."`
 
 	Delimiter   string   `group:"CSV and TSV" placeholder:"CHAR" help:"What separates values, if the file does not show it: one character, or tab."`
 	Header      int64    `group:"CSV and TSV" xor:"header" placeholder:"LINE" help:"The line with the column names. Lines above it are skipped."`
+	Footer      *int     `group:"CSV and TSV" placeholder:"N" help:"The last N rows with text are remarks or totals. With 0, all are data."`
 	NoHeader    bool     `group:"CSV and TSV" xor:"header" help:"Every line is data, in the order of the table's columns."`
 	Columns     []string `group:"CSV and TSV" xor:"header" placeholder:"NAME" help:"Every line is data, and these are its columns."`
 	Null        []string `group:"CSV and TSV" sep:"none" placeholder:"WORD" help:"A word that means no value, such as NA. May be repeated."`
@@ -75,8 +79,9 @@ func (c *importCommand) options(t terminal) (importer.Options, error) {
 		Format: cmp.Or(map[string]importer.Format{"tsv": importer.CSV, "jsonl": importer.JSON}[c.Format], importer.Format(c.Format)),
 		Delimited: delimited.Options{
 			Delimiter: delimiter[0], Quotes: c.Quotes, NoQuotes: c.NoQuotes, Backslashes: c.Backslashes,
-			HeaderLine: c.Header, NoHeader: c.NoHeader || c.Columns != nil, Columns: c.Columns, Nulls: c.Null,
+			HeaderLine: c.Header, NoHeader: c.NoHeader || c.Columns != nil, Columns: c.Columns, Footer: c.Footer, Nulls: c.Null,
 		},
+		Layout: jsondoc.Layout{List: c.Rows, Orient: jsondoc.Orient(c.Orient)}, Lines: c.Format == "jsonl", Partial: c.Partial,
 		Conventions: column.Conventions{
 			Marks:  map[string]spelling.Marks{"point": spelling.Point, "comma": spelling.Comma}[c.Decimal],
 			Orders: map[string]spelling.Orders{"dmy": spelling.DMY, "mdy": spelling.MDY, "ymd": spelling.YMD}[c.DateOrder],
@@ -99,11 +104,16 @@ func (c *importCommand) Run(ctx context.Context, t terminal) error {
 	var result *importer.Result
 	job, err := importer.Open(ctx, options)
 	if err == nil {
+		undo, failed := undoNewFolder(c.Data), false
 		err = c.with(ctx, func(conn *pgx.Conn) (err error) {
 			result, err = job.Run(ctx, conn)
+			failed = err != nil
 			return err
 		})
-		err = errors.Join(err, job.Close())
+		// A folder that could not be opened may be another process's.
+		if err = errors.Join(err, job.Close()); failed {
+			err = errors.Join(err, undo())
+		}
 	}
 	bar.clear()
 	if result == nil {
@@ -117,18 +127,13 @@ func explainFailure(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return errors.New("interrupted; nothing was imported")
 	}
-	advice := ""
 	if _, ok := errors.AsType[importer.BadRow](err); ok {
-		advice = "Nothing was imported. To set bad rows aside and load the rest, pass --rejects FILE."
-	} else if errors.Is(err, errNoServer) {
-		advice = "To import with no server, pass --data DIR."
-	} else if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		advice = strings.TrimSpace(refusal.Detail + " " + refusal.Hint)
+		return fmt.Errorf("%w\nNothing was imported. To set bad rows aside and load the rest, pass --rejects FILE", err)
 	}
-	if advice == "" {
-		return err
+	if errors.Is(err, errNoServer) {
+		return fmt.Errorf("%w\nTo import with no server, pass --data DIR", err)
 	}
-	return fmt.Errorf("%w\n%s", err, advice)
+	return err
 }
 
 func (c *importCommand) print(t terminal, r *importer.Result, took time.Duration) error {
@@ -156,33 +161,4 @@ func (c *importCommand) print(t terminal, r *importer.Result, took time.Duration
 		say(t.out, "Try a search:\n  %s;", r.Query)
 	}
 	return err
-}
-
-// progress draws a bar for each stage of an import. A failure to draw is no reason to stop.
-type progress struct {
-	to    io.Writer
-	stage string
-	done  int64
-	bar   *progressbar.ProgressBar
-}
-
-func (p *progress) show(stage string, done, total int64) {
-	if stage != p.stage || done < p.done {
-		p.clear()
-		p.stage, p.bar = stage, progressbar.NewOptions64(total,
-			progressbar.OptionSetWriter(p.to), progressbar.OptionSetDescription(stage), progressbar.OptionShowBytes(done > 0),
-			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetPredictTime(true), progressbar.OptionSetWidth(30),
-			progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
-	} else if done == p.done {
-		return
-	}
-	p.done = done
-	_ = p.bar.Set64(done)
-}
-
-func (p *progress) clear() {
-	if p.bar != nil {
-		_ = p.bar.Finish()
-		_ = p.bar.Clear()
-	}
 }

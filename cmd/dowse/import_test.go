@@ -9,7 +9,7 @@ import (
 )
 
 func TestImportIntoAFolder(t *testing.T) {
-	folder, rejects := t.TempDir(), filepath.Join(t.TempDir(), "bad.csv")
+	folder, rejects := filepath.Join(t.TempDir(), "new", "data"), filepath.Join(t.TempDir(), "bad.csv")
 	run := func(c importCommand, input string) (out, notes string, err error) {
 		var stdout, stderr strings.Builder
 		c.Files, c.Data = []string{"-"}, folder
@@ -21,6 +21,7 @@ func TestImportIntoAFolder(t *testing.T) {
 	_, _, err := run(command, rows)
 	require.ErrorContains(t, err, `standard input, line 3, column "Body"`)
 	require.ErrorContains(t, err, "pass --rejects FILE")
+	require.NoDirExists(t, filepath.Dir(folder))
 
 	command.Rejects = rejects
 	out, notes, err := run(command, rows)
@@ -33,7 +34,12 @@ func TestImportIntoAFolder(t *testing.T) {
 	require.NoError(t, err)
 	require.Regexp(t, "(?s)late parcel.*2024-02-01", found)
 
-	_, notes, err = run(importCommand{Table: "wrapped"}, `{"data": [{"a": 1}]}`)
+	_, _, err = run(importCommand{Table: "notes"}, rows)
+	require.Error(t, err)
+	require.NoError(t, mustBeDataFolder(folder))
+
+	out, notes, err = run(importCommand{Table: "wrapped"}, `{"total": 2, "data": [{"a": 1}, {"a": 2}]}`)
 	require.NoError(t, err)
-	require.Contains(t, notes, `its list "data"`)
+	require.Contains(t, out, "Imported 2 rows")
+	require.Contains(t, notes, `the list "data"`)
 }

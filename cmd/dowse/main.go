@@ -9,9 +9,11 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"dowse/sql/settings"
 	"dowse/sql/sqlerr"
@@ -48,10 +50,21 @@ func main() {
 	if errors.Is(err, errReported) {
 		cli.Exit(1)
 	}
-	if failure, ok := errors.AsType[*sqlerr.Error](err); ok && failure.Hint != "" {
-		err = fmt.Errorf("%w\n%s", err, failure.Hint)
+	cli.FatalIfErrorf(withHint(err))
+}
+
+// withHint adds what the database has to say beyond an error's message.
+func withHint(err error) error {
+	hint := ""
+	if failure, ok := errors.AsType[*sqlerr.Error](err); ok {
+		hint = failure.Hint
+	} else if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		hint = strings.TrimSpace(refusal.Detail + " " + refusal.Hint)
 	}
-	cli.FatalIfErrorf(err)
+	if hint == "" {
+		return err
+	}
+	return fmt.Errorf("%w\n%s", err, hint)
 }
 
 type versionCommand struct{}

@@ -7,9 +7,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"dowse/importer/input"
 	"dowse/recall"
 )
 
@@ -31,14 +30,11 @@ func (c *recallCommand) Run(ctx context.Context, t terminal) error {
 	}
 	options := recall.Options{Index: c.Index, K: c.K, Target: c.Target, Widths: c.Candidates, Sample: c.Queries, QuerySQL: c.QuerySQL}
 	if c.QueryFile != "" {
-		saved, err := os.ReadFile(c.QueryFile)
+		saved, err := input.ReadFile(c.QueryFile)
 		if err != nil {
 			return err
 		}
-		if options.QueryLines, _, err = transform.String(unicode.BOMOverride(transform.Nop), string(saved)); err != nil {
-			return err
-		}
-		options.QueryLines += "\n" // or an empty file would stand for none
+		options.QueryLines = string(saved) + "\n" // or an empty file would stand for none
 	}
 	var report *recall.Report
 	err := c.Database.with(ctx, func(conn *pgx.Conn) error {

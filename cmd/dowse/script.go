@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"dowse/importer/input"
 	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
 )
@@ -19,15 +20,12 @@ type script struct {
 }
 
 func newScript(source io.Reader) *script {
-	return &script{source: bufio.NewReaderSize(source, 64<<10)}
+	return &script{source: bufio.NewReaderSize(input.Encoding{}.Reader(source), 64<<10)}
 }
 
 func (s *script) readLine() (string, error) {
 	line, err := s.source.ReadString('\n')
-	if s.line++; s.line == 1 {
-		line = strings.TrimPrefix(line, "\uFEFF")
-	}
-	if err == io.EOF && line != "" {
+	if s.line++; err == io.EOF && line != "" {
 		err = nil
 	}
 	return line, err

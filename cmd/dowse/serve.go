@@ -3,10 +3,8 @@ package main
 import (
 	"context"
 	"crypto/rand"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"net"
 	"os"
@@ -23,12 +21,8 @@ import (
 
 const passwordVariable = "DOWSE_PASSWORD"
 
-// The files that the server keeps in the data folder.
-const (
-	passwordFile    = "password"
-	certificateFile = "server.crt"
-	keyFile         = "server.key"
-)
+// passwordFile is in the data folder, if the server generated the password.
+const passwordFile = "password"
 
 type serveCommand struct {
 	Options config `embed:""`
@@ -103,28 +97,6 @@ func setFirstPassword(db *engine.DB, dir string) error {
 	return db.SetPassword(engine.Superuser, password)
 }
 
-// writePrivate durably writes a file that only its owner can read.
-func writePrivate(path string, data []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return syncFolder(filepath.Dir(path))
-}
-
-// syncFolder makes the names of a folder's files durable.
-func syncFolder(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}
-
 // reachable returns where a client on this machine finds a listener.
 func reachable(address net.Addr) *net.TCPAddr {
 	tcp := *address.(*net.TCPAddr)
@@ -143,50 +115,4 @@ func psqlCommand(db *engine.DB, dir string, address net.Addr) string {
 		return fmt.Sprintf("PGPASSWORD=$(cat '%s') %s", strings.ReplaceAll(path, "'", `'\''`), command)
 	}
 	return fmt.Sprintf(`PGPASSWORD="$%s" %s`, passwordVariable, command)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return !errors.Is(err, fs.ErrNotExist)
-}
-
-// certificate returns the configured certificate or, beyond loopback, the data
-// folder's own. On loopback it may be nil.
-func (c *config) certificate(address net.Addr) (*tls.Certificate, error) {
-	certPath, keyPath := c.TLSCert, c.TLSKey
-	if certPath == "" {
-		if wire.IsLoopback(address) {
-			return nil, nil
-		}
-		certPath, keyPath = filepath.Join(c.Data, certificateFile), filepath.Join(c.Data, keyFile)
-		if !exists(certPath) {
-			if err := generateCertificate(certPath, keyPath, c.Listen); err != nil {
-				return nil, err
-			}
-		}
-	}
-	certificate, err := tls.LoadX509KeyPair(certPath, keyPath)
-	if err != nil {
-		return nil, fmt.Errorf("cannot load the TLS certificate: %w", err)
-	}
-	return &certificate, nil
-}
-
-func generateCertificate(certPath, keyPath, listen string) error {
-	hosts := []string{"localhost", "127.0.0.1", "::1"}
-	if name, err := os.Hostname(); err == nil {
-		hosts = append(hosts, name)
-	}
-	if host, _, err := net.SplitHostPort(listen); err == nil && host != "" {
-		hosts = append(hosts, host)
-	}
-	certificate, key, err := wire.NewCertificate(hosts...)
-	if err != nil {
-		return err
-	}
-	if err := writePrivate(keyPath, key); err != nil {
-		return err
-	}
-	slog.Info("generated a self-signed TLS certificate", "file", certPath)
-	return writePrivate(certPath, certificate)
 }

@@ -3,6 +3,7 @@ package column
 import (
 	"cmp"
 	"math/bits"
+	"regexp"
 
 	"dowse/importer/record"
 	"dowse/importer/spelling"
@@ -20,12 +21,27 @@ type Conventions struct {
 	notMarks      spelling.Marks
 	notOrders     spelling.Orders
 	commaFraction bool
+	// neverList says that some column's commas can only be decimal.
+	neverList bool
+}
+
+// A column's name may tell whether its 1,2 is a number or a list.
+var (
+	listName   = regexp.MustCompile(`(^|_)(ids|tags|labels|list|codes|categories|indices|indexes|refs|목록)(_|$)`)
+	amountName = regexp.MustCompile(`(^|_)(price|amount|cost|total|rate|ratio|percent|weight|height|salary|balance|eur|usd|kg|km|` +
+		`prix|montant|poids|precio|importe|peso|prezzo|importo|preço|valor|prijs|bedrag|цена|сумма)(_|$)|(preis|betrag|gewicht|umsatz)(_|$)`)
+)
+
+// listsIDs reports whether the field's commas separate ids, by its name.
+func (p *Profile) listsIDs(field *record.Field, c Conventions) bool {
+	return p.hasComma && !p.neverList && c.Marks == 0 && listName.MatchString(field.Name) && !amountName.MatchString(field.Name)
 }
 
 // Learn adds what a field proves, so that it can settle the others.
-func (c *Conventions) Learn(p *Profile) {
-	if p.seen&^numbers == 0 && (p.notMarks != spelling.Point || p.commaFraction) {
+func (c *Conventions) Learn(p *Profile, field *record.Field) {
+	if p.seen&^numbers == 0 && (p.notMarks != spelling.Point || p.commaFraction) && !p.listsIDs(field, *c) {
 		c.notMarks, c.commaFraction = c.notMarks|p.notMarks, c.commaFraction || p.commaFraction
+		c.neverList = c.neverList || p.neverList || p.commaFraction && amountName.MatchString(field.Name)
 	}
 	if p.seen&^dates == 0 && !p.shortYear {
 		c.notOrders |= p.notOrders
@@ -40,7 +56,7 @@ func (p *Profile) marks(c Conventions) spelling.Marks {
 		return c.Marks
 	case own != spelling.EitherMark:
 		return cmp.Or(own, spelling.EitherMark)
-	case !c.Semicolons && p.twoMarks && c.notMarks == spelling.Point:
+	case !c.Semicolons && !c.neverList && p.twoMarks && c.notMarks == spelling.Point:
 		return own // another column's "1,2" may be a list
 	case !p.commaInDoubt && !c.Semicolons && c.notMarks != spelling.Point:
 		return spelling.Point
@@ -55,7 +71,12 @@ func (p *Profile) orders(field *record.Field, c Conventions) spelling.Orders {
 }
 
 // doubt returns an error if the values have two readings and nothing tells which is meant.
-func (p *Profile) doubt(column *Column) error {
+// A fixed type tells a number from a list.
+func (p *Profile) doubt(column *Column, fixed bool, c Conventions) error {
+	if column.family == numberFamily && p.commaFraction && !fixed && c.Marks == 0 && !c.Semicolons && !c.neverList {
+		return p.firstPair.Errorf(column.Label, "%s is ambiguous: it may be a number with a decimal comma, or a list; "+
+			"pass --decimal comma for a number, or --decimal point to keep it as text", record.Show(p.firstPair.text))
+	}
 	if column.family == numberFamily && p.twoMarks && column.marks == spelling.EitherMark && p.notMarks != spelling.EitherMark {
 		return p.twoWayNumber.Errorf(column.Label, "%s", errTwoMarks(p.twoWayNumber.text))
 	}

@@ -104,7 +104,7 @@ func (p *Profile) Column(field *record.Field, sqlType string, fixed bool, c Conv
 		column.element, _ = new(Profile).Column(field, strings.TrimRight(sqlType, "[]"), true, c) // no value is in doubt
 	}
 	p.settled = column.family == textFamily && (fixed || p.seen&word != 0 && p.words*3 > p.values)
-	return column, p.doubt(column)
+	return column, p.doubt(column, fixed, c)
 }
 
 // Continues reports whether c would have converted an earlier column's values as that did.

@@ -20,6 +20,7 @@ func (p *Profile) Type(field *record.Field, c Conventions) (sqlType, note string
 	switch {
 	case p.emptyString && p.bareFigure:
 		// A writer that leaves numbers bare means the empty string by "".
+	case only(infinity), only(numbers) && p.listsIDs(field, c):
 	case only(boolean):
 		return "boolean", ""
 	case only(numbers):
@@ -30,7 +31,7 @@ func (p *Profile) Type(field *record.Field, c Conventions) (sqlType, note string
 		return p.dateType(c), ""
 	case only(list|cellList) && p.isVector(field.Name):
 		return fmt.Sprintf("vector(%d)", p.length), ""
-	case only(list|cellList) && p.ragged && p.elements&^numbers == 0 && p.elements != 0 && vectorName.MatchString(field.Name):
+	case only(list|cellList) && p.ragged && p.length > 0 && p.elements&^numbers == 0 && vectorName.MatchString(field.Name):
 		advice := fmt.Sprintf("to refuse rows that are not like the first, pass --type '%s=vector(%d)'", field.Name, p.length)
 		return because(p.firstRagged, p.listType(), advice)
 	case only(list):
@@ -63,7 +64,7 @@ func (p *Profile) numberType(c Conventions) string {
 	if marks&^p.notMarks == 0 || marks == spelling.Comma && unlikely && c.Marks == 0 {
 		return "text"
 	}
-	if p.seen&decimal != 0 || p.seen&pointedThousands != 0 && marks != spelling.Comma || p.seen&commaThousands != 0 && marks != spelling.Point {
+	if p.seen&(decimal|infinity) != 0 || p.seen&pointedThousands != 0 && marks != spelling.Comma || p.seen&commaThousands != 0 && marks != spelling.Point {
 		return "numeric"
 	}
 	return "bigint"

@@ -25,6 +25,7 @@ const (
 	// pointedThousands is 1.234 and commaThousands is 1,234: whole or not, by the decimal mark.
 	pointedThousands
 	commaThousands
+	infinity
 	day
 	wallTime
 	instant
@@ -34,7 +35,7 @@ const (
 	object
 	binary
 
-	numbers = integer | decimal | pointedThousands | commaThousands
+	numbers = integer | decimal | pointedThousands | commaThousands | infinity
 	dates   = day | wallTime | instant
 )
 
@@ -48,7 +49,10 @@ type shape struct {
 	twoMarks, twoOrders bool
 	// commaInDoubt says that one of those is like 1,234.
 	commaInDoubt, commaFraction bool
-	shortYear                   bool
+	// neverList says that a value with a decimal comma, such as 1,05 or -1,5, cannot be two ids.
+	neverList bool
+	hasComma  bool
+	shortYear bool
 	// emptyString says that a cell was "", and bareFigure that a number or date had no quotes.
 	emptyString, bareFigure bool
 	absent, null, varies    bool
@@ -76,7 +80,7 @@ type Profile struct {
 	values, words int64
 	first         string
 
-	firstWord, firstRagged, twoWayNumber, twoWayDate example
+	firstWord, firstRagged, twoWayNumber, twoWayDate, firstPair example
 
 	scratch []byte
 	parser  jsonrows.Parser
@@ -108,12 +112,6 @@ func (p *Profile) Varies() bool { return p.varies }
 
 // Empty reports whether no row has a value.
 func (p *Profile) Empty() bool { return p.seen == 0 }
-
-// HoldsObjects reports whether the values are objects.
-func (p *Profile) HoldsObjects() bool { return p.seen == object }
-
-// ListsObjects reports whether the values are lists of objects.
-func (p *Profile) ListsObjects() bool { return p.seen == list && p.elements == object }
 
 func (p *Profile) count(text string) {
 	if start := text[:min(len(text), 256)]; p.values == 0 {
@@ -167,6 +165,8 @@ func (p *Profile) figure(text string, isCell bool, at *record.Place) class {
 	switch {
 	case isCell && spelling.IsInteger(text):
 		return integer
+	case spelling.IsInfinity(text):
+		return infinity
 	case isCell && spelling.Boolean(text) != "":
 		return boolean
 	case isCell && strings.HasPrefix(text, "[") && p.observeNumbers(text, true, at):
@@ -203,7 +203,7 @@ func (p *Profile) observeNumber(text string, at *record.Place) class {
 	scratch, withPoint, pointFits := spelling.AppendNumber(p.scratch[:0], text, spelling.Point)
 	isInteger := spelling.IsInteger(string(scratch))
 	scratch, withComma, commaFits := spelling.AppendNumber(scratch[:0], text, spelling.Comma)
-	p.scratch = scratch
+	p.scratch, p.hasComma = scratch, p.hasComma || (pointFits || commaFits) && strings.Contains(text, ",")
 	switch {
 	case !pointFits && !commaFits:
 		return word
@@ -211,7 +211,9 @@ func (p *Profile) observeNumber(text string, at *record.Place) class {
 		p.notMarks |= spelling.Comma
 	case !pointFits:
 		p.notMarks |= spelling.Point
-		p.commaFraction = p.commaFraction || withComma.Fraction
+		if withComma.Fraction && !p.neverList {
+			p.observeDecimalComma(text, at)
+		}
 		withPoint, isInteger = withComma, spelling.IsInteger(string(scratch))
 	case withPoint.Fraction != withComma.Fraction:
 		if !p.twoMarks {
@@ -233,4 +235,12 @@ func (p *Profile) observeNumber(text string, at *record.Place) class {
 		return integer
 	}
 	return decimal
+}
+
+func (p *Profile) observeDecimalComma(text string, at *record.Place) {
+	if !p.commaFraction {
+		p.commaFraction, p.firstPair = true, example{*at, strings.Clone(text)}
+	}
+	whole, fraction, _ := strings.Cut(text, ",")
+	p.neverList = text[0] == '-' || !spelling.IsInteger(whole) || !spelling.IsInteger(fraction)
 }

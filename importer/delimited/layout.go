@@ -25,14 +25,21 @@ type sample struct {
 }
 
 func takeSample(text *input.Text, s *splitter) (taken sample) {
-	widths := map[int]int{}
-	for rest := text.Window; len(rest) > 0 && len(taken.rows) < sampleRows; {
+	var broken []bool
+	rest := text.Window
+	for len(rest) > 0 && len(taken.rows) < sampleRows {
 		length, result := s.split(rest, text.Ended)
 		if result == needsMore {
 			break
 		}
-		row := trimmed(s.cells)
-		if rest, taken.rows = rest[length:], append(taken.rows, row); result == badQuote {
+		rest, taken.rows, broken = rest[length:], append(taken.rows, trimmed(s.cells)), append(broken, result == badQuote)
+	}
+	if len(rest) == 0 && text.Ended {
+		taken.rows = withoutRemarks(taken.rows)
+	}
+	widths := map[int]int{}
+	for i, row := range taken.rows {
+		if broken[i] {
 			taken.badQuotes++
 		} else if filled(row) > 0 {
 			widths[len(row)]++
@@ -73,9 +80,7 @@ func chooseDelimiter(text *input.Text, o Options) byte {
 		}
 	}
 	if best == ',' && isOneColumn(takeSample(text, newSplitter('\t', o)), takeSample(text, newSplitter(',', o))) {
-		if o.Note != nil {
-			o.Note(fmt.Sprintf("Read %s as one column with commas in its values; if they separate columns, pass --delimiter ,", text.Place.File))
-		}
+		o.Note(fmt.Sprintf("Read %s as one column with commas in its values; if they separate columns, pass --delimiter ,", text.Place.File))
 		return '\t'
 	}
 	return best
@@ -202,9 +207,8 @@ func (s *sample) looksLikeData(at int) bool {
 }
 
 var (
-	unit      = regexp.MustCompile(`^[(\[]?[\pL\pS%°][\pL\pS\pN%°/ ]{0,7}[)\]]?$`)
-	noValue   = regexp.MustCompile(`(?i)^(n/?a|nan|null|none|nil|unknown|missing|tbd|x|없음|미정)$`)
-	totalWord = regexp.MustCompile(`(?i)^((grand )?totals?|sum|summe|gesamt|합 ?계|총 ?계|총합계?|合計|合计):?$`)
+	unit    = regexp.MustCompile(`^[(\[]?[\pL\pS%°][\pL\pS\pN%°/ ]{0,7}[)\]]?$`)
+	noValue = regexp.MustCompile(`(?i)^(n/?a|nan|null|none|nil|unknown|missing|tbd|x|없음|미정)$`)
 )
 
 // isUnits reports whether a row has nothing but units, such as kg, above columns of numbers.
@@ -220,10 +224,11 @@ func (s *sample) isUnits(at int) bool {
 	return true
 }
 
-// isTotal reports whether a row has the word for a total, then nothing but numbers and gaps.
-func isTotal(row []string) bool {
-	rest := slices.DeleteFunc(slices.Clone(row), func(cell string) bool { return cell == "" })
-	return len(rest) > 1 && totalWord.MatchString(rest[0]) && !slices.ContainsFunc(rest[1:], func(cell string) bool { return kindOf(cell) != number })
+// isRule reports whether a row underlines the names above it, as sqlcmd does.
+func (s *sample) isRule(at int) bool {
+	return at < len(s.rows) && len(s.rows[at]) > 1 && slices.EqualFunc(s.rows[at], s.rows[at-1], func(cell, name string) bool {
+		return len(cell) >= max(len(name), 1) && strings.Trim(cell, "-") == ""
+	})
 }
 
 func trimmed(cells []record.Value) []string {
@@ -240,3 +245,6 @@ func isPadded(header []record.Value) bool {
 		return cell.Kind != record.Bare || !strings.HasPrefix(cell.Text, " ")
 	})
 }
+
+// joined is a row's text, for a message.
+func joined(row []string) string { return strings.Join(strings.Fields(strings.Join(row, " ")), " ") }

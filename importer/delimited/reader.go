@@ -1,6 +1,7 @@
 // Package delimited reads CSV and TSV as people and spreadsheets save them.
 //
-// The delimiter and the header's line are worked out from the first rows, in layout.go.
+// The delimiter and the header's line are worked out from the first rows, in layout.go and title.go,
+// and where the table ends from the last ones, in footer.go.
 package delimited
 
 import (
@@ -28,18 +29,25 @@ type Options struct {
 	// NoHeader says that all rows are data. Columns then names the first few.
 	NoHeader bool
 	Columns  []string
+	// Footer, if set, is how many of the last rows with text are not data.
+	Footer *int
 	// Nulls are the unquoted cells that mean NULL, besides the empty one and \N.
 	Nulls []string
 	// Note hears of each row that is not data, such as a title, and of other guesses that the user should check.
 	Note func(note string)
+	// IsColumn, if set, reports whether the table exists and has a column for a label.
+	IsColumn func(label string) bool
 }
 
 // Reader reads one file.
 type Reader struct {
-	// skipped is nil if the user has said which lines are data.
-	skipped func(note string)
-	// labelIsFigure says that the first column has numbers or dates, so a word there is no value.
-	labelIsFigure bool
+	note func(note string)
+	// guesses says that the user has not said where the header is.
+	guesses bool
+	// seeksFooter says that the last rows are yet to be judged, by footer or else against body.
+	seeksFooter bool
+	footer      *int
+	body        body
 
 	text     *input.Text
 	splitter *splitter
@@ -58,14 +66,15 @@ type Reader struct {
 
 // NewReader reads a file's header and adds its names to fields.
 func NewReader(text *input.Text, fields *record.Fields, o Options) (*Reader, error) {
-	r := &Reader{text: text, fields: fields, trustsQuotes: o.Quotes, nulls: append([]string{"", `\N`}, o.Nulls...)}
+	r := &Reader{text: text, fields: fields, note: o.Note, footer: o.Footer, trustsQuotes: o.Quotes, nulls: append([]string{"", `\N`}, o.Nulls...)}
 	if err := r.skipToHeader(&o); err != nil {
 		return nil, err
 	}
-	first, err := r.chooseLayout(o)
+	s, at, err := r.chooseLayout(o)
 	if err != nil {
 		return nil, err
 	}
+	first := s.rows[at]
 	labels := make([]string, len(first))
 	r.header = first
 	if o.NoHeader {
@@ -85,6 +94,7 @@ func NewReader(text *input.Text, fields *record.Fields, o Options) (*Reader, err
 		}
 	}
 	r.numbers, r.splitter.width = fields.Header(labels), len(first)
+	r.seeksFooter, r.body = o.Footer != nil || !o.NoHeader && !r.mended, s.body(at, r.needed)
 	return r, nil
 }
 
@@ -120,82 +130,90 @@ func (r *Reader) skipToHeader(o *Options) error {
 	return nil
 }
 
-// chooseLayout moves to the first row of data, and returns the table's first row.
-func (r *Reader) chooseLayout(o Options) (first []string, err error) {
+// chooseLayout moves to the first row of data, and returns the sample with the number of the table's first row.
+func (r *Reader) chooseLayout(o Options) (s sample, at int, err error) {
 	if o.Delimiter == 0 {
 		o.Delimiter = chooseDelimiter(r.text, o)
 	}
 	r.splitter = newSplitter(o.Delimiter, o)
-	s := takeSample(r.text, r.splitter)
+	s = takeSample(r.text, r.splitter)
 	if s.badQuotes == 0 && o.Delimiter == '\t' && !o.Quotes && hasStrayQuotes(r.text.Window, r.splitter) {
 		r.splitter.noQuotes = true
 		s = takeSample(r.text, r.splitter)
 	}
-	at := slices.IndexFunc(s.rows, func(row []string) bool { return filled(row) > 0 })
-	if at < 0 {
-		return nil, fmt.Errorf("%s is empty", r.text.Place.File)
+	if at = slices.IndexFunc(s.rows, func(row []string) bool { return filled(row) > 0 }); at < 0 {
+		return s, 0, fmt.Errorf("%s is empty", r.text.Place.File)
 	}
 	if o.NoHeader {
-		return s.rows[at], nil
+		return s, at, nil
 	}
-	if o.HeaderLine == 0 && s.rows[at][0] != record.RejectKey {
-		at, r.skipped = s.header(), o.Note
-		r.labelIsFigure = s.kindBelow(at, 0) != word
+	if r.guesses = o.HeaderLine == 0 && s.rows[at][0] != record.RejectKey; r.guesses {
+		if at, err = r.findHeader(&s, o); err != nil {
+			return s, 0, err
+		}
 	}
-	var place record.Place
+	return s, at, r.readHeader(&s, at)
+}
+
+func (r *Reader) findHeader(s *sample, o Options) (int, error) {
+	first := s.header()
+	at, certain := namer{s, o.IsColumn}.belowTitle(first)
+	switch {
+	case !certain:
+		place := r.placeOf(first)
+		return 0, place.Errorf("", "%s is ambiguous: it may be the header, or a title above %s; pass --header %d or --header %d to say where the names are",
+			record.Show(joined(s.rows[first])), record.Show(joined(s.rows[at])), place.Line, r.placeOf(at).Line)
+	case s.looksLikeData(at):
+		return 0, r.placeOf(at).Errorf("", "this looks like data, not a header; pass --no-header if it is data, or --header LINE to say where the names are")
+	}
+	return at, nil
+}
+
+// placeOf returns where one of the sample's rows starts.
+func (r *Reader) placeOf(row int) record.Place {
+	s, text := r.splitter.fork(), *r.text
+	for range row {
+		length, _ := s.split(text.Window, text.Ended)
+		text.Take(length)
+	}
+	return text.Place
+}
+
+// readHeader moves past the header, what is above it, and a row below that belongs to it.
+func (r *Reader) readHeader(s *sample, at int) error {
 	for i := 0; i <= at; i++ {
-		if place, _, err = r.next(); err != nil {
-			return nil, err
+		place, _, err := r.next()
+		if err != nil {
+			return err
 		}
 		if i < at && filled(s.rows[i]) > 0 {
 			r.skip(place, "a title or a remark above the header")
 		}
-	}
-	if o.HeaderLine == 0 && s.looksLikeData(at) {
-		return nil, place.Errorf("", "this looks like data, not a header; pass --no-header if it is data, or --header LINE to say where the names are")
 	}
 	if r.splitter.padded = isPadded(r.splitter.cells); r.splitter.padded {
 		for i, label := range s.rows[at] {
 			s.rows[at][i] = strings.Trim(label, `"`)
 		}
 	}
-	if r.skipped != nil && s.isUnits(at+1) {
-		if place, _, err = r.next(); err == nil {
-			r.skip(place, "units")
-		}
+	if !r.guesses || !s.isUnits(at+1) && !s.isRule(at+1) {
+		return nil
 	}
-	return s.rows[at], err
+	place, _, err := r.next()
+	if err == nil {
+		r.skip(place, "units or a rule below the header")
+	}
+	s.rows = slices.Delete(s.rows, at+1, at+2)
+	return err
 }
 
 // skip tells of the row that was just split.
 func (r *Reader) skip(at record.Place, as string) {
-	if r.skipped != nil {
-		text := strings.Join(strings.Fields(strings.Join(trimmed(r.splitter.cells), " ")), " ")
-		r.skipped(fmt.Sprintf("Skipped %s, %s, as %s; with --header LINE, every row below that line is data.", at, record.Show(text), as))
-	}
-}
-
-// skipsTotals reports whether the row that was just split ends the file with totals.
-// Where it fills a row as data would, it may be data.
-func (r *Reader) skipsTotals(at record.Place) bool {
-	const mostAfter = 1 << 10
-	if r.skipped == nil || !r.text.Ended || len(r.text.Window) > mostAfter || len(bytes.Trim(r.text.Window, ",;|\t\r\n ")) > 0 {
-		return false
-	}
-	switch row := trimmed(r.splitter.cells); {
-	case !isTotal(row):
-	case r.labelIsFigure || filled(row) < r.needed:
-		r.skip(at, "totals")
-		return true
-	default:
-		r.skipped(fmt.Sprintf("Loaded %s, %s, as data; delete that row if it holds totals.", at, record.Show(strings.Join(row, " "))))
-	}
-	return false
+	r.note(fmt.Sprintf("Skipped %s, %s, as %s; --header LINE says where the names are.", at, record.Show(joined(trimmed(r.splitter.cells))), as))
 }
 
 // repeatsHeader reports whether the row that was just split starts another file, joined to this one.
 func (r *Reader) repeatsHeader() bool {
-	return r.skipped != nil && r.needed > 1 && slices.EqualFunc(r.splitter.cells, r.header, func(cell record.Value, name string) bool {
+	return r.guesses && r.needed > 1 && slices.EqualFunc(r.splitter.cells, r.header, func(cell record.Value, name string) bool {
 		return strings.Trim(cell.Text, "\ufeff\" ") == name
 	})
 }
@@ -248,6 +266,11 @@ func hasText(cell record.Value) bool { return strings.TrimSpace(cell.Text) != ""
 // Read implements record.Reader.
 func (r *Reader) Read(row *record.Row) error {
 	for {
+		if len(r.text.Window) <= tailBytes && r.seeksFooter {
+			if err := r.nearEnd(); err != nil {
+				return err
+			}
+		}
 		at, result, err := r.next()
 		if err != nil {
 			return err
@@ -256,10 +279,7 @@ func (r *Reader) Read(row *record.Row) error {
 			return err
 		}
 		if r.repeatsHeader() {
-			r.skipped(fmt.Sprintf("Skipped the rows of %s that repeat its header.", at.File))
-			continue
-		}
-		if r.skipsTotals(at) {
+			r.note(fmt.Sprintf("Skipped the rows of %s that repeat its header.", at.File))
 			continue
 		}
 		cells := r.splitter.cells
@@ -293,7 +313,11 @@ func (r *Reader) fill(row *record.Row, cells []record.Value, result outcome) {
 		row.Fault = row.Errorf(label(len(cells)-1), `a quote opens %s and does not close it; write a quote inside quotes as "", or pass --no-quotes or --backslashes`,
 			record.Show(cells[len(cells)-1].Text))
 	case len(cells) < r.needed:
-		row.Fault = row.Errorf(label(len(cells)), "the value is missing: the row has %s and the header has %d", record.Count(len(cells), "field"), r.needed)
+		advice := ""
+		if r.text.Ended && len(bytes.TrimSpace(r.text.Window)) == 0 {
+			advice = "; if it is a remark below the table, pass --footer 1"
+		}
+		row.Fault = row.Errorf(label(len(cells)), "the value is missing: the row has %s and the header has %d%s", record.Count(len(cells), "field"), r.needed, advice)
 	case slices.ContainsFunc(cells[named:], hasText):
 		row.Fault = row.Errorf("", "the row has %d fields and the header has %d; quote values that hold %q, or pass --delimiter or --header",
 			len(cells), len(r.numbers), string(rune(r.splitter.delimiter)))

@@ -43,6 +43,13 @@ func newSplitter(delimiter byte, o Options) *splitter {
 	return s
 }
 
+// fork returns a splitter that can look ahead without changing this one.
+func (s *splitter) fork() *splitter {
+	other := *s
+	other.cells, other.unescaped = nil, nil
+	return &other
+}
+
 // split reads the first row of text into s.cells, and returns its length with its line end.
 func (s *splitter) split(text []byte, ended bool) (length int, result outcome) {
 	length, result = s.splitWith(text, ended, !s.noQuotes)

@@ -91,22 +91,13 @@ func (r *Reader) Read(row *record.Row) (err error) {
 	}
 	r.members = r.members[:0]
 	for _, member := range r.identity {
-		if find(document, member.Key).Kind == record.Absent {
+		if jsonrows.Find(document, member.Key).Kind == record.Absent {
 			r.members = append(r.members, member)
 		}
 	}
 	r.members = append(r.members, document...)
 	r.lines.Fill(row, r.members)
 	return nil
-}
-
-func find(members []jsonrows.Member, key string) record.Value {
-	for _, member := range members {
-		if member.Key == key {
-			return member.Value
-		}
-	}
-	return record.Value{}
 }
 
 // inside returns the members of an object, or none if it is something else.
@@ -121,7 +112,7 @@ func (r *Reader) inside(object record.Value) []jsonrows.Member {
 func (r *Reader) keepIdentity(metadata []jsonrows.Member) {
 	r.identity = r.identity[:0]
 	for _, key := range []string{IndexKey, IDKey} {
-		if v := find(metadata, key); v.Kind != record.Absent {
+		if v := jsonrows.Find(metadata, key); v.Kind != record.Absent {
 			r.identity = append(r.identity, jsonrows.Member{Key: key, Value: record.Value{Kind: v.Kind, Text: strings.Clone(v.Text)}})
 		}
 	}
@@ -129,7 +120,7 @@ func (r *Reader) keepIdentity(metadata []jsonrows.Member) {
 
 func (r *Reader) source(row *record.Row, hit []jsonrows.Member) []jsonrows.Member {
 	r.keepIdentity(hit)
-	source := find(hit, "_source")
+	source := jsonrows.Find(hit, "_source")
 	if source.Kind != record.Object {
 		r.lines.Refuse(row, "_source", "the hit has no document")
 	}
@@ -162,8 +153,8 @@ func (r *Reader) readBulk(row *record.Row) ([]jsonrows.Member, error) {
 		return nil, at.Errorf("", "the file ends before this action's document; is it cut short?")
 	}
 	if err == nil && row.Fault == nil && action == "update" {
-		if find(document, "doc_as_upsert").Text == "true" {
-			return r.inside(find(document, "doc")), nil
+		if jsonrows.Find(document, "doc_as_upsert").Text == "true" {
+			return r.inside(jsonrows.Find(document, "doc")), nil
 		}
 		r.lines.Refuse(row, "", onlyAdds+action)
 	}
@@ -179,7 +170,7 @@ func (r *Reader) readResponse(row *record.Row) ([]jsonrows.Member, error) {
 		if err != nil || row.Fault != nil {
 			return nil, err
 		}
-		hits := find(r.inside(find(response, "hits")), "hits")
+		hits := jsonrows.Find(r.inside(jsonrows.Find(response, "hits")), "hits")
 		if hits.Kind != record.Array {
 			r.lines.Refuse(row, "hits", "the response has no list of hits")
 			return nil, nil

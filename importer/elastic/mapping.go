@@ -7,63 +7,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"dowse/importer/column"
 	"dowse/importer/jsonrows"
 	"dowse/importer/record"
 )
-
-// object is a part of a mapping or of settings.
-type object map[string]any
-
-// get follows a path. Settings may be nested or flat: {"a":{"b":1}} or {"a.b":1}.
-func (o object) get(path ...string) any {
-	for n := len(path); n > 0; n-- {
-		value := o[strings.Join(path[:n], ".")]
-		if inner, ok := value.(map[string]any); ok && n < len(path) {
-			value = object(inner).get(path[n:]...)
-		} else if n < len(path) {
-			continue
-		}
-		if value != nil {
-			return value
-		}
-	}
-	return nil
-}
-
-func (o object) object(path ...string) object {
-	inner, _ := o.get(path...).(map[string]any)
-	return inner
-}
-
-// text returns a scalar as text, since settings come back with numbers in quotes.
-func (o object) text(path ...string) string {
-	if value := o.get(path...); value != nil {
-		return fmt.Sprint(value)
-	}
-	return ""
-}
-
-func (o object) number(path ...string) string {
-	if _, err := strconv.ParseFloat(o.text(path...), 64); err != nil {
-		return ""
-	}
-	return o.text(path...)
-}
-
-func (o object) list(path ...string) (items []string) {
-	values, ok := o.get(path...).([]any)
-	if !ok {
-		return strings.Fields(o.text(path...))
-	}
-	for _, value := range values {
-		items = append(items, fmt.Sprint(value))
-	}
-	return items
-}
 
 // Index is a search index that a mapping asks for.
 type Index struct {
@@ -98,7 +47,7 @@ func ParseMapping(text []byte) (*Mapping, error) {
 	m, raw := &Mapping{}, string(text)
 	descend := func(key string) {
 		members, _ := new(jsonrows.Parser).Parse(strings.TrimSpace(raw)) // json has accepted it
-		at, raw = at.object(key), find(members, key).Text
+		at, raw = at.object(key), jsonrows.Find(members, key).Text
 	}
 	for at.object("properties") == nil {
 		if settings := at.object("settings"); settings != nil {

@@ -16,8 +16,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// HeadBytes is how much of a stream Peek can show.
-const HeadBytes = 256 << 10
+// headBytes is how much of a stream is read at once.
+const headBytes = 256 << 10
 
 // File is a source of bytes. What it has read from a pipe waits in a temporary file.
 type File struct {
@@ -140,7 +140,7 @@ func (f *File) LastStream() (*bufio.Reader, error) {
 }
 
 func (f *File) unpack(raw io.Reader) (stream *bufio.Reader, packed bool, err error) {
-	stream = bufio.NewReaderSize(raw, HeadBytes)
+	stream = bufio.NewReaderSize(raw, headBytes)
 	magic, err := Peek(stream, 4)
 	var unpacker io.Reader
 	switch {
@@ -155,7 +155,7 @@ func (f *File) unpack(raw io.Reader) (stream *bufio.Reader, packed bool, err err
 	if err != nil {
 		return nil, false, fmt.Errorf("%s: %w", f.Name, err)
 	}
-	return bufio.NewReaderSize(unpacking{unpacker, f.Name}, HeadBytes), true, nil
+	return bufio.NewReaderSize(unpacking{unpacker, f.Name}, headBytes), true, nil
 }
 
 // unpacking explains an archive's errors.

@@ -3,7 +3,15 @@ package jsonrows
 import (
 	"bytes"
 	"io"
+
+	"dowse/importer/input"
 )
+
+// AtObject moves to a text's first row, and reports whether that is an object outside any array.
+func AtObject(text *input.Text) bool {
+	r := Reader{text: text}
+	return r.skipBetween() == nil && !r.inArray && text.Window[0] == '{'
+}
 
 // skipBetween moves to the next row, past spaces, commas, comment lines and the brackets of arrays of rows.
 func (r *Reader) skipBetween() error {

@@ -17,7 +17,7 @@ func Names(names ...string) string {
 }
 
 // Literal quotes a string for SQL.
-func Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+func Literal(text string) string { return parser.QuoteString(text) }
 
 // CreateTable writes a statement with one column or constraint a line.
 func CreateTable(name string, lines []string) string {

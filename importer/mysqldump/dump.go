@@ -16,6 +16,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/pingcap/tidb/pkg/parser"
@@ -35,6 +36,8 @@ type Options struct {
 	KeepOriginals bool
 	// Analyzer is that of FULLTEXT indexes.
 	Analyzer string
+	// Partial accepts a dump that lacks its closing lines.
+	Partial bool
 }
 
 // Dump is the state that a dump's files share.
@@ -91,13 +94,18 @@ func (d *Dump) Read(file *input.File, progress func()) error {
 	if err != nil {
 		return err
 	}
-	if d.names, err = d.options.Encoding.SkipMark(stream); err != nil {
+	head, err := input.Peek(stream, 1)
+	if err != nil {
 		return err
 	}
-	// Strings are decoded one by one, since blobs stand between them. In UTF-16 there can be no blobs.
-	whole := input.Encoding{}
-	if d.fixedNames = d.names != whole; strings.HasPrefix(d.names.Name(), "utf-16") {
+	// Strings are decoded one by one, since blobs stand between them. What a shell or an editor has
+	// saved as Unicode can have no blobs, and SET NAMES no longer describes it. No SQL starts past ASCII.
+	marked, whole := len(head) > 0 && head[0] >= utf8.RuneSelf, input.Encoding{}
+	d.names = d.options.Encoding
+	if d.fixedNames = marked || d.names != whole; strings.HasPrefix(d.names.Name(), "utf-16") {
 		whole, d.names = d.names, whole
+	} else if marked {
+		d.names = whole
 	}
 	text, err := input.NewText(file.Name, whole.Reader(stream), whole)
 	if err != nil {
@@ -128,8 +136,9 @@ func (d *Dump) Read(file *input.File, progress func()) error {
 	if d.err == nil && d.locked {
 		return d.place.Errorf("", "the file ends before UNLOCK TABLES; is it cut short?")
 	}
-	if d.unfinished {
-		d.note(`%s lacks the "-- Dump completed" that mysqldump ends with; if it was cut short, tables are missing.`, file.Name)
+	if d.err == nil && d.frame.broken() && !d.options.Partial {
+		return fmt.Errorf("%s starts as mysqldump does and lacks its closing lines, so it was cut short and tables may be missing; "+
+			"dump it again, or pass --partial to load what it has", file.Name)
 	}
 	return d.err
 }
@@ -222,6 +231,7 @@ func (d *Dump) set(ts tokens) (err error) {
 	settings, _ := ts.cut()
 	for _, setting := range settings {
 		equals := setting.find("=")
+		d.frame.seeSetting(setting[:max(equals, 0)], setting[equals+1:])
 		switch name, value := setting.at(equals-1), setting.at(equals+1); {
 		case name.is("character_set_client"): // definitions are in UTF-8, whatever the rows are in
 			err = d.setNames(value)

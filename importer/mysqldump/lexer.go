@@ -58,8 +58,7 @@ type lexer struct {
 	leads *[256]bool
 
 	inVersioned bool
-	// unfinished says that mysqldump's first comment has come, and not its last.
-	unfinished bool
+	frame       frame
 	// The last token: its kind, where it starts, and its text until the next one.
 	kind   tokenKind
 	place  record.Place
@@ -130,7 +129,7 @@ func (l *lexer) skipSpace() (skipped bool) {
 		case ok && c <= ' ':
 			l.at++
 		case c == '#', c == '-' && l.has("--") && l.byteAt(2) <= ' ':
-			l.unfinished = l.has("-- MySQL dump") || l.has("-- MariaDB dump") || l.unfinished && !l.has("-- Dump completed")
+			l.frame.seeComment(l.has)
 			l.skipPast("\n")
 		case c == '*' && l.inVersioned && l.accept("*/"):
 			l.inVersioned = false

@@ -92,7 +92,12 @@ func (t *translator) test(node ast.Node) string {
 	return "(" + t.print(node) + ") <> 0"
 }
 
-func (t *translator) Enter(node ast.Node) (ast.Node, bool) { return node, false }
+func (t *translator) Enter(node ast.Node) (ast.Node, bool) {
+	if query, ok := node.(*ast.SelectStmt); ok && query.GroupBy != nil {
+		aggregateLooseColumns(query)
+	}
+	return node, false
+}
 
 func (t *translator) Leave(node ast.Node) (ast.Node, bool) {
 	switch n := node.(type) {
@@ -198,7 +203,7 @@ func (t *translator) cast(n *ast.FuncCastExpr) ast.Node {
 
 // sameFunctions mean in both systems what they say.
 var sameFunctions = strings.Fields(`abs ceil ceiling floor round sqrt power exp ln mod sign pi coalesce nullif lower upper
-	char_length character_length octet_length concat_ws left right lpad rpad ltrim rtrim replace reverse repeat md5`)
+	char_length character_length octet_length concat_ws left right lpad rpad ltrim rtrim replace reverse repeat md5 any_value`)
 
 // functions is by name and number of arguments. $1 stands for the first.
 var functions = map[string]string{

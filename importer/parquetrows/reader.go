@@ -4,6 +4,8 @@ package parquetrows
 import (
 	"fmt"
 	"io"
+	"slices"
+	"strconv"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
@@ -18,7 +20,8 @@ type Reader struct {
 	source  *input.File
 	file    *parquet.File
 	columns []*node
-	numbers []int // each column's field
+	numbers []int // each column's field, and then the index's
+	index   *sequence
 
 	groups []parquet.RowGroup
 	rows   parquet.Rows
@@ -47,8 +50,15 @@ func NewReader(source *input.File, fields *record.Fields) (r *Reader, err error)
 	for _, column := range r.file.Root().Columns() {
 		labels, r.columns = append(labels, column.Name()), append(r.columns, newNode(column, &elements))
 	}
-	r.numbers, r.groups = fields.Header(labels), r.file.RowGroups()
+	frame := frameOf(r.file)
+	if r.index = frame.sequence(labels, r.file.NumRows()); r.index != nil {
+		labels = append(labels, r.index.Name)
+	}
+	r.numbers = fields.Header(labels)
+	// The library cannot open a group with no pages.
+	r.groups = slices.DeleteFunc(slices.Clone(r.file.RowGroups()), func(group parquet.RowGroup) bool { return group.NumRows() == 0 })
 	for i, column := range r.columns {
+		frame.restoreType(column)
 		fields.List[r.numbers[i]].StoredAs(column.sqlType())
 	}
 	r.leaves = make([][]parquet.Value, len(r.file.Schema().Columns()))
@@ -82,6 +92,9 @@ func (r *Reader) Read(row *record.Row) (err error) {
 		from := len(r.out)
 		kind := r.value(column)
 		row.Set(r.numbers[i], record.Value{Kind: kind, Text: types.Freeze(r.out[from:])})
+	}
+	if r.index != nil {
+		row.Set(r.numbers[len(r.columns)], record.Value{Kind: record.Number, Text: strconv.FormatInt(r.index.Start+(r.count-1)*r.index.Step, 10)})
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 
 	"dowse/importer/record"
 	"dowse/importer/spelling"
-	"dowse/sql/types"
+	"dowse/importer/vectorfile"
 )
 
 // scalar writes the values of a leaf column as text.
@@ -110,18 +110,18 @@ func physical(t parquet.Type) scalar {
 }
 
 // halfFloat reads FLOAT16, which the library leaves as two bytes.
-var halfFloat = float("real", 32, func(v parquet.Value) float64 {
-	var wide [1]float32
-	return float64(types.AppendHalfvec(wide[:0], types.Freeze(v.ByteArray()))[0])
-})
+var halfFloat = float("real", 32, func(v parquet.Value) float64 { return float64(vectorfile.Half(v.ByteArray())) })
 
 func float(sqlType string, bits int, read func(parquet.Value) float64) scalar {
 	return scalar{sqlType, func(dst []byte, v parquet.Value) ([]byte, record.Kind) {
-		f, kind := read(v), record.Number
-		if math.IsNaN(f) || math.IsInf(f, 0) {
-			kind = record.String // JSON has no such numbers
+		switch f := read(v); {
+		case math.IsNaN(f) || math.IsInf(f, 0):
+			return strconv.AppendFloat(dst, f, 'g', -1, bits), record.String // JSON has no such numbers
+		case f == math.Trunc(f) && math.Abs(f) < 1e6:
+			return strconv.AppendFloat(dst, f, 'f', 1, bits), record.Number // or a list of these would pass for integers
+		default:
+			return strconv.AppendFloat(dst, f, 'g', -1, bits), record.Number
 		}
-		return strconv.AppendFloat(dst, f, 'g', -1, bits), kind
 	}}
 }
 

@@ -92,14 +92,24 @@ func (d *Date) Append(dst []byte, among Orders) []byte {
 }
 
 // ParseDate reads spellings such as 2024-03-01T09:30:00Z, 1/3/2024 9:30 PM,
-// 1 March 2024, Mar 1, 2024 and 2024년 3월 1일.
+// 1 March 2024, Mar 1, 2024, 1. März 2024 and 2024년 3월 1일.
 func ParseDate(text string) (d Date, ok bool) {
 	const shortest, longest = 5, 64
 	if len(text) < shortest || len(text) > longest {
 		return d, false
 	}
 	s := scanner(text)
-	if !d.readDay(&s) || s != "" && !d.readTime(&s) {
+	if !d.readDay(&s) {
+		// The weekday is tried last, since mar. may be Tuesday or March.
+		if s = scanner(text); s.name(weekdays) == 0 {
+			return d, false
+		}
+		s.oneOf("-feira")
+		if s.skip("., "); !d.readDay(&s) {
+			return d, false
+		}
+	}
+	if s != "" && !d.readTime(&s) {
 		return d, false
 	}
 	possible := d.Orders
@@ -123,9 +133,6 @@ func exists(year, month, day int) bool {
 }
 
 func (d *Date) readDay(s *scanner) bool {
-	if s.name(weekdays) > 0 {
-		s.skip(", ")
-	}
 	var digits [3]int
 	var separators [3]string
 	named := -1
@@ -137,8 +144,12 @@ func (d *Date) readDay(s *scanner) bool {
 			named = i
 		}
 		if i < 2 {
-			s.oneOf("st", "nd", "rd", "th")
-			separators[i] = s.oneOf("-", "/", ".", ",", "년", "월", "年", "月", " ")
+			if separators[i] = s.oneOf("-", "/", ".", ",", "년", "월", "年", "月"); separators[i] == "" {
+				s.oneOf("st", "nd", "rd", "th", "er", "º", "°")
+				separators[i] = s.oneOf("-", "/", ".", ",", " de ", " del ", " ")
+			} else if named == i && separators[i] == "." { // it ends a short name
+				s.oneOf("-", ",", " de ")
+			}
 			if s.skip(" "); separators[i] == "" {
 				return false
 			}
@@ -147,6 +158,8 @@ func (d *Date) readDay(s *scanner) bool {
 	spelled := s.oneOf("일", "日") != ""
 	if separators[0] == "." {
 		s.oneOf(".")
+	} else if named >= 0 {
+		s.oneOf(" г.", " года")
 	}
 	if spelled {
 		s.oneOf(koreanWeekdays...)
@@ -159,7 +172,7 @@ func (d *Date) readDay(s *scanner) bool {
 		d.parts = [3]int{d.parts[2], d.parts[1], d.parts[0]}
 	case named == 1, spelled:
 		year = 0
-	case named == 2, separators[0] != separators[1], separators[0] == " ", separators[0] == ",":
+	case named == 2, separators[0] != separators[1], separators[0][0] == ' ', separators[0] == ",":
 		return false
 	case digits[0] == 4:
 		year = 0
@@ -180,7 +193,7 @@ func (d *Date) readDay(s *scanner) bool {
 }
 
 func (d *Date) readTime(s *scanner) bool {
-	if s.oneOf("T", ", ", " @ ", " ") == "" {
+	if s.oneOf("T", ", ", " @ ", " at ", " um ", " à ", " ") == "" {
 		return false
 	}
 	s.skip(" ")
@@ -238,12 +251,8 @@ func (d *Date) readZone(s *scanner) bool {
 	return *s == "" && digits > 0 && digits <= 2 && hours < 16 && minutes < 60
 }
 
-var (
-	months   = strings.Fields("january february march april may june july august september october november december")
-	weekdays = strings.Fields("monday tuesday wednesday thursday friday saturday sunday")
-	// koreanWeekdays follow the day.
-	koreanWeekdays = []string{" 월요일", " 화요일", " 수요일", " 목요일", " 금요일", " 토요일", " 일요일"}
-)
+// koreanWeekdays follow the day.
+var koreanWeekdays = []string{" 월요일", " 화요일", " 수요일", " 목요일", " 금요일", " 토요일", " 일요일"}
 
 // scanner is the text that is left to read.
 type scanner string
@@ -268,19 +277,4 @@ func (s *scanner) number() (n, digits int) {
 	}
 	*s = (*s)[digits:]
 	return n, digits
-}
-
-// name reads three or more first letters of a name, and returns its number from 1, or 0.
-func (s *scanner) name(names []string) int {
-	letters := 0
-	for letters < len(*s) && ((*s)[letters]|0x20)-'a' < 26 {
-		letters++
-	}
-	for i := 0; letters >= 3 && i < len(names); i++ {
-		if letters <= len(names[i]) && strings.EqualFold(names[i][:letters], string((*s)[:letters])) {
-			*s = (*s)[letters:]
-			return i + 1
-		}
-	}
-	return 0
 }

@@ -40,6 +40,15 @@ func IsInteger(text string) bool {
 	return len(digits) < len(most) || len(digits) == len(most) && digits <= most
 }
 
+// IsInfinity reports whether text is an infinity as Python, JavaScript or Go writes it.
+func IsInfinity(text string) bool {
+	switch text {
+	case "inf", "-inf", "Infinity", "-Infinity", "Inf", "+Inf", "-Inf":
+		return true
+	}
+	return false
+}
+
 func countDigits(text string) (n int) {
 	for n < len(text) && text[n]-'0' <= 9 {
 		n++

@@ -113,12 +113,20 @@ func (r *Reader) Append(dst []byte, row int64) ([]byte, error) {
 func (r *Reader) element(data []byte) float32 {
 	switch r.size {
 	case 2:
-		var wide [1]float32
-		return types.AppendHalfvec(wide[:0], types.Freeze(data[:2]))[0]
+		return Half(data)
 	case 4:
 		return math.Float32frombits(binary.LittleEndian.Uint32(data))
 	}
 	return float32(math.Float64frombits(binary.LittleEndian.Uint64(data)))
+}
+
+// Half reads a little-endian float16. Unlike a halfvec's, it may be infinite or NaN.
+func Half(data []byte) float32 {
+	if bits := uint32(binary.LittleEndian.Uint16(data)); bits&0x7c00 == 0x7c00 {
+		return math.Float32frombits(bits&0x8000<<16 | 0x7f800000 | bits&0x3ff<<13)
+	}
+	var wide [1]float32
+	return types.AppendHalfvec(wide[:0], types.Freeze(data[:2]))[0]
 }
 
 func (r *Reader) readBlock(first int64) (err error) {

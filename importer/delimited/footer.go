@@ -1,0 +1,222 @@
+package delimited
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"dowse/importer/record"
+)
+
+// The rows below a table are looked for among a file's last bytes and rows.
+const tailBytes, mostRemarks = 64 << 10, 40
+
+const (
+	countWords = `\(?(total:? )?\d[\d,.]* (rows?|records?|row\(s\)|zeilen|lignes?|filas?)( (affected|selected|returned|exported|found|in set.*))?[.)]*$|` +
+		`(total (rows|records)|(row|record) count):|\(?총 ?\d[\d,]* ?(건|개|행)\)?$`
+	labelWords = `((data )?sources?|(foot)?notes?|n\.?b\.?|remarks?|disclaimer|legend|quellen?|stand|hinweise?|anmerkung(en)?|fuente|fonte|notas?|bron|` +
+		`출처|자료|주|참고|비고|단위|기준일|出典|資料|注|来源|备注) ?\d?(:|：|\))|` +
+		`(report |data )?(exported|generated|printed|downloaded|extracted|retrieved|last (updated|modified|refreshed)|exportiert|erstellt|généré|exporté)( (on|at|by|from|am|le)\b|:| \d)`
+)
+
+var (
+	rowCount = regexp.MustCompile(`(?i)^(` + countWords + `)`)
+	// remarkLabel is a cell that only announces the remark in the next one.
+	remarkLabel = regexp.MustCompile(`(?i)^(` + labelWords + `):?$`)
+	remarkStart = regexp.MustCompile(`(?i)^(` + countWords + `|` + labelWords + `|[*†‡]+ ?[\pL\d=(]|[※©¹²³]|(#+|--|//|\(\w\)|\[\w\]) |[-_=]{3,}|` +
+		`copyright (©|\(c\)|\d)|end of (report|file|data|list)|(created|prepared|updated) (on|by|at) \S|(data )?as of \S)`)
+	totalWord = regexp.MustCompile(`(?i)^((grand )?totals?|sum|summe|gesamt|합 ?계|총 ?계|총합계?|合計|合计):?$`)
+)
+
+func firstText(row []string) string {
+	if at := slices.IndexFunc(row, func(cell string) bool { return cell != "" }); at >= 0 {
+		return row[at]
+	}
+	return ""
+}
+
+func isWorded(row []string) bool { return remarkStart.MatchString(firstText(row)) }
+
+// isTotal reports whether a row has the word for a total, then nothing but numbers and gaps.
+func isTotal(row []string) bool {
+	rest := slices.DeleteFunc(slices.Clone(row), func(cell string) bool { return cell == "" })
+	return len(rest) > 1 && totalWord.MatchString(rest[0]) && !slices.ContainsFunc(rest[1:], func(cell string) bool { return kindOf(cell) != number })
+}
+
+// withoutRemarks cuts what may be remarks off a whole file's rows, so that they do not pass for its usual ones.
+func withoutRemarks(rows [][]string) [][]string {
+	end, widest := len(rows), 0
+	for _, row := range rows {
+		widest = max(widest, filled(row))
+	}
+	for at := len(rows) - 1; at >= 2; at-- {
+		row := rows[at]
+		if isWorded(row) && filled(row) <= 2 || filled(row) == 1 && widest > 1 && filled(rows[at-1]) == 0 && kindOf(firstText(row)) == word {
+			end = at
+		} else if filled(row) > 1 {
+			break
+		}
+	}
+	// A list below one name, or rows that all start like remarks, would leave no table.
+	if table := slices.DeleteFunc(slices.Clone(rows[:end]), func(row []string) bool { return filled(row) == 0 }); len(table) < 2 {
+		return rows
+	}
+	return rows[:end]
+}
+
+// body is what a table's first rows of data have in common. A remark departs from it.
+type body struct {
+	// width is the number of cells up to the header's last name.
+	width int
+	// figures is by column, and says that it has numbers or dates.
+	figures []bool
+	// Some rows fill one cell, start like a remark, or follow an empty row.
+	sparse, worded, spaced bool
+}
+
+func (s *sample) body(header, width int) body {
+	b := body{width: width, figures: make([]bool, len(s.rows[header]))}
+	// The last rows may be remarks that are worded as no pattern foresees.
+	data := sample{rows: s.rows}
+	for len(data.rows) > header+2 && filled(data.rows[len(data.rows)-1]) < min(2, width) {
+		data.rows = data.rows[:len(data.rows)-1]
+	}
+	for column := range b.figures {
+		b.figures[column] = data.kindBelow(header, column) != word
+	}
+	for at := header + 1; at < len(data.rows); at++ {
+		if row := data.rows[at]; filled(row) > 0 {
+			b.sparse, b.worded = b.sparse || filled(row) == 1, b.worded || isWorded(row) && (at == header+1 || at < len(data.rows)-1)
+			b.spaced = b.spaced || filled(data.rows[at-1]) == 0 && at < len(data.rows)-1
+		}
+	}
+	return b
+}
+
+// lastRow is one of a file's last rows that has text.
+type lastRow struct {
+	record.Place
+	cells []string
+	// start is its offset in the window, and apart says that an empty row stands above it.
+	start int
+	apart bool
+	// lone says that it holds one text, though commas may have cut that up.
+	lone bool
+}
+
+func (r lastRow) text() string { return joined(r.cells) }
+
+type verdict uint8
+
+const (
+	isData verdict = iota
+	inDoubt
+	isRemark
+)
+
+// mayBeRemark reports whether a row has too few values for an ordinary one.
+func (b *body) mayBeRemark(row lastRow) bool {
+	return row.lone && b.width > 1 || (row.lone || filled(row.cells) == 2) && isWorded(row.cells)
+}
+
+// judge weighs a row that may be a remark. Followed says that a worded remark stands below it.
+func (b *body) judge(row lastRow, followed bool) verdict {
+	misfit := false
+	for column, cell := range row.cells[:min(len(row.cells), len(b.figures))] {
+		misfit = misfit || b.figures[column] && cell != "" && kindOf(cell) == word && !noValue.MatchString(cell)
+	}
+	short, apart := len(row.cells) < b.width, row.apart && !b.spaced
+	first, words := firstText(row.cells), len(strings.Fields(row.text()))
+	switch worded := isWorded(row.cells) && !b.worded || rowCount.MatchString(first) && row.lone && (short || !b.worded); {
+	case worded && (short || misfit || apart || row.lone && (rowCount.MatchString(first) || !b.sparse && b.width > 1)):
+		return isRemark
+	case worded && (row.lone || remarkLabel.MatchString(first)):
+		return inDoubt
+	// The last row of a file that was cut short must stay an error.
+	case !row.lone || kindOf(first) != word:
+		return isData
+	case misfit && (apart || words >= 3), short && (apart || followed):
+		return isRemark
+	case !short && !b.sparse && (apart && (words >= 3 || followed) || words >= 4 && strings.HasSuffix(row.text(), ".") && b.width > 2):
+		return inDoubt
+	}
+	return isData
+}
+
+// lastRows splits what is left of the file.
+func (r *Reader) lastRows() (rows []lastRow) {
+	s, text, apart := r.splitter.fork(), *r.text, false
+	for len(text.Window) > 0 {
+		row := lastRow{Place: text.Place, start: len(r.text.Window) - len(text.Window), apart: apart}
+		length, _ := s.split(text.Window, true)
+		text.Take(length)
+		row.cells = trimmed(s.cells)
+		if apart = filled(row.cells) == 0; !apart {
+			row.lone = filled(row.cells) == 1 || !s.padded && s.delimiter == ',' && isWorded(row.cells) && isProse(s.cells)
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// isProse reports whether a space follows each comma that has text after it.
+func isProse(cells []record.Value) bool {
+	return !slices.ContainsFunc(cells[1:], func(cell record.Value) bool { return hasText(cell) && cell.Text[0] != ' ' })
+}
+
+// nearEnd refills a window that is running out or, if it holds the rest of the file, cuts the rows below the table off it.
+func (r *Reader) nearEnd() error {
+	if !r.text.Ended {
+		if err := r.text.More(); err != nil || len(r.text.Window) > tailBytes {
+			return err
+		}
+	}
+	r.seeksFooter = false
+	rows := r.lastRows()
+	end, err := r.tableEnd(rows)
+	if err == nil && end < len(rows) {
+		r.text.Window = r.text.Window[:rows[end].start]
+	}
+	return err
+}
+
+// tableEnd returns how many of the last rows are data.
+func (r *Reader) tableEnd(rows []lastRow) (int, error) {
+	if r.footer != nil {
+		if *r.footer < 0 || *r.footer > len(rows) {
+			return 0, fmt.Errorf("--footer takes 0 to %d for %s, and not %d", len(rows), r.text.Place.File, *r.footer)
+		}
+		return len(rows) - *r.footer, nil
+	}
+	end := len(rows)
+	for end > max(0, len(rows)-mostRemarks) && r.body.mayBeRemark(rows[end-1]) {
+		end--
+	}
+	for ; end < len(rows); end++ {
+		followed := slices.ContainsFunc(rows[end+1:], func(row lastRow) bool { return isWorded(row.cells) })
+		if verdict := r.body.judge(rows[end], followed); verdict == isRemark {
+			break
+		} else if verdict == inDoubt {
+			return 0, rows[end].Errorf("", "%s is ambiguous: it may be a row, or a remark below the table; pass --footer %d to skip the last %s, or --footer 0 to load all",
+				record.Show(rows[end].text()), len(rows)-end, record.Count(len(rows)-end, "row"))
+		}
+	}
+	skip := func(row lastRow, as string) {
+		r.note(fmt.Sprintf("Skipped %s, %s, as %s; with --footer 0, the last rows are data.", row.Place, record.Show(row.text()), as))
+	}
+	remarks := rows[end:]
+	// Where totals fill a row as data would, they may be data.
+	if end > 0 && isTotal(rows[end-1].cells) {
+		if row := rows[end-1]; r.body.figures[0] || filled(row.cells) < r.needed {
+			skip(row, "totals")
+			end--
+		} else {
+			r.note(fmt.Sprintf("Loaded %s, %s, as data; if it holds totals, pass --footer %d.", row.Place, record.Show(row.text()), len(remarks)+1))
+		}
+	}
+	for _, row := range remarks {
+		skip(row, "a remark below the table")
+	}
+	return end, nil
+}
