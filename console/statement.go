@@ -111,15 +111,12 @@ func newStatements(t *table, request searchRequest) (s *statements, err error) {
 	return s, nil
 }
 
-// literal relies on standard_conforming_strings, which the server cannot turn off.
-func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
 // word and number spell a named argument, or nothing if it has no value.
 func word(name, value string) string {
 	if value == "" {
 		return ""
 	}
-	return ", " + name + " => " + literal(value)
+	return ", " + name + " => " + parser.QuoteString(value)
 }
 
 func number[T int | float64](name string, value *T) string {
@@ -167,7 +164,7 @@ func (s *statements) match() string {
 
 // query spells the arguments that MATCH and highlight share.
 func (s *statements) query() string {
-	return literal(s.Text) + word("syntax", s.Syntax) + word("fuzziness", s.Fuzziness)
+	return parser.QuoteString(s.Text) + word("syntax", s.Syntax) + word("fuzziness", s.Fuzziness)
 }
 
 // queryVector returns "" if the request has no vector to search for.
@@ -175,15 +172,15 @@ func (s *statements) queryVector() string {
 	switch {
 	case s.vector == nil:
 	case s.Vector != "":
-		return literal(s.Vector)
+		return parser.QuoteString(s.Vector)
 	case len(s.LikeRow) > 0:
 		conditions := make([]string, len(s.LikeRow))
 		for i, value := range s.LikeRow {
-			conditions[i] = s.table.Key[i] + " = " + literal(value)
+			conditions[i] = s.table.Key[i] + " = " + parser.QuoteString(value)
 		}
 		return fmt.Sprintf("(SELECT %s FROM %s WHERE %s)", s.vector.Name, s.table.Name, strings.Join(conditions, " AND "))
 	case s.Model != "" && s.Text != "":
-		return fmt.Sprintf("try_embed(%s, %s)", literal(s.Model), literal(s.Text))
+		return fmt.Sprintf("try_embed(%s, %s)", parser.QuoteString(s.Model), parser.QuoteString(s.Text))
 	}
 	return ""
 }
