@@ -2,6 +2,7 @@ package executor
 
 import (
 	"dowse/executor/rowset"
+	"dowse/planner"
 	"dowse/sql/bound"
 	"dowse/sql/types"
 )
@@ -11,6 +12,7 @@ import (
 type commonTable struct {
 	rows          *store
 	source        operator
+	reads         *dependencies // of the source
 	opened, ended bool
 	// version changes whenever the rows are replaced.
 	version int
@@ -67,6 +69,7 @@ func (b *builder) with(n *bound.With) operator {
 	w := new(with)
 	for _, definition := range n.Tables {
 		table := &commonTable{rows: b.newStore(definition.Query.Columns()), source: b.buildCommon(definition)}
+		table.reads = b.dependencies(planner.FindDependencies(definition.Query))
 		b.tables[definition.ID] = table
 		w.tables = append(w.tables, table)
 		if bound.Writes(definition.Query) {
@@ -77,9 +80,12 @@ func (b *builder) with(n *bound.With) operator {
 	return w
 }
 
+// open keeps the rows of the tables that do not depend on the outer row.
 func (w *with) open() error {
 	for _, table := range w.tables {
-		table.restart()
+		if table.reads.changed() {
+			table.restart()
+		}
 	}
 	return w.body.open()
 }
