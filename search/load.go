@@ -110,7 +110,7 @@ func (ix *Index) load(ctx context.Context, snapshot *storage.Snapshot, table Tab
 	if err != nil {
 		return nil, err
 	}
-	return (&State{index: ix, logStart: m.LogStart, logEnd: logEnd}).with(parts).appended(entries), nil
+	return (&State{index: ix, logStart: logPlace{record: m.LogStart}, logEnd: logPlace{logEnd, max(replayWork(logged, entries), int(logEnd-m.LogStart))}}).with(parts).appended(entries), nil
 }
 
 // readLog returns the rows that the log names, in order, and its end.

@@ -35,7 +35,7 @@ const (
 // NeedsFlush reports whether the buffers, or the log, have grown too long.
 func (s *State) NeedsFlush(effort Effort) bool {
 	_, buffered := s.Shape()
-	backlog := max(buffered, int(s.logEnd-s.logStart))
+	backlog := max(buffered, s.logEnd.work-s.logStart.work)
 	return backlog >= [...]int{Busy: s.index.flushRows(), Idle: max(1, s.index.flushRows()/8), Thorough: 1}[effort]
 }
 
@@ -52,7 +52,7 @@ type Merge struct {
 	effort Effort
 	inputs []*part
 	// flushed is the end of the log records that the merge makes needless.
-	flushed uint64
+	flushed logPlace
 
 	output *part // nil if no entry is live
 	// caughtUp has the inputs as output reflects them.

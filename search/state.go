@@ -19,9 +19,27 @@ type State struct {
 	// open is the buffer that takes new entries, if there is one.
 	open *buffer
 	// The log has the records from logStart up to logEnd.
-	logStart, logEnd uint64
+	logStart, logEnd logPlace
 
 	text lexical.Index // parts, as a text search takes them
+}
+
+// logPlace is a record's number, and a running count of the work to replay those before it.
+type logPlace struct {
+	record uint64
+	work   int
+}
+
+// replayWork counts a long text as the many ordinary rows that cost as much.
+func replayWork(rows []int64, entries []entry) int {
+	const tokensPerRow = 128
+	work := len(rows)
+	for _, e := range entries {
+		for i := range e.text {
+			work += len(e.text[i].Terms) / tokensPerRow
+		}
+	}
+	return work
 }
 
 // Index returns the index that this is a state of.
@@ -123,6 +141,7 @@ func (s *State) Apply(d *Draft, batch *storage.Batch) *State {
 	}
 	if len(logged) > 0 {
 		next.writeLog(batch, logged)
+		next.logEnd.work += replayWork(logged, d.entries)
 	}
 	return next
 }

@@ -115,7 +115,7 @@ func readJSON(snapshot *storage.Snapshot, owner uint64, key []byte, value any) e
 func (ix *Index) writeRecipe(batch *storage.Batch) { ix.writeJSON(batch, recipeKey, ix.recipe) }
 
 func (s *State) writeManifest(batch *storage.Batch) {
-	m := manifest{LogStart: s.logStart, Dims: s.index.adoptedDims.Load()}
+	m := manifest{LogStart: s.logStart.record, Dims: s.index.adoptedDims.Load()}
 	for _, p := range s.parts {
 		if p.segment == nil {
 			continue
@@ -139,13 +139,13 @@ func (ix *Index) logSpace() storage.Space { return storage.NewSpace(ix.owner, st
 // writeLog and trimLog change a state that is not yet shared.
 
 func (s *State) writeLog(batch *storage.Batch, rows []int64) {
-	batch.Set(s.index.logSpace(), storage.NumberKey(s.logEnd), sealRecord(appendRows(nil, rows)))
-	s.logEnd++
+	batch.Set(s.index.logSpace(), storage.NumberKey(s.logEnd.record), sealRecord(appendRows(nil, rows)))
+	s.logEnd.record++
 }
 
-func (s *State) trimLog(batch *storage.Batch, end uint64) {
-	if end > s.logStart {
-		batch.DeleteRange(s.index.logSpace(), storage.NumberKey(s.logStart), storage.NumberKey(end))
+func (s *State) trimLog(batch *storage.Batch, end logPlace) {
+	if end.record > s.logStart.record {
+		batch.DeleteRange(s.index.logSpace(), storage.NumberKey(s.logStart.record), storage.NumberKey(end.record))
 		s.logStart = end
 	}
 }

@@ -10,6 +10,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -158,6 +159,21 @@ func (s *Store) checkFormat() error {
 			WithHint("Open it with the release that wrote it, or a later one.")
 	}
 	return nil
+}
+
+// Flush moves the log's writes into sorted files if there are many, and gives up when ctx ends.
+func (s *Store) Flush(ctx context.Context) {
+	const manyBytes = 1 << 20
+	if s.db.Metrics().WAL.Size < manyBytes || s.CheckRoom(int64(s.options.MemTableSize)) != nil {
+		return
+	}
+	defer exitOnPanic()
+	if flushed, err := s.db.AsyncFlush(); err == nil {
+		select {
+		case <-flushed:
+		case <-ctx.Done():
+		}
+	}
 }
 
 // Close closes the store. Every snapshot and iterator must be closed first.

@@ -77,6 +77,7 @@ func Open(o Options) (*DB, error) {
 	if err := db.recover(); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
+	db.startCaching()
 	return db, nil
 }
 
@@ -88,6 +89,7 @@ func (db *DB) Budget() *memory.Budget { return db.budget }
 
 // Close closes the database. End every transaction and release every view first.
 func (db *DB) Close() error {
+	db.shortenLogs()
 	db.stopUpkeep()
 	db.warming.Lock() // for good
 	db.values.Shrink(math.MaxInt64)

@@ -212,7 +212,7 @@ func (r *Reader) fetchCached(db *DB, v *version, state *tableState, slot int32, 
 			hit = hit && r.loaded[i] != nil
 		}
 		if !hit {
-			if soon, now := c.Miss(); now || soon && r.fetching > chunk.MissesToWait {
+			if soon, now := c.Miss(); now || soon && r.fetching > types.BatchSize/2 {
 				if err := r.loadChunk(v, state, number); err != nil {
 					return false, err
 				}

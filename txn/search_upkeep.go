@@ -38,6 +38,8 @@ type upkeep struct {
 	// nobody waits for the committer while holding it.
 	mu      sync.Mutex
 	keepers map[catalog.StorageID]*keeper
+	// opened is set once all indexes are loaded. Filling caches would slow that.
+	opened bool
 }
 
 // keeper looks after one index.
@@ -65,6 +67,15 @@ func (db *DB) startUpkeep(flushRows int) {
 	u.ctx, u.cancel = context.WithCancel(context.Background())
 	u.keepers = map[catalog.StorageID]*keeper{}
 	db.budget.OnPressure(db.shrinkIndexes)
+}
+
+func (db *DB) startCaching() {
+	db.upkeep.mu.Lock()
+	defer db.upkeep.mu.Unlock()
+	db.upkeep.opened = true
+	for _, k := range db.upkeep.keepers {
+		k.startCaching(k.state())
+	}
 }
 
 func (db *DB) stopUpkeep() {
@@ -179,7 +190,7 @@ func (k *keeper) startJobs(effort search.Effort) {
 }
 
 func (k *keeper) startCaching(state *search.State) {
-	if state == nil || k.caching || k.ctx.Err() != nil || !state.Uncached() {
+	if state == nil || k.caching || !k.db.upkeep.opened || k.ctx.Err() != nil || !state.Uncached() {
 		return
 	}
 	k.caching = true

@@ -3,6 +3,9 @@ package txn
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"time"
 
 	"dowse/search"
 	"dowse/sql/catalog"
@@ -49,16 +52,8 @@ func (tx *Tx) vacuumSearch(ctx context.Context, table *catalog.Table) error {
 func (k *keeper) vacuum(ctx context.Context) error {
 	mu := &k.db.upkeep.mu
 	mu.Lock()
-	// The flush is short, and the one that writers would be waiting for anyway.
 	k.vacuums++
-	err := k.await(ctx, func() bool { return !k.flushing })
-	if state := k.state(); err == nil && state != nil && state.NeedsFlush(search.Thorough) {
-		k.flushing = true
-		mu.Unlock()
-		err = sqlerr.Guard(func() error { return k.flush(ctx, search.Busy) })
-		k.end(func() { k.flushing = false })
-		mu.Lock()
-	}
+	err := k.flushNow(ctx, search.Thorough)
 	if err == nil {
 		err = k.await(ctx, func() bool { return len(k.running) == 0 && !k.flushing })
 	}
@@ -75,4 +70,34 @@ func (k *keeper) vacuum(ctx context.Context) error {
 		k.end(func() {})
 	}
 	return err
+}
+
+// flushNow flushes the index if it needs that much effort. The flush is short, and the one
+// that writers would be waiting for anyway. The lock is held on entry and on return.
+func (k *keeper) flushNow(ctx context.Context, effort search.Effort) error {
+	err := k.await(ctx, func() bool { return !k.flushing })
+	if state := k.state(); err == nil && state != nil && state.NeedsFlush(effort) {
+		k.flushing = true
+		k.db.upkeep.mu.Unlock()
+		err = sqlerr.Guard(func() error { return k.flush(ctx, search.Busy) })
+		k.end(func() { k.flushing = false })
+		k.db.upkeep.mu.Lock()
+	}
+	return err
+}
+
+// closingPatience bounds the work that a clean stop does to spare the next start.
+const closingPatience = 3 * time.Second
+
+// shortenLogs flushes what the next start would have to replay. It may fail: the logs hold it all.
+func (db *DB) shortenLogs() {
+	ctx, cancel := context.WithTimeout(context.Background(), closingPatience)
+	defer cancel()
+	db.upkeep.mu.Lock()
+	for _, k := range slices.Collect(maps.Values(db.upkeep.keepers)) {
+		k.vacuums++
+		_ = k.flushNow(ctx, search.Idle)
+	}
+	db.upkeep.mu.Unlock()
+	db.store.Flush(ctx)
 }

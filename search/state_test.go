@@ -1,0 +1,39 @@
+package search
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"dowse/memory"
+	"dowse/sql/catalog"
+	"dowse/sql/expr"
+	"dowse/sql/types"
+	"dowse/storage"
+)
+
+func TestOneCommitThatIsSlowToReplayNeedsAFlush(t *testing.T) {
+	store, err := storage.Open(storage.Options{})
+	require.NoError(t, err)
+	defer func() { require.NoError(t, store.Close()) }()
+	key := catalog.IndexKey{Expr: expr.Output{ID: 1, Type: types.Text}.Ref()}
+	ix, err := newIndex(Config{Store: store, Budget: memory.NewBudget(1 << 30)},
+		&catalog.Index{Method: catalog.BM25, Keys: []catalog.IndexKey{key}}, recipe{Analyzer: "simple"})
+	require.NoError(t, err)
+	needsFlush := func(rows int, value types.Value) bool {
+		table := &oneColumn{typ: types.Text}
+		for range rows {
+			table.values = append(table.values, value)
+		}
+		ids, err := table.RowIDs(t.Context())
+		require.NoError(t, err)
+		draft, batch := ix.NewDraft(), store.NewBatch()
+		defer batch.Discard()
+		require.NoError(t, draft.Update(t.Context(), table, ids, ids))
+		return ix.Empty().Apply(draft, batch).NeedsFlush(Busy)
+	}
+	require.False(t, needsFlush(30, types.Value{Str: "a few words"}))
+	require.True(t, needsFlush(30, types.Value{Str: strings.Repeat("word ", 15_000)}), "long texts")
+	require.True(t, needsFlush(5000, types.Null), "many rows that lose their entries")
+}
