@@ -40,7 +40,7 @@ func (b *builder) upsert(op *insert, n *bound.Insert) operator {
 		where: b.predicate(conflict.Where, input), touched: b.newKeySet(), id: types.NewColumn(types.Int8),
 		excluded: types.NewBatch(typesOf(excluded)), result: types.NewBatch(typesOf(n.Columns())),
 	}
-	if len(conflict.Set) > 0 {
+	if conflict.Updates {
 		u.updater = b.updater(op.writer, conflict.Set, input, n.Written, conflict.Check)
 		u.reach = b.rowCheck(conflict.Reach)
 		u.shared = countWriters(b.plan.Root, n.Table) > 1

@@ -121,7 +121,7 @@ func newBinder(stmt parser.Statement, env Env) *binder {
 func (b *binder) statement(node *pg.Node) bound.Statement {
 	switch n := node.Node.(type) {
 	case *pg.Node_SelectStmt:
-		if leftmostSelect(n.SelectStmt).IntoClause != nil {
+		if parser.Leftmost(n.SelectStmt).IntoClause != nil {
 			return b.definition(node)
 		}
 		return b.topQuery(node)

@@ -20,6 +20,8 @@ const maxArguments = 100
 type arguments struct {
 	values []*expr.Expr
 	names  []string
+	// variadic means that the last ones were the elements of VARIADIC ARRAY[...].
+	variadic bool
 }
 
 func (b *binder) arguments(n *pg.FuncCall) arguments {
@@ -32,9 +34,9 @@ func (b *binder) arguments(n *pg.FuncCall) arguments {
 		if array == nil {
 			panic(b.unsupported(n.Location, "VARIADIC with anything but ARRAY[...]"))
 		}
-		nodes = slices.Concat(nodes[:len(nodes)-1], array.Elements)
+		nodes = appendElements(slices.Clone(nodes[:len(nodes)-1]), array)
 	}
-	args := arguments{values: make([]*expr.Expr, len(nodes))}
+	args := arguments{values: make([]*expr.Expr, len(nodes)), variadic: n.FuncVariadic}
 	for i, node := range nodes {
 		named := node.GetNamedArgExpr()
 		if named != nil {
@@ -48,6 +50,18 @@ func (b *binder) arguments(n *pg.FuncCall) arguments {
 		}
 	}
 	return args
+}
+
+// appendElements appends the elements of ARRAY[...], through all its dimensions.
+func appendElements(nodes []*pg.Node, array *pg.A_ArrayExpr) []*pg.Node {
+	for _, element := range array.Elements {
+		if inner := element.GetAArrayExpr(); inner != nil {
+			nodes = appendElements(nodes, inner)
+		} else {
+			nodes = append(nodes, element)
+		}
+	}
+	return nodes
 }
 
 // match returns fn as a candidate, if it takes the arguments' number and names.
@@ -100,7 +114,7 @@ func (args arguments) describe(name string) string {
 func (b *binder) resolve(schema, name string, args arguments, at int32) *expr.Expr {
 	var candidates []candidate
 	for _, fn := range function.Lookup(name) {
-		if c, ok := args.match(fn); ok {
+		if c, ok := args.match(fn); ok && (fn.Variadic || !args.variadic) {
 			candidates = append(candidates, c)
 		}
 	}

@@ -47,12 +47,7 @@ var serialTypes = map[string]*types.Type{
 // columnType returns the type of a column's definition, and checks its collation.
 func (b *binder) columnType(n *pg.ColumnDef) (*types.Type, int32) {
 	t, modifier := b.typeName(n.TypeName)
-	if collate := n.CollClause; collate != nil {
-		if t.Category != types.StringCategory && (t.Elem == nil || t.Elem.Category != types.StringCategory) {
-			panic(b.errorAt(collate.Location, sqlerr.DatatypeMismatch, "collations are not supported by type %s", t.Display))
-		}
-		b.checkCollation(collate.Collname, collate.Location)
-	}
+	b.checkCollation(t, n.CollClause.GetCollname(), n.CollClause.GetLocation())
 	return t, modifier
 }
 
@@ -69,6 +64,9 @@ func (t *tableDefiner) columnDefinition(n *pg.ColumnDef) {
 		column.Type, column.Modifier = t.columnType(n)
 	} else if n.TypeName.ArrayBounds != nil {
 		panic(t.errorAt(n.TypeName.Location, sqlerr.FeatureNotSupported, "array of serial is not implemented"))
+	} else {
+		column.Modifier = t.typeModifier(column.Type, n.TypeName)
+		t.checkCollation(column.Type, n.CollClause.GetCollname(), n.CollClause.GetLocation())
 	}
 	c := columnDefiner{tableDefiner: t, column: &t.addColumn(column).Column}
 	if isSerial {

@@ -17,26 +17,33 @@ import (
 // the table: naming the column, and with DEFERRABLE and its kin folded in.
 func (b *binder) columnConstraints(column *pg.ColumnDef) []*pg.Constraint {
 	var constraints []*pg.Constraint
+	var timing []pg.ConstrType // the clauses after the last of those
 	for _, node := range column.Constraints {
 		n := node.GetConstraint()
 		if n.Contype < pg.ConstrType_CONSTR_ATTR_DEFERRABLE {
 			n = proto.Clone(n).(*pg.Constraint)
 			n.Keys = []*pg.Node{pg.MakeStrNode(column.Colname)}
 			n.FkAttrs = n.Keys
-			constraints = append(constraints, n)
+			constraints, timing = append(constraints, n), nil
 			continue
 		}
 		if len(constraints) == 0 || constraints[len(constraints)-1].Contype < pg.ConstrType_CONSTR_PRIMARY {
 			panic(b.errorAt(n.Location, sqlerr.SyntaxError, "misplaced DEFERRABLE or INITIALLY clause"))
 		}
-		switch last := constraints[len(constraints)-1]; n.Contype {
-		case pg.ConstrType_CONSTR_ATTR_DEFERRABLE:
-			last.Deferrable = true
-		case pg.ConstrType_CONSTR_ATTR_DEFERRED:
-			last.Deferrable, last.Initdeferred = true, true
-		}
+		timing = append(timing, n.Contype)
+		b.setTiming(constraints[len(constraints)-1], timing, n.Location)
 	}
 	return constraints
+}
+
+// setTiming applies the DEFERRABLE and INITIALLY clauses that follow a column's constraint.
+func (b *binder) setTiming(n *pg.Constraint, clauses []pg.ConstrType, at int32) {
+	says := func(clause pg.ConstrType) bool { return slices.Contains(clauses, clause) }
+	n.Initdeferred = says(pg.ConstrType_CONSTR_ATTR_DEFERRED)
+	n.Deferrable = n.Initdeferred || says(pg.ConstrType_CONSTR_ATTR_DEFERRABLE)
+	if n.Deferrable && says(pg.ConstrType_CONSTR_ATTR_NOT_DEFERRABLE) || n.Initdeferred && says(pg.ConstrType_CONSTR_ATTR_IMMEDIATE) {
+		panic(b.errorAt(at, sqlerr.SyntaxError, "conflicting constraint properties"))
+	}
 }
 
 // constraint binds a table's constraint. A new table has no rows that NOT VALID

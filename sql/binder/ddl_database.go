@@ -47,6 +47,10 @@ func (d *definer) createSchema(n *pg.CreateSchemaStmt) {
 	if name == "" {
 		name = d.role(n.Authrole).Name
 	}
+	if n.IfNotExists && name == informationSchema {
+		d.notice(`schema "%s" already exists, skipping`, name)
+		return
+	}
 	d.checkSchemaName(name)
 	d.add(&bound.CreateSchema{NewName: bound.NewName{Parent: d.env.Database, Name: name, IfNotExists: n.IfNotExists}, Owner: d.role(n.Authrole)})
 }

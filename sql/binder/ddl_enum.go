@@ -15,12 +15,14 @@ func (d *definer) createEnum(n *pg.CreateEnumStmt) {
 func (d *definer) alterEnum(n *pg.AlterEnumStmt) {
 	d.Command = "ALTER TYPE"
 	enum := d.enumNamed(n.TypeName)
-	if n.OldVal != "" {
+	// The tree does not tell an empty label from none.
+	beforeLastLabel := d.stmt.LastButOne()
+	if n.OldVal != "" || beforeLastLabel == pg.Token_TO {
 		d.add(&bound.RenameLabel{Enum: enum, From: n.OldVal, To: n.NewVal})
 		return
 	}
 	step := &bound.AddLabel{Enum: enum, Label: n.NewVal, After: n.NewValIsAfter, IfNotExists: n.SkipIfNewValExists}
-	if n.NewValNeighbor != "" || !n.NewValIsAfter {
+	if n.NewValNeighbor != "" || !n.NewValIsAfter || beforeLastLabel == pg.Token_AFTER {
 		step.Neighbor = &n.NewValNeighbor
 	}
 	d.add(step)

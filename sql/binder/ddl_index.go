@@ -119,6 +119,10 @@ func (b *binder) indexColumns(index *catalog.Index, table *catalog.Table, n *pg.
 		}
 		included := element.GetIndexElem()
 		b.refuse(included.Expr != nil, nowhere, "an expression in INCLUDE")
+		if included.Collation != nil || included.Opclass != nil ||
+			included.Ordering != pg.SortByDir_SORTBY_DEFAULT || included.NullsOrdering != pg.SortByNulls_SORTBY_NULLS_DEFAULT {
+			panic(b.errorAt(nowhere, sqlerr.InvalidObjectDefinition, "including column does not support a collation, an operator class or an order"))
+		}
 		index.Included = append(index.Included, b.columnNumbers(table, []string{included.Name}, nowhere, noSuchColumn)...)
 	}
 	b.checkKeyCount(index)
@@ -140,9 +144,7 @@ func (b *binder) indexKey(table *catalog.Table, n *pg.IndexElem) catalog.IndexKe
 		b.checkImmutable(key.Expr, "index expression")
 		b.checkColumnType(indexWord(n), key.Expr.Type)
 	}
-	if n.Collation != nil {
-		b.checkCollation(n.Collation, nowhere)
-	}
+	b.checkCollation(key.Expr.Type, n.Collation, nowhere)
 	if n.Opclass != nil {
 		b.refuse(n.Opclassopts != nil, nowhere, "an option of an operator class")
 		var schema string

@@ -78,15 +78,16 @@ func (b *binder) recastValue(name string) bound.Late[*expr.Expr] {
 }
 
 // reparse returns a stored expression's parse tree. The casts that the user did
-// not write are left out, since other types may need other ones.
+// not write are left out, since other types may need other ones. Those of arrays
+// stay: an operator on two arrays converts neither.
 func (b *binder) reparse(table *catalog.Table, stored *expr.Expr) *pg.Node {
 	written := stored.Rewrite(func(e *expr.Expr) *expr.Expr {
-		if e.IsImpliedCast() {
+		if e.IsImpliedCast() && e.Kind != expr.MapArray {
 			return e.Args[0]
 		}
 		return e
 	})
-	printer := expr.Printer{Env: b.env.Types, Column: func(id expr.ColumnID) string {
+	printer := expr.Printer{Env: b.env.Types, TypeName: b.spellType, Column: func(id expr.ColumnID) string {
 		return parser.QuoteName(table.Column(catalog.ColumnNumber(id)).Name)
 	}}
 	b.reparsed = true

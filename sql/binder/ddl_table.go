@@ -8,6 +8,7 @@ import (
 
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
+	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
 )
 
@@ -95,7 +96,7 @@ func (d *definer) newTable(n *pg.IntoClause, ifNotExists bool) *bound.CreateTabl
 // selectInto binds SELECT ... INTO, whose INTO stands in the leftmost SELECT.
 func (d *definer) selectInto(node *pg.Node) {
 	query := proto.Clone(node).(*pg.Node)
-	first := leftmostSelect(query.GetSelectStmt())
+	first := parser.Leftmost(query.GetSelectStmt())
 	into := first.IntoClause
 	first.IntoClause = nil
 	d.createTableAs(&pg.CreateTableAsStmt{Query: query, Into: into, Objtype: pg.ObjectType_OBJECT_TABLE})

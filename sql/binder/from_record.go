@@ -9,7 +9,6 @@ import (
 	"dowse/sql/expr"
 	"dowse/sql/function"
 	"dowse/sql/sqlerr"
-	"dowse/sql/types"
 )
 
 // recordReader is a function whose columns the query itself lists.
@@ -51,13 +50,8 @@ func (b *binder) jsonRecords(n *pg.RangeFunction, written *pg.FuncCall, reader r
 		if slices.ContainsFunc(columns, func(t *target) bool { return t.name == def.Colname }) {
 			panic(b.errorAt(nowhere, sqlerr.DuplicateColumn, "column name %q specified more than once", def.Colname))
 		}
-		if def.CollClause != nil {
-			b.checkCollation(def.CollClause.Collname, def.CollClause.Location)
-		}
-		t, modifier := b.typeName(def.TypeName)
-		if t.Category == types.PseudoCategory || t == types.Unknown {
-			panic(b.errorAt(nowhere, sqlerr.InvalidTableDefinition, "column %q has pseudo-type %s", def.Colname, t.Display))
-		}
+		t, modifier := b.columnType(def)
+		b.checkColumnType(def.Colname, t)
 		value := expr.NewCall(reader.member, t, objects.Columns()[0].Ref(), expr.NewText(def.Colname))
 		columns = append(columns, &target{name: def.Colname, expr: b.fit(value, modifier, false)})
 	}

@@ -40,11 +40,20 @@ func (b *binder) groupKey(s *selection, node *pg.Node) int {
 		return false
 	})
 	b.needEquality(e)
-	if i := indexOfExpr(s.keys, e); i >= 0 {
+	if i := s.indexOfKey(e); i >= 0 {
 		return i
 	}
 	s.keys = append(s.keys, e)
 	return len(s.keys) - 1
+}
+
+// indexOfKey returns the place of the key that e is, or -1. A constant is a key only
+// where GROUP BY names it: a grouping set must not turn equal ones into NULL.
+func (g *grouping) indexOfKey(e *expr.Expr) int {
+	if e.Kind == expr.Const {
+		return slices.Index(g.keys, e)
+	}
+	return indexOfExpr(g.keys, e)
 }
 
 func indexOfExpr(exprs []*expr.Expr, e *expr.Expr) int {
@@ -156,7 +165,7 @@ func (g *grouper) rewrite(e *expr.Expr) *expr.Expr {
 	if e == nil {
 		return nil
 	}
-	if i := indexOfExpr(g.keys, e); i >= 0 {
+	if i := g.indexOfKey(e); i >= 0 {
 		return g.node.GroupBy[i].Output().Ref()
 	}
 	if e.Kind == expr.Column && !g.isAvailable(e) {

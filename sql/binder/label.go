@@ -3,6 +3,8 @@ package binder
 import (
 	"strings"
 
+	"dowse/sql/parser"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 )
 
@@ -82,7 +84,7 @@ func subLinkName(n *pg.SubLink) string {
 
 // resultNames returns the names of a query's columns, as far as its text shows them.
 func resultNames(n *pg.SelectStmt) []string {
-	if n = leftmostSelect(n); n.ValuesLists != nil {
+	if n = parser.Leftmost(n); n.ValuesLists != nil {
 		return []string{"column1"}
 	}
 	names := make([]string, len(n.TargetList))

@@ -180,7 +180,7 @@ func (b *binder) checkInsert(node *bound.Insert, in *insertion) {
 		inserted.add(table.ColumnNamed(t.Name).Number)
 	}
 	node.Check = b.rowCheck(table, catalog.Insert, false)
-	if conflict := node.OnConflict; conflict != nil && len(conflict.Set) > 0 {
+	if conflict := node.OnConflict; conflict != nil && conflict.Updates {
 		conflict.Reach, conflict.Check = b.rowCheck(table, catalog.Update, true), b.rowCheck(table, catalog.Update, false)
 	}
 }

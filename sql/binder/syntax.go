@@ -43,13 +43,6 @@ func constantText(n *pg.A_Const) (string, bool) {
 	return "", false
 }
 
-func leftmostSelect(n *pg.SelectStmt) *pg.SelectStmt {
-	for n.Larg != nil {
-		n = n.Larg
-	}
-	return n
-}
-
 func cascades(behavior pg.DropBehavior) bool { return behavior == pg.DropBehavior_DROP_CASCADE }
 
 // nullsFirst says where a key's NULLs go: by default, they are the greatest values.

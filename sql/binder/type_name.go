@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"dowse/sql/catalog"
+	"dowse/sql/parser"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
@@ -93,4 +94,12 @@ func (b *binder) typeModifier(t *types.Type, n *pg.TypeName) int32 {
 		panic(b.wrap(n.Location, err))
 	}
 	return modifier
+}
+
+// spellType is the inverse of typeName, whatever the search path.
+func (b *binder) spellType(t *types.Type, modifier int32) string {
+	if enum := catalog.Get[*catalog.Enum](b.env.Catalog, t.Base().OID); enum != nil {
+		return parser.QuoteName(b.schemaName(enum)) + "." + parser.QuoteName(enum.Name) + strings.TrimPrefix(t.Display, enum.Name)
+	}
+	return types.FormatName(t, modifier)
 }

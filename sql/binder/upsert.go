@@ -29,7 +29,7 @@ func (b *binder) onConflict(table *catalog.Table, name *pg.RangeVar, n *pg.OnCon
 	existing, conflict.Existing = b.tableRow(table, name)
 	excluded, conflict.Excluded = b.tableRow(table, &pg.RangeVar{Alias: &pg.Alias{Aliasname: "excluded"}})
 	b.level.visible = []*relation{existing, excluded}
-	conflict.Set = b.assignments(existing, n.TargetList)
+	conflict.Updates, conflict.Set = true, b.assignments(existing, n.TargetList)
 	conflict.Where = b.conditionIn(plainClause("WHERE"), "WHERE", n.WhereClause)
 	return conflict
 }
@@ -49,6 +49,7 @@ func (b *binder) arbiters(table *catalog.Table, name *pg.RangeVar, n *pg.InferCl
 	keys := make([]*expr.Expr, len(n.IndexElems))
 	for i, node := range n.IndexElems {
 		keys[i] = stored(indexClause, b.inferenceElement(node.GetIndexElem(), n.Location)).Uncast()
+		b.checkCollation(keys[i].Type, node.GetIndexElem().Collation, n.Location)
 	}
 	var conditions []*expr.Expr
 	if n.WhereClause != nil {
@@ -94,8 +95,6 @@ func (b *binder) inferenceElement(n *pg.IndexElem, at int32) *pg.Node {
 		panic(b.errorAt(at, sqlerr.InvalidColumnReference, "NULLS FIRST/LAST is not allowed in ON CONFLICT clause"))
 	case n.Opclass != nil:
 		panic(b.unsupported(at, "an operator class in ON CONFLICT"))
-	case n.Collation != nil:
-		b.checkCollation(n.Collation, at)
 	}
 	if n.Expr != nil {
 		return n.Expr

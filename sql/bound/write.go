@@ -33,8 +33,10 @@ type Insert struct {
 type OnConflict struct {
 	// Arbiters are the unique indexes whose conflicts it handles.
 	Arbiters []*catalog.Index
-	// Set is empty for DO NOTHING. It and Where, which may be nil, read the
-	// stored row as Existing and the proposed one as Excluded.
+	// Updates is false for DO NOTHING.
+	Updates bool
+	// Set and Where, which may be nil, read the stored row as Existing and the
+	// proposed one as Excluded.
 	Set                []Assignment
 	Where              *expr.Expr
 	Existing, Excluded []ScanColumn

@@ -175,7 +175,7 @@ func (p Printer) schemaPrefix(f *function.Func) string {
 
 // keywordCalls are written without parentheses when they have no argument.
 var keywordCalls = map[string]bool{
-	"current_date": true, "current_timestamp": true, "localtime": true, "localtimestamp": true,
+	"current_date": true, "current_time": true, "current_timestamp": true, "localtime": true, "localtimestamp": true,
 	"current_user": true, "session_user": true,
 }
 

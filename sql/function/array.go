@@ -185,7 +185,7 @@ func arrayPositions(c *Call, args []types.Value) (positions []types.Value, err e
 }
 
 func arrayPosition(c *Call, args []types.Value) (types.Value, error) {
-	if args[2].Null {
+	if args[2].Null && !args[0].Null {
 		return types.Null, sqlerr.New(sqlerr.NullValueNotAllowed, "initial position must not be null")
 	}
 	positions, err := arrayPositions(c, args)

@@ -2,6 +2,7 @@ package function
 
 import (
 	"math"
+	"strings"
 	"time"
 
 	"dowse/sql/sqlerr"
@@ -306,16 +307,27 @@ func makeTimestamp(c *Call, args []types.Value) (v types.Value, err error) {
 	if v.Int, err = datetime.Join(date, clock); err != nil {
 		return v, err
 	}
+	zone := c.zoneOf(c.Out.Type)
 	if len(args) > 6 {
-		// Here, as in a literal, +09 is east of UTC.
-		wall := datetime.AppendTimestamp(nil, v.Int, nil, datetime.SQLStyle)
-		if v, err = types.Timestamptz.Parse(c.env(), string(wall)+" "+args[6].Str); err != nil {
-			err = errParameter(`time zone "%s" not recognized`, args[6].Str)
+		if zone, err = literalZone(args[6].Str); err != nil {
+			return v, err
 		}
-		return v, err
 	}
-	v.Int, err = datetime.FromWall(v.Int, c.zoneOf(c.Out.Type))
+	v.Int, err = datetime.FromWall(v.Int, zone)
 	return v, err
+}
+
+// literalZone reads a zone as a timestamp's text has it, where +09 is east of UTC.
+func literalZone(name string) (*time.Location, error) {
+	if strings.IndexAny(name, "+-") != 0 {
+		return datetime.FindZone(name)
+	}
+	zoned, err := datetime.ParseZoned("00:00"+name, datetime.Clock{Zone: time.UTC})
+	if err != nil {
+		return nil, errParameter(`time zone "%s" not recognized`, name)
+	}
+	_, offset := datetime.SplitZoned(zoned)
+	return datetime.FixedZone(offset), nil
 }
 
 // overlaps is true when two periods share a moment, even if an end is unknown.

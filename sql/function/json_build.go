@@ -161,7 +161,9 @@ func objectFromTexts(c *Call, dst []byte, args []types.Value) ([]byte, error) {
 			pairs = append(pairs, key, values[i])
 		}
 	}
-	if columns, ok := dimensionOf(args[0].Str, 2); ok && columns.Length != 2 {
+	if types.Array(args[0].Str).Rank() > 2 {
+		return nil, errSubscript("wrong number of array subscripts")
+	} else if columns, ok := dimensionOf(args[0].Str, 2); ok && columns.Length != 2 {
 		return nil, errSubscript("array must have two columns")
 	} else if len(pairs)%2 != 0 {
 		return nil, errSubscript("array must have even number of elements")

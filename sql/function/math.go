@@ -162,7 +162,8 @@ func widthBucket(c *Call, args []types.Value) (v types.Value, err error) {
 		numbers[i] = asNumber(c.Args[i].Type, args[i])
 	}
 	x, low, high, count := numbers[0], numbers[1], numbers[2], args[3].Int
-	direction := numeric.Compare(high, low)
+	compare := c.Args[0].Type.Compare
+	direction := compare(args[2], args[1])
 	switch {
 	case count <= 0:
 		return invalid("count must be greater than zero")
@@ -172,11 +173,15 @@ func widthBucket(c *Call, args []types.Value) (v types.Value, err error) {
 		return invalid("lower and upper bounds must be finite")
 	case direction == 0:
 		return invalid("lower bound cannot equal upper bound")
-	case numeric.Compare(low, x) == direction:
+	case compare(args[1], args[0]) == direction:
 		return v, nil
-	case numeric.Compare(high, x) != direction:
+	case compare(args[2], args[0]) != direction:
 		v.Int, err = fitInt(types.Int4, count+1)
 		return v, err
+	case c.Args[0].Type == types.Float8:
+		// Halves keep the differences finite.
+		part := (args[0].Float/2 - args[1].Float/2) / (args[2].Float/2 - args[1].Float/2)
+		return types.Value{Int: min(int64(float64(count)*part)+1, count)}, nil
 	}
 	bucket, err := numeric.DivTrunc(numeric.Mul(numeric.Sub(x, low), numeric.FromInt(count)), numeric.Sub(high, low))
 	v.Int, _ = bucket.Int64()

@@ -41,7 +41,7 @@ func init() {
 		return truth(matched), err
 	}))
 	Define("regexp_match(text, text, text = ) text[]", Ternary(func(c *Call, s, source, flags string) (string, error) {
-		matches, err := c.find("regexp_match", s, source, flags, 1)
+		matches, err := c.find("regexp_match", s, source, flags, 0, 1)
 		if err != nil || len(matches) == 0 {
 			return "", orNull(err)
 		}
@@ -107,8 +107,9 @@ func refuseGlobal(name, flags string) error {
 	return nil
 }
 
-// find returns up to limit matches. The flag g is refused if the function is named.
-func (c *Call) find(name, s, source, flags string, limit int) ([][]int, error) {
+// find returns up to limit matches from a byte offset on. The flag g is refused if
+// the function is named.
+func (c *Call) find(name, s, source, flags string, from, limit int) ([][]int, error) {
 	if err := refuseGlobal(name, flags); err != nil {
 		return nil, err
 	}
@@ -116,7 +117,7 @@ func (c *Call) find(name, s, source, flags string, limit int) ([][]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	return re.Find(c.ctx(), s, limit)
+	return re.Find(c.ctx(), s, from, limit)
 }
 
 // group returns a match's group, where 0 is all of it.
@@ -137,7 +138,7 @@ func groupsOf(s string, match []int) types.Value {
 }
 
 func (c *Call) firstMatch(s, source string) (string, error) {
-	matches, err := c.find("", s, source, "", 1)
+	matches, err := c.find("", s, source, "", 0, 1)
 	if len(matches) > 0 {
 		if found := group(s, matches[0], min(1, len(matches[0])/2-1)); !found.Null {
 			return found.Str, err
@@ -154,7 +155,7 @@ func matchLimit(flags string) int {
 }
 
 func regexpMatches(c *Call, args []types.Value) (arrays []types.Value, err error) {
-	matches, err := c.find("", args[0].Str, args[1].Str, args[2].Str, matchLimit(args[2].Str))
+	matches, err := c.find("", args[0].Str, args[1].Str, args[2].Str, 0, matchLimit(args[2].Str))
 	for _, match := range matches {
 		arrays = append(arrays, groupsOf(args[0].Str, match))
 	}
@@ -163,7 +164,7 @@ func regexpMatches(c *Call, args []types.Value) (arrays []types.Value, err error
 
 func regexpSplit(c *Call, args []types.Value) (parts []types.Value, err error) {
 	s, start := args[0].Str, 0
-	matches, err := c.find("regexp_split", s, args[1].Str, args[2].Str, -1)
+	matches, err := c.find("regexp_split", s, args[1].Str, args[2].Str, 0, -1)
 	for _, match := range matches {
 		if match[0] < len(s) && match[1] > start {
 			parts, start = append(parts, types.Value{Str: s[start:match[0]]}), match[1]
@@ -185,16 +186,9 @@ func (c *Call) findFrom(name string, args []types.Value, start int64, flags stri
 		return nil, err
 	}
 	skipped := types.CharOffset(args[0].Str, int(start-1))
-	matches, err := c.find(name, args[0].Str[skipped:], args[1].Str, flags, limit)
+	matches, err := c.find(name, args[0].Str, args[1].Str, flags, skipped, limit)
 	if skipped == len(args[0].Str) && start-1 > countCharacters(args[0].Str) {
 		return nil, err
-	}
-	for _, match := range matches {
-		for i, offset := range match {
-			if offset >= 0 {
-				match[i] += skipped
-			}
-		}
 	}
 	return matches, err
 }

@@ -23,6 +23,9 @@ func init() {
 		}))
 	}
 	Define("to_char(interval, text) text stable", Binary(func(c *Call, s, picture string) (string, error) {
+		if picture == "" {
+			return "", ErrNull
+		}
 		text, err := c.timeTemplate(picture).AppendInterval(c.scratch(), decodeInterval(s))
 		return c.keep(text), err
 	}))

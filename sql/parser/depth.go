@@ -124,7 +124,7 @@ func depthBound(sql string) (int, error) {
 	// The body of a function holds whole statements, so each may add a level to all that follow.
 	previous, deepest, bodies := pg.Token_NUL, 0, 0
 	for _, token := range scanned.Tokens {
-		if token.Token == pg.Token_SQL_COMMENT || token.Token == pg.Token_C_COMMENT {
+		if isComment(token) {
 			continue
 		}
 		// After a dot, even a reserved word is a name.

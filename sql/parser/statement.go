@@ -2,6 +2,7 @@ package parser
 
 import (
 	"cmp"
+	"slices"
 	"unicode/utf8"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -40,16 +41,30 @@ func (s Statement) HoldsPassword() bool {
 	return s.Tree.GetCreateRoleStmt() != nil || s.Tree.GetAlterRoleStmt() != nil
 }
 
-// CreatesTemporary reports whether s creates a relation in the connection's
+// CreatesTemporary reports whether s creates something in the connection's
 // temporary schema, which must then exist before s is bound.
 func (s Statement) CreatesTemporary() bool {
+	if name := s.Tree.GetCreateEnumStmt().GetTypeName(); len(name) > 1 {
+		return name[len(name)-2].GetString_().Sval == "pg_temp"
+	}
 	relation := cmp.Or[*pg.RangeVar](
 		s.Tree.GetCreateStmt().GetRelation(),
 		s.Tree.GetCreateTableAsStmt().GetInto().GetRel(),
-		s.Tree.GetSelectStmt().GetIntoClause().GetRel(),
+		Leftmost(s.Tree.GetSelectStmt()).GetIntoClause().GetRel(),
 		s.Tree.GetViewStmt().GetView(),
 		s.Tree.GetCreateSeqStmt().GetSequence())
 	return relation.GetRelpersistence() == "t" || relation.GetSchemaname() == "pg_temp"
+}
+
+// LastButOne returns the token before the last of a statement that has two or more.
+func (s Statement) LastButOne() pg.Token {
+	scanned, _ := pg.Scan(s.Text) // it has been parsed
+	tokens := slices.DeleteFunc(scanned.Tokens, isComment)
+	return tokens[len(tokens)-2].Token
+}
+
+func isComment(token *pg.ScanToken) bool {
+	return token.Token == pg.Token_SQL_COMMENT || token.Token == pg.Token_C_COMMENT
 }
 
 // Position turns a location in Tree into an error's position, 0 if it has none.

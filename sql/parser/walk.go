@@ -18,3 +18,12 @@ func Walk(tree *pg.Node, visit func(proto.Message)) error {
 		return nil
 	})
 }
+
+// Leftmost returns the first query of a set operation, which names its columns and
+// holds its INTO, and any other query itself.
+func Leftmost(query *pg.SelectStmt) *pg.SelectStmt {
+	for query.GetLarg() != nil {
+		query = query.Larg
+	}
+	return query
+}

@@ -23,7 +23,7 @@ var all = []*Setting{
 	text("search_path", `"$user", public`, "The schemas in which unqualified names are looked up.").checked(nameList),
 	text("TimeZone", "UTC", "The time zone in which timestamps are shown and read.").reported().checked(timeZone),
 	choice("client_min_messages", "notice", "The least severe notice that is sent.", messageLevels...),
-	text("default_text_search_config", "pg_catalog.english", "The configuration of text search functions that name none."),
+	text("default_text_search_config", "pg_catalog.english", "The configuration of text search functions that name none.").checked(searchConfig),
 
 	choice("default_transaction_isolation", "read committed", "The isolation level of each new transaction.", isolationLevels...).only(isolationLevels[1:]...),
 	boolean("default_transaction_read_only", "off", "Whether each new transaction is read-only.").reported(),

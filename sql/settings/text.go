@@ -7,6 +7,7 @@ import (
 
 	"dowse/sql/types"
 	"dowse/sql/types/datetime"
+	"dowse/sql/types/tsearch"
 )
 
 func asciiName(_ *Setting, value string) (string, error) {
@@ -49,6 +50,14 @@ func timeZone(s *Setting, value string) (string, error) {
 		return "", s.invalid(value)
 	}
 	return location.String(), nil
+}
+
+func searchConfig(s *Setting, value string) (string, error) {
+	config, err := tsearch.ConfigNamed(value)
+	if err != nil {
+		return "", s.invalid(value)
+	}
+	return "pg_catalog." + config.Name, nil
 }
 
 func nameList(s *Setting, value string) (string, error) {

@@ -86,7 +86,7 @@ func commentOn(object catalog.Object) string {
 
 func (e *env) policyComment(oid types.OID) any {
 	for object := range e.catalog.Objects() {
-		if t, ok := object.(*catalog.Table); ok {
+		if t, ok := object.(*catalog.Table); ok && e.inDatabase(t) {
 			if i := slices.IndexFunc(t.Policies, func(p catalog.Policy) bool { return p.OID == oid }); i >= 0 {
 				return when(t.Policies[i].Comment != "", t.Policies[i].Comment)
 			}

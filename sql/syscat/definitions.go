@@ -14,7 +14,7 @@ func init() {
 			return nil
 		case t == nil:
 			return either(args[0].Int == 0, "-", "???")
-		case args[1].Null && (t == types.Bpchar || t == types.Bit):
+		case args[1].Null && (t.Base() == types.Bpchar || t.Base() == types.Bit):
 			return t.Display
 		}
 		return c.typeName(t, either(args[1].Null, types.NoModifier, int32(args[1].Int)))

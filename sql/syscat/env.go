@@ -137,10 +137,6 @@ func (e *env) typeName(t *types.Type, modifier int32) string {
 		return e.typeName(t.Elem, modifier) + "[]"
 	case isExtensionType(t):
 		return e.extensionName(types.FormatName(t, modifier))
-	case modifier < 0 && t == types.Bpchar: // a bare "character" has length 1
-		return t.Name
-	case modifier < 0 && t == types.Bit:
-		return `"bit"`
 	}
 	if enum := get[*catalog.Enum](e, t.OID); enum != nil {
 		return e.shortName(enum)

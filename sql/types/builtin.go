@@ -169,7 +169,12 @@ func FormatName(t *Type, modifier int32) string {
 	if t.Elem != nil && t.Elem.Array == t {
 		return FormatName(t.Elem, modifier) + "[]"
 	}
-	if modifier < 0 || t.Modifier == nil {
+	switch {
+	case modifier < 0 && t == Bpchar: // a bare "character" or "bit" has length 1
+		return t.Name
+	case modifier < 0 && t == Bit:
+		return `"bit"`
+	case modifier < 0 || t.Modifier == nil:
 		return t.Display
 	}
 	arguments := strconv.Itoa(int(modifier))

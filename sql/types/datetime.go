@@ -1,8 +1,8 @@
 package types
 
 import (
+	"cmp"
 	"encoding/binary"
-	"math/bits"
 	"strconv"
 	"time"
 
@@ -141,23 +141,24 @@ var intervalFields = []struct {
 	{1 << 10, datetime.Hours, "hour"}, {1 << 11, datetime.Minutes, "minute"}, {1 << 12, datetime.Seconds, "second"},
 }
 
-// lastIntervalField returns the smallest field that a modifier keeps.
-func lastIntervalField(modifier int32) datetime.Unit {
-	last := datetime.Seconds
+// intervalRange returns the largest and the smallest field that a modifier names.
+func intervalRange(modifier int32) (first, last datetime.Unit) {
+	last = datetime.Seconds
 	for _, field := range intervalFields {
 		if modifier>>16&field.bit != 0 {
-			last = field.unit
+			first, last = cmp.Or(first, field.unit), field.unit
 		}
 	}
-	return last
+	return first, last
 }
 
 func intervalSuffix(modifier int32) (suffix string) {
-	if fields := modifier >> 16; fields != allIntervalFields {
+	if first, last := intervalRange(modifier); modifier>>16 != allIntervalFields {
 		for _, field := range intervalFields {
-			if fields&field.bit != 0 && suffix == "" {
+			switch field.unit {
+			case first:
 				suffix = " " + field.name
-			} else if field.unit == lastIntervalField(modifier) && bits.OnesCount32(uint32(fields)) > 1 {
+			case last:
 				suffix += " to " + field.name
 			}
 		}
@@ -171,7 +172,8 @@ func intervalSuffix(modifier int32) (suffix string) {
 // ParseInterval reads the literal of an interval with a modifier, which gives
 // a bare number its unit, as in INTERVAL '3' DAY.
 func ParseInterval(text string, modifier int32) (Value, error) {
-	interval, err := datetime.ParseInterval(text, lastIntervalField(modifier))
+	first, last := intervalRange(modifier)
+	interval, err := datetime.ParseInterval(text, first, last)
 	return Value{Str: interval.Encode()}, err
 }
 
@@ -207,7 +209,7 @@ func intervalCodec() Codec {
 		},
 		Fit: func(v Value, modifier int32, _ bool) (Value, error) {
 			interval := decode(v)
-			if last := lastIntervalField(modifier); last != datetime.Seconds {
+			if _, last := intervalRange(modifier); last != datetime.Seconds {
 				interval = interval.Truncate(last)
 			}
 			interval.Micros = datetime.RoundMicros(interval.Micros, int(modifier&fullPrecision))

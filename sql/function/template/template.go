@@ -15,7 +15,7 @@ type Template []token
 type token struct {
 	field   string // in upper case; empty for a literal
 	text    string // as written
-	fill    bool   // after FM: no padding
+	fill    bool   // after FM or TM: no padding
 	ordinal string // TH or th, if one follows
 }
 
@@ -33,10 +33,10 @@ func split(picture string, fields []string) (t Template) {
 		}
 		next.text, picture = picture[:size], picture[size:]
 		switch {
-		case next.field == "FM":
+		case next.field == "FM" || next.field == "TM":
 			fill = true
 			continue
-		case next.field == "TM" || next.field == "FX":
+		case next.field == "FX":
 			continue
 		case next.field != "":
 			next.fill, fill = fill, false

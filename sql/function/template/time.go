@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"dowse/sql/sqlerr"
 	"dowse/sql/types/datetime"
 )
 
@@ -71,7 +70,7 @@ func (t Template) append(text []byte, m *moment) ([]byte, error) {
 				text = append(text, token.suffix(strconv.FormatInt(n, 10))...)
 			}
 		case !m.onCalendar && !isMeridiem(token.field):
-			return nil, sqlerr.New(sqlerr.InvalidDatetimeFormat, "invalid format specification for an interval value").
+			return nil, errFormat("invalid format specification for an interval value").
 				WithHint("Intervals are not tied to specific calendar dates.")
 		default:
 			name, width := m.name(token.field)

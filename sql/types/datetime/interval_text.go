@@ -67,12 +67,15 @@ func (i Interval) AppendISO(dst []byte) []byte {
 type intervalReading struct {
 	total Interval
 	seen  [unitCount]bool
+	// minutesFirst makes 1:30 a minute and a half.
+	minutesFirst bool
 }
 
-// ParseInterval reads an interval in Postgres's, SQL's or ISO 8601's style. A
-// last number with no unit counts in the given one.
-func ParseInterval(text string, lastUnit Unit) (Interval, error) {
-	var r intervalReading
+// ParseInterval reads an interval in Postgres's, SQL's or ISO 8601's style. The
+// units are the first and the last of its declared fields: a last number with no unit
+// counts in the latter.
+func ParseInterval(text string, firstUnit, lastUnit Unit) (Interval, error) {
+	r := intervalReading{minutesFirst: firstUnit == Minutes && lastUnit == Seconds}
 	var err error
 	switch s := strings.TrimSpace(text); {
 	case strings.EqualFold(strings.TrimLeft(s, "+-"), "infinity"):
@@ -138,7 +141,7 @@ func takeUnit(s *string, lastUnit Unit) Unit {
 }
 
 func (r *intervalReading) addClock(sign int64, s *string) error {
-	hours, rest, err := takeClock(s)
+	hours, rest, err := takeClock(s, r.minutesFirst)
 	if err == nil {
 		r.total, err = r.total.AddTimes(sign*hours, Hours.length())
 	}

@@ -177,7 +177,7 @@ func (r *reading) readNumber() (err error) {
 }
 
 func (r *reading) readClock() error {
-	hours, rest, err := takeClock(&r.rest)
+	hours, rest, err := takeClock(&r.rest, false)
 	if err != nil {
 		return err
 	}
@@ -187,8 +187,9 @@ func (r *reading) readClock() error {
 	return once(&r.hasClock)
 }
 
-// takeClock reads h:m, h:m:s.f or m:s.f, and returns the hours and the rest.
-func takeClock(s *string) (hours, micros int64, err error) {
+// takeClock reads h:m:s.f, m:s.f, or h:m, which minutesFirst makes m:s. It returns
+// the hours and the rest.
+func takeClock(s *string, minutesFirst bool) (hours, micros int64, err error) {
 	var parts [3]int64
 	count := 0
 	for ; count == 0 || count < len(parts) && take(s, ":"); count++ {
@@ -201,9 +202,10 @@ func takeClock(s *string) (hours, micros int64, err error) {
 	}
 	if start := *s; take(s, ".") {
 		fraction, _ := strconv.ParseFloat(start[:1+len(takeWhile(s, isDigit))], 64) // a bare point is 0
-		if micros = int64(math.RoundToEven(fraction * 1e6)); count == 2 {
-			parts = [3]int64{0, parts[0], parts[1]}
-		}
+		micros, minutesFirst = int64(math.RoundToEven(fraction*1e6)), true
+	}
+	if minutesFirst && count == 2 {
+		parts = [3]int64{0, parts[0], parts[1]}
 	}
 	if parts[1] > 59 || parts[2] > 60 {
 		return 0, 0, errFieldRange
@@ -224,7 +226,7 @@ func (r *reading) readSigned() error {
 	if n := len(digits); n > 2 && !strings.Contains(digits, ":") {
 		digits = digits[:n-2] + ":" + digits[n-2:]
 	}
-	hours, rest, err := takeClock(&digits)
+	hours, rest, err := takeClock(&digits, false)
 	switch {
 	case errors.Is(err, errFieldRange) || hours > 15:
 		return errDisplacement

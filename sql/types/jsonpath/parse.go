@@ -111,7 +111,9 @@ func (p *parser) compile(n *node) {
 	if p.err != nil {
 		return
 	}
-	if strings.Trim(n.name, "ismq") != "" {
+	if strings.Contains(n.name, "x") {
+		p.fail(sqlerr.Unsupported(`the flag "x" of like_regex`))
+	} else if strings.Trim(n.name, "ismq") != "" {
 		p.fail(sqlerr.New(sqlerr.SyntaxError, "invalid input syntax for type jsonpath").WithDetail("Unrecognized flag in LIKE_REGEX predicate."))
 	}
 	// Here a dot stops at a newline unless s is given, and m frees the anchors.

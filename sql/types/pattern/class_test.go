@@ -22,7 +22,7 @@ func TestClassMatcherAgreesWithGo(t *testing.T) {
 					text[i] = alphabet[random.IntN(len(alphabet))]
 				}
 				limit := 2 + random.IntN(5)
-				got, err := re.Find(t.Context(), string(text), limit)
+				got, err := re.Find(t.Context(), string(text), 0, limit)
 				require.NoError(t, err)
 				require.Equal(t, fmt.Sprint(re.re.FindAllStringSubmatchIndex(string(text), limit)), fmt.Sprint(got), "%s in %q", pattern, string(text))
 			}

@@ -153,36 +153,3 @@ func RewriteEscape(pattern, escape string) (string, error) {
 	}
 	return rewritten.String(), err
 }
-
-// SimilarToRegexp translates a SIMILAR TO pattern. The part between two escaped
-// double quotes, if any, becomes the only capturing group.
-func SimilarToRegexp(pattern, escape string) (string, error) {
-	marker, err := escapeRune(escape)
-	separators := []string{"){1,1}?(", "){1,1}(?:"}
-	re, escaped, inBracket := []byte("^(?:"), false, false
-	for _, r := range pattern {
-		switch {
-		case escaped && r == '"' && !inBracket:
-			if len(separators) == 0 {
-				return "", sqlerr.New(sqlerr.InvalidUseOfEscapeCharacter,
-					"SQL regular expression may not contain more than two escape-double-quote separators")
-			}
-			re, separators = append(re, separators[0]...), separators[1:]
-		case !escaped && r == marker:
-		case escaped || r == '\\' || !inBracket && strings.ContainsRune(".^$", r):
-			re = utf8.AppendRune(append(re, '\\'), r)
-		case inBracket || r == '[':
-			re, inBracket = utf8.AppendRune(re, r), r != ']'
-		case r == '%':
-			re = append(re, ".*"...)
-		case r == '_':
-			re = append(re, '.')
-		case r == '(':
-			re = append(re, "(?:"...)
-		default:
-			re = utf8.AppendRune(re, r)
-		}
-		escaped = r == marker && !escaped
-	}
-	return string(re) + ")$", err
-}

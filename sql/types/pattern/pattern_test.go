@@ -49,11 +49,11 @@ func FuzzRegexp(f *testing.F) {
 		if err != nil {
 			return
 		}
-		matches, _ := re.Find(t.Context(), s, -1)
+		matches, _ := re.Find(t.Context(), s, 0, -1)
 		if utf8.ValidString(s) && len(s) < 1000 && !re.needsWordMatcher(s) {
 			// The ways that can be interrupted find the same.
 			for _, own := range []bool{true, re.looksBack()} {
-				others, _ := re.findEach(t.Context(), s, len(s)+2, own)
+				others, _ := re.findEach(t.Context(), s, 0, len(s)+2, own)
 				require.Equal(t, bounds(matches), bounds(others))
 			}
 		}

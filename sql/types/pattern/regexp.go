@@ -100,8 +100,8 @@ func errInvalid(reason string) error {
 	return sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: %s", reason)
 }
 
-// Groups returns the number of capturing groups.
-func (r *Regexp) Groups() int { return r.re.NumSubexp() }
+// groups returns the number of capturing groups.
+func (r *Regexp) groups() int { return r.re.NumSubexp() }
 
 // Matches reports whether s contains a match.
 func (r *Regexp) Matches(ctx context.Context, s string) (bool, error) {
@@ -109,26 +109,27 @@ func (r *Regexp) Matches(ctx context.Context, s string) (bool, error) {
 		return false, nil
 	}
 	if r.needsWordMatcher(s) {
-		matches, err := r.findEach(ctx, s, 1, true)
+		matches, err := r.findEach(ctx, s, 0, 1, true)
 		return matches != nil, err
 	}
 	return r.re.MatchString(s), nil
 }
 
-// Find returns up to limit matches, all if it is negative. Each is the byte
-// offsets of its start and end and then of its groups', -1 for an unused one.
-func (r *Regexp) Find(ctx context.Context, s string, limit int) (found [][]int, err error) {
-	allowed := maxOffsets / (2 + 2*r.Groups())
+// Find returns up to limit matches, all if it is negative, that start at or after
+// an offset. Anchors and word boundaries still see the text before it. Each match is
+// the byte offsets of its start and end and then of its groups', -1 for an unused one.
+func (r *Regexp) Find(ctx context.Context, s string, from, limit int) (found [][]int, err error) {
+	allowed := maxOffsets / (2 + 2*r.groups())
 	if limit < 0 || limit > allowed {
 		limit = allowed + 1
 	}
 	own := r.needsWordMatcher(s)
-	singly := own || limit > 1 && len(s) > maxScanned
-	if limit > 1 && !r.lazy && r.class() != nil {
+	singly := own || from > 0 || limit > 1 && len(s) > maxScanned
+	if limit > 1 && from == 0 && !r.lazy && r.class() != nil {
 		found = r.class().findAll(s, limit)
 	} else if !singly {
 		found = r.re.FindAllStringSubmatchIndex(s, limit)
-	} else if found, err = r.findEach(ctx, s, limit, own || r.looksBack()); err != nil {
+	} else if found, err = r.findEach(ctx, s, from, limit, own || r.looksBack()); err != nil {
 		return nil, err
 	}
 	if len(found) > allowed {

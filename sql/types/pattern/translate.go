@@ -90,6 +90,10 @@ func (t *translator) token() error {
 		_, t.rest, _ = strings.Cut(t.rest, ")")
 	case t.take("(?"):
 		return errInvalid("quantifier operand invalid")
+	case t.take("[[:<:]]"):
+		return t.constraint('m')
+	case t.take("[[:>:]]"):
+		return t.constraint('M')
 	case t.take("["):
 		return t.bracket()
 	case t.take(`\`):

@@ -49,13 +49,13 @@ type thread struct {
 }
 
 // findEach is Find by one match at a time, with a wordMatcher if own is set.
-func (r *Regexp) findEach(ctx context.Context, s string, limit int, own bool) (matches [][]int, _ error) {
+func (r *Regexp) findEach(ctx context.Context, s string, from, limit int, own bool) (matches [][]int, _ error) {
 	m := wordMatcher{Regexp: r, program: r.program(), work: pace.Counter{Ctx: ctx}, text: s}
 	find := m.findByGo
 	if own {
 		find, m.visited = m.find, make([]int, len(m.program.Inst))
 	}
-	for from := 0; from <= len(s) && len(matches) < limit && !m.work.Stop(len(s)-from); {
+	for from <= len(s) && len(matches) < limit && !m.work.Stop(len(s)-from) {
 		match := find(from)
 		if match == nil {
 			break
@@ -81,7 +81,7 @@ func (m *wordMatcher) findByGo(offset int) []int {
 // find returns the first match that starts at or after an offset, or nil.
 func (m *wordMatcher) find(offset int) (match []int) {
 	var threads, next []thread
-	unset := slices.Repeat([]int{-1}, 2+2*m.Groups())
+	unset := slices.Repeat([]int{-1}, 2+2*m.groups())
 	prefix, _ := m.program.Prefix()
 	for m.step++; (match == nil || len(threads) > 0) && !m.work.Stop(1+len(threads)); {
 		if len(threads) == 0 {
