@@ -118,3 +118,16 @@ func TestAnOIDReachesNothingInAnotherDatabase(t *testing.T) {
 	require.Equal(t, []string{oids[1] + " " + oids[2] + " ???"},
 		textRows(t, ann, fmt.Sprintf("SELECT %s::regclass, %s::regtype, format_type(%[2]s, NULL)", oids[1], oids[2])))
 }
+
+func TestAPolicyCommentStaysInItsDatabase(t *testing.T) {
+	db := open(t, Options{})
+	admin := connect(t, db)
+	exec(t, admin, "CREATE USER ann; CREATE TABLE t (id int); CREATE POLICY p ON t USING (true); COMMENT ON POLICY p ON t IS 'why'")
+	exec(t, admin, "CREATE DATABASE other")
+	isShown := "SELECT count(obj_description(" + textRows(t, admin, "SELECT oid FROM pg_policy")[0] + ", 'pg_policy'))"
+	ann, err := db.ConnectAs(Login{User: "ann", Database: "other"})
+	require.NoError(t, err)
+	defer ann.Close()
+	require.Equal(t, []string{"1"}, textRows(t, admin, isShown))
+	require.Equal(t, []string{"0"}, textRows(t, ann, isShown))
+}
