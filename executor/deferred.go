@@ -27,7 +27,11 @@ type DeferredState struct {
 
 // Restore goes back to an earlier state.
 func (d *Deferred) Restore(state DeferredState) {
-	d.retired = append(d.retired, d.notes...)
+	kept := 0
+	for kept < min(len(d.notes), len(state.notes)) && d.notes[kept] == state.notes[kept] {
+		kept++
+	}
+	d.retired = append(d.retired, d.notes[kept:]...)
 	d.notes, d.modes = slices.Clip(state.notes), state.modes
 }
 

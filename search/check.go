@@ -67,7 +67,7 @@ func (p *part) holds(ordinal int, e *entry) bool {
 // checkCounts verifies the statistics that commits keep up to date.
 func (p *part) checkCounts() error {
 	for i, field := range p.fields {
-		if want := field.LiveTotals(p.live); p.totals[i] != want {
+		if want := field.LiveTotals(p.live.bits()); p.totals[i] != want {
 			return fmt.Errorf("a field's totals are %v, not %v", p.totals[i], want)
 		}
 		if field.Deleted == nil {

@@ -48,7 +48,7 @@ func (p *part) counted() bool {
 // deleted returns the entries of a part that has some that are not live.
 func (p *part) deleted() bitset.Set {
 	deleted := bitset.Full(len(p.rows))
-	deleted.AndNot(p.live)
+	deleted.AndNot(p.live.bits())
 	return deleted
 }
 

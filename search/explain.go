@@ -37,7 +37,7 @@ func (w *Searcher) Explain(ctx context.Context, m *Match, hits []Hit, names [][]
 				}
 			}
 		}
-		found, err := w.text.Explain(ctx, &q.state.text, &q.query, entries)
+		found, err := w.text.Explain(ctx, q.state.text(), &q.query, entries)
 		if err != nil {
 			return nil, textError(err)
 		}

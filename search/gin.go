@@ -88,7 +88,7 @@ func (w *Finder) Find(ctx context.Context, s *State, f *gin.Formula, rows *RowSe
 		found := w.level(p, 0)
 		w.add(ctx, found, p, f, 1)
 		if p.live != nil {
-			found.And(p.live)
+			found.And(p.live.bits())
 		}
 		for ordinal := range found.All() {
 			rows.Add(p.rows[ordinal])

@@ -65,7 +65,7 @@ func (w *Searcher) Reconcile(ctx context.Context, m *Match, end int64) error {
 		var sources []lexical.Source
 		for j := i; j < len(m.Queries); j++ {
 			if q := &m.Queries[j]; q.state.index.Analyzer().Name() == lead.state.index.Analyzer().Name() {
-				group, sources = append(group, q), append(sources, lexical.Source{Index: &q.state.text, Columns: q.columns})
+				group, sources = append(group, q), append(sources, lexical.Source{Index: q.state.text(), Columns: q.columns})
 			}
 		}
 		rows, err := w.text.MatchAcross(ctx, &lead.query, sources, int(end))
@@ -92,9 +92,9 @@ func textError(err error) error {
 // within returns a query's index with only the given rows allowed, or all if nil.
 func (w *Searcher) within(q *TextQuery, rows *RowSet) *lexical.Index {
 	if rows == nil && q.eligible == nil {
-		return &q.state.text
+		return q.state.text()
 	}
-	w.narrowed.Totals, w.narrowed.Parts = q.state.text.Totals, append(w.narrowed.Parts[:0], q.state.text.Parts...)
+	w.narrowed.Totals, w.narrowed.Parts = q.state.text().Totals, append(w.narrowed.Parts[:0], q.state.text().Parts...)
 	for i, p := range q.state.parts {
 		allowed, count := cmp.Or(rows, q.eligible).allow(p)
 		if rows != nil && q.eligible != nil {

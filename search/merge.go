@@ -168,7 +168,7 @@ func (m *Merge) CatchUp(ctx context.Context, s *State) (err error) {
 		now := s.parts[slices.IndexFunc(s.parts, then.sameAs)]
 		if now.liveCount != then.liveCount {
 			for ordinal := range then.liveOrdinals() {
-				if !now.live.Has(ordinal) {
+				if !now.live.bits().Has(ordinal) {
 					rows = append(rows, then.rows[ordinal])
 				}
 			}

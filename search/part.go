@@ -14,8 +14,8 @@ type part struct {
 	segment *segment
 	buffer  *buffer
 
-	rows      []int64    // by ordinal
-	live      bitset.Set // nil if all are live
+	rows      []int64 // by ordinal
+	live      *liveSet
 	liveCount int
 	// hidden counts the entries that are dead only to one transaction.
 	hidden int
@@ -32,12 +32,12 @@ type buffer struct {
 	append func(entries []entry, into *part)
 }
 
-func (p *part) isLive(ordinal int) bool { return p.live == nil || p.live.Has(ordinal) }
+func (p *part) isLive(ordinal int) bool { return p.live.has(ordinal) }
 
 // liveOrdinals yields the live entries in order.
 func (p *part) liveOrdinals() iter.Seq[int] {
 	if p.live != nil {
-		return p.live.All()
+		return p.live.bits().All()
 	}
 	return bitset.Full(len(p.rows)).All()
 }
@@ -56,10 +56,10 @@ func (p *part) appended(entries []entry) *part {
 	next.rows = slices.Clip(p.buffer.rows)
 	next.liveCount += len(entries)
 	if p.live != nil {
-		next.live = bitset.Full(len(next.rows))
-		copy(next.live, p.live)
+		next.live = &liveSet{base: bitset.Full(len(next.rows))}
+		copy(next.live.base, p.live.bits())
 		for ordinal := len(p.rows); ordinal < len(next.rows); ordinal++ {
-			next.live.Add(ordinal)
+			next.live.base.Add(ordinal)
 		}
 	}
 	p.buffer.append(entries, &next)
@@ -111,13 +111,10 @@ func (p *part) without(ordinals []int) *part {
 		return p
 	}
 	next := *p
-	if next.live = slices.Clone(p.live); p.live == nil {
-		next.live = bitset.Full(len(p.rows))
-	}
+	next.live = p.live.without(ordinals, len(p.rows))
 	next.liveCount -= len(ordinals)
 	next.fields, next.totals = slices.Clone(p.fields), slices.Clone(p.totals)
 	for _, ordinal := range ordinals {
-		next.live.Remove(ordinal)
 		for i, field := range p.fields {
 			count(&next.totals[i], field, ordinal, -1)
 			next.fields[i].Deleted = nil

@@ -29,7 +29,7 @@ var subsetSeed = maphash.MakeSeed()
 
 func (p *part) restricted(live bitset.Set, count int) *part {
 	next := *p
-	next.live, next.liveCount = live, count
+	next.live, next.liveCount = &liveSet{base: live}, count
 	next.fields, next.totals = slices.Clone(p.fields), make([]lexical.Totals, len(p.fields))
 	hash := maphash.Bytes(subsetSeed, slab.Recast[byte](live))
 	for i := range next.fields {

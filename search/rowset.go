@@ -147,7 +147,7 @@ type allowance struct {
 // A nil set holds every row, and a nil bitmap every entry.
 func (s *RowSet) allow(p *part) (bitset.Set, int) {
 	if s == nil {
-		return p.live, p.liveCount
+		return p.live.bits(), p.liveCount
 	}
 	for _, a := range s.allowed {
 		if a.part == p {
@@ -159,7 +159,7 @@ func (s *RowSet) allow(p *part) (bitset.Set, int) {
 	a := &s.allowed[len(s.allowed)-1]
 	a.part, a.ordinals = p, slab.Zeroed(a.ordinals, bitset.Words(len(p.rows)))
 	if p.segment != nil {
-		a.count = p.segment.directory.translate(s, p.live, a.ordinals)
+		a.count = p.segment.directory.translate(s, p.live.bits(), a.ordinals)
 		return a.ordinals, a.count
 	}
 	a.count = 0

@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"dowse/lexical"
 	"dowse/storage"
@@ -21,7 +22,7 @@ type State struct {
 	// The log has the records from logStart up to logEnd.
 	logStart, logEnd logPlace
 
-	text lexical.Index // parts, as a text search takes them
+	text func() *lexical.Index // parts, as a text search takes them
 }
 
 // logPlace is a record's number, and a running count of the work to replay those before it.
@@ -50,7 +51,7 @@ func (s *State) with(parts []*part) *State {
 	slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(b.segmentRows(), a.segmentRows()) })
 	next := &State{index: s.index, parts: parts, open: s.open, logStart: s.logStart, logEnd: s.logEnd}
 	if kind, ok := s.index.kind.(*textKind); ok {
-		next.text = kind.searchable(parts)
+		next.text = sync.OnceValue(func() *lexical.Index { return new(kind.searchable(parts)) })
 	}
 	return next
 }

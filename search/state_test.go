@@ -1,6 +1,7 @@
 package search
 
 import (
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -36,4 +37,23 @@ func TestOneCommitThatIsSlowToReplayNeedsAFlush(t *testing.T) {
 	require.False(t, needsFlush(30, types.Value{Str: "a few words"}))
 	require.True(t, needsFlush(30, types.Value{Str: strings.Repeat("word ", 15_000)}), "long texts")
 	require.True(t, needsFlush(5000, types.Null), "many rows that lose their entries")
+}
+
+func TestEachLiveSetKeepsItsOwnDeletes(t *testing.T) {
+	const size = 2000
+	random := rand.New(rand.NewPCG(1, 1))
+	order, sets, deleted := random.Perm(size), []*liveSet{nil}, []int{0}
+	for done := 0; done < size-10; deleted = append(deleted, done) {
+		n := 1 + random.IntN(9)
+		set := sets[len(sets)-1].without(order[done:done+n], size)
+		if sets, done = append(sets, set), done+n; random.IntN(60) == 0 {
+			set.bits()
+		}
+	}
+	for i := 1; i < len(sets); i += 7 {
+		for place, ordinal := range order {
+			require.Equal(t, place >= deleted[i], sets[i].has(ordinal))
+			require.Equal(t, place >= deleted[i], sets[i].bits().Has(ordinal))
+		}
+	}
 }

@@ -125,7 +125,7 @@ func (s *State) writeManifest(batch *storage.Batch) {
 			stored.Blobs = append(stored.Blobs, len(blob))
 		}
 		if p.live != nil {
-			live := roaring.FromDense(p.live, true)
+			live := roaring.FromDense(p.live.bits(), true)
 			live.RunOptimize()
 			stored.Live, _ = live.ToBytes() // it writes to memory
 		}

@@ -268,7 +268,7 @@ func (k *textKind) load(s *segment, sizes []int, fill func([]byte) error) error 
 func (k *textKind) searchable(parts []*part) lexical.Index {
 	index := lexical.Index{Parts: make([]lexical.Part, len(parts)), Totals: make([]lexical.Totals, k.fieldCount())}
 	for i, p := range parts {
-		index.Parts[i] = lexical.Part{Fields: p.fields, RowIDs: slab.Recast[uint64](p.rows), Live: p.live, Allowed: p.live, AllowedCount: p.liveCount}
+		index.Parts[i] = lexical.Part{Fields: p.fields, RowIDs: slab.Recast[uint64](p.rows), Live: p.live.bits(), Allowed: p.live.bits(), AllowedCount: p.liveCount}
 		for field, totals := range p.totals {
 			index.Totals[field].Docs += totals.Docs
 			index.Totals[field].Length += totals.Length

@@ -2,6 +2,7 @@ package vector
 
 import (
 	"math"
+	"slices"
 
 	"dowse/internal/slab"
 	"dowse/vector/kernel"
@@ -159,18 +160,21 @@ func (c *codes) score(keys []kernel.Key, p *probe, rows []uint32, limit float32)
 }
 
 func (c *codes) scoreFloats(keys []kernel.Key, p *probe, rows []uint32, limit float32) []kernel.Key {
+	kept, euclidean := len(keys), c.metric.euclidean()
+	keys = slices.Grow(keys, len(rows))[:kept+len(rows)]
 	for _, i := range rows {
 		var score float64
-		if code := c.row(i); c.metric.euclidean() {
+		if code := c.row(i); euclidean {
 			score = kernel.L2Squared(p.point, slab.Recast[float32](code)) + float64(p.Norm+c.floatLift(code))
 		} else {
 			score = c.metric.Distance(p.point, slab.Recast[float32](code))
 		}
-		if float32(score) <= limit {
-			keys = append(keys, kernel.MakeKey(float32(score), i))
+		// This compiles without a branch, so the next row need not wait for this one's score.
+		if keys[kept] = kernel.MakeKey(float32(score), i); float32(score) <= limit {
+			kept++
 		}
 	}
-	return keys
+	return keys[:kept]
 }
 
 func (c *codes) floatLift(code []byte) (lift float32) {
