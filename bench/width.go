@@ -228,11 +228,16 @@ func (r *widthRun) round(c widthCase, calls int, clients []widthClient) ([]time.
 	return times, nil
 }
 
-// measure records each side's median time. A first round, through warmers, is not counted. It shows how many calls fit the budget.
+// measure records each side's median time. The first rounds, of which one is through warmers, are
+// not counted. They show how many calls fit the budget.
 func (r *widthRun) measure(c widthCase, via string, warmers, clients []widthClient) (times []time.Duration, err error) {
 	var samples [2][]time.Duration
 	var spent time.Duration
-	for round, calls := 0, 1; round <= r.Rounds && spent < widthPatience; round++ {
+	uncounted := 1
+	if via == viaSimple && c.before == "" {
+		uncounted = 2 // some caches are filled by a second use
+	}
+	for round, calls := -uncounted, 1; round < r.Rounds && spent < widthPatience; round++ {
 		start := time.Now()
 		if times, err = r.round(c, calls, warmers); err != nil {
 			return nil, err
@@ -241,10 +246,10 @@ func (r *widthRun) measure(c widthCase, via string, warmers, clients []widthClie
 		if warmers = clients; c.before == "" {
 			calls = max(int(widthBudget*time.Duration(calls)/took)/r.Rounds, 1)
 		}
-		for side := 0; side < len(times) && round > 0; side++ {
+		for side := 0; side < len(times) && round >= 0; side++ {
 			samples[side] = append(samples[side], times[side])
 		}
-		if round > 0 {
+		if round >= 0 {
 			spent += took
 		}
 	}
