@@ -53,6 +53,9 @@ func (j *rowJob) findTable() (err error) {
 			break
 		}
 	}
+	if j.existing != nil && j.Table == "" {
+		j.note(fmt.Sprintf("Table %s existed, so the rows were added to it; --table names another.", j.name))
+	}
 	if j.existing != nil && len(j.Types)+len(j.PrimaryKey) > 0 {
 		return fmt.Errorf("--type and --primary-key shape a new table, and %s exists", j.name)
 	}

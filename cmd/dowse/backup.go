@@ -1,6 +1,7 @@
 package main
 
 import (
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -15,12 +16,37 @@ import (
 )
 
 type backupCommand struct {
-	Destination string `arg:"" name:"dest" help:"The archive to write."`
-	URL         string `placeholder:"URL" help:"The server, as postgres://user@host:port/database. The PG* variables fill in the rest."`
+	Destination string `arg:"" name:"dest" help:"The archive to write, or - for standard output."`
+	target
+}
+
+// Help is the detail of dowse backup --help.
+func (*backupCommand) Help() string {
+	return `The archive holds every database, role and index as of one commit. With neither --url nor --data, it comes from the server that dowse serve starts.
+
+Examples:
+
+  PGPASSWORD=$(cat dowse-data/password) dowse backup nightly.gz
+  dowse backup nightly.gz --data dowse-data`
 }
 
 func (c *backupCommand) Run(ctx context.Context, t terminal) error {
-	return target{URL: c.URL}.with(ctx, func(conn *pgx.Conn) error { return c.save(ctx, conn, t) })
+	if info, err := os.Stat(c.Destination); err == nil && !info.Mode().IsRegular() && c.Destination != "-" {
+		return fmt.Errorf("%s is a folder or a device; name the archive itself, such as nightly.gz, or - for standard output", c.Destination)
+	}
+	if folder := filepath.Dir(c.Destination); !exists(folder) {
+		return fmt.Errorf("the folder %s does not exist", folder)
+	}
+	if err := c.mustExist(); err != nil {
+		return err
+	}
+	return c.with(ctx, func(conn *pgx.Conn) error {
+		if c.Destination == "-" {
+			_, err := download(ctx, conn, t.out)
+			return err
+		}
+		return c.save(ctx, conn, t)
+	})
 }
 
 // save writes the archive under another name until it is whole and durable, so
@@ -62,19 +88,39 @@ func download(ctx context.Context, conn *pgx.Conn, to io.Writer) (size int64, er
 }
 
 type restoreCommand struct {
-	Source string `arg:"" name:"src" help:"An archive from dowse backup."`
+	Source string `arg:"" name:"src" help:"An archive from dowse backup, or - for standard input."`
 	Data   string `required:"" placeholder:"DIR" help:"The data folder to make. It must be missing or empty."`
 }
 
+// Help is the detail of dowse restore --help.
+func (*restoreCommand) Help() string {
+	return `Example:
+
+  dowse restore nightly.gz --data restored
+  dowse serve --data restored`
+}
+
 func (c *restoreCommand) Run(ctx context.Context, t terminal) error {
-	file, err := os.Open(c.Source)
-	if err != nil {
+	archive := t.in
+	if c.Source != "-" {
+		file, err := os.Open(c.Source)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = file.Close() }()
+		archive = file
+	}
+	isNew := !exists(c.Data)
+	if err := storage.Restore(ctx, archive, c.Data); err != nil {
+		if isNew {
+			_ = os.Remove(c.Data) // Restore has emptied it, unless another process is using it
+		}
+		if errors.Is(err, gzip.ErrHeader) {
+			return fmt.Errorf("%s is not an archive from dowse backup: %w", c.Source, err)
+		}
 		return err
 	}
-	defer func() { _ = file.Close() }()
-	if err := storage.Restore(ctx, file, c.Data); err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(t.out, "Restored %s. Its roles have the passwords that they had.\n", c.Data)
+	_, err := fmt.Fprintf(t.out, "Restored %[1]s. Start it with dowse serve --data %[1]s\n"+
+		"Its roles have the passwords that they had. One that dowse generated is in the old data folder, in the file %[2]q.\n", c.Data, passwordFile)
 	return err
 }

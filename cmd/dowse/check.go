@@ -11,6 +11,11 @@ type checkCommand struct {
 	Memory size   `placeholder:"SIZE" help:"The memory budget, such as 2GB."`
 }
 
+// Help is the detail of dowse check --help.
+func (*checkCommand) Help() string {
+	return "It reads every row, and compares each index with its table. It names each damaged table, and then exits with 1."
+}
+
 func (c *checkCommand) Run(ctx context.Context, t terminal) (err error) {
 	if err := mustBeDataFolder(c.Data); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"strings"
 	"syscall"
 
 	"github.com/jackc/pgx/v5"
@@ -47,8 +48,8 @@ func (t target) with(ctx context.Context, use func(*pgx.Conn) error) (err error)
 		local := wire.ServeLocal(db, wire.Trusted)
 		defer func() { err = errors.Join(err, local.Close(), db.Close()) }()
 		config, err = local.Config(engine.DefaultDatabase, engine.Superuser, "")
-	case t.Config != "":
-		return errors.New("--config needs --data: a server has its own models and settings")
+	case t.Config != "" || t.Memory != 0:
+		return errors.New("--config and --memory need --data: a server has its own models, settings and budget")
 	default:
 		config, err = serverConfig(t.URL)
 	}
@@ -71,7 +72,7 @@ var errNoServer = errors.New("no server answers")
 func dial(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, error) {
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if errors.Is(err, syscall.ECONNREFUSED) {
-		return nil, fmt.Errorf("%w at %s; start one with dowse serve, or pass --url", errNoServer,
+		return nil, fmt.Errorf("%w at %s; start one with dowse serve, name another with --url, or work on a folder with --data", errNoServer,
 			net.JoinHostPort(config.Host, fmt.Sprint(config.Port)))
 	}
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == string(sqlerr.InvalidPassword) {
@@ -84,6 +85,9 @@ func dial(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, error) {
 // serverConfig finds a server as psql would. With no URL, what the PG* variables
 // leave out is as dowse serve has it by default.
 func serverConfig(url string) (*pgx.ConnConfig, error) {
+	if url != "" && !strings.Contains(url, "://") && !strings.Contains(url, "=") {
+		return nil, errors.New("--url takes an address such as postgres://dowse@127.0.0.1:5433/dowse")
+	}
 	if url == "" {
 		for variable, setting := range map[string]string{
 			"PGHOST": "host=127.0.0.1", "PGPORT": "port=5433",

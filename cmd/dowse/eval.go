@@ -33,6 +33,16 @@ type evalCommand struct {
 	target
 }
 
+// Help is the detail of dowse eval --help.
+func (*evalCommand) Help() string {
+	return `It runs each search for each query, and prints the metrics with their confidence intervals.
+
+Example:
+
+  dowse eval --queries queries.jsonl --judgements qrels.tsv --data dowse-data \
+    --search 'bm25=SELECT id FROM docs, MATCH(body, @text) LIMIT 100'`
+}
+
 func (c *evalCommand) plan() (plan eval.Plan, err error) {
 	plan = eval.Plan{
 		Fields: c.Field, Metrics: c.Metrics, MinGrade: c.MinGrade, Seed: c.Seed,

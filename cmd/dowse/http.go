@@ -26,7 +26,7 @@ type website struct {
 // listenHTTP takes the address of --http. Beyond loopback it speaks only TLS,
 // since the console is sent passwords.
 func (c *config) listenHTTP() (*website, error) {
-	listener, err := net.Listen("tcp", c.HTTP)
+	listener, err := listen("--http", c.HTTP)
 	if err != nil {
 		return nil, err
 	}

@@ -59,7 +59,7 @@ type importCommand struct {
 
 // Help is the detail of dowse import --help.
 func (*importCommand) Help() string {
-	return `It reads CSV, TSV, JSON Lines, JSON arrays, Parquet, Elasticsearch and OpenSearch exports, and MySQL and TiDB dumps: plain, gzip or zstd. An import is all or nothing. With neither --url nor --data, it goes to the server that dowse serve starts.
+	return `It reads CSV, TSV, JSON, JSON Lines, Parquet, Elasticsearch and OpenSearch exports, and MySQL and TiDB dumps: plain, gzip or zstd. An import is all or nothing. With neither --url nor --data, it goes to the server that dowse serve starts.
 
 Examples:
 
@@ -129,9 +129,6 @@ func explainFailure(ctx context.Context, err error) error {
 	}
 	if _, ok := errors.AsType[importer.BadRow](err); ok {
 		return fmt.Errorf("%w\nNothing was imported. To set bad rows aside and load the rest, pass --rejects FILE", err)
-	}
-	if errors.Is(err, errNoServer) {
-		return fmt.Errorf("%w\nTo import with no server, pass --data DIR", err)
 	}
 	return err
 }

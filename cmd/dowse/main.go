@@ -19,11 +19,16 @@ import (
 	"dowse/sql/sqlerr"
 )
 
+const description = `A search database that speaks the Postgres protocol. To search a file:
+
+  dowse import FILE --index --data dowse-data
+  dowse serve --http 127.0.0.1:8080`
+
 type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the server."`
 	SQL     sqlCommand     `cmd:"" name:"sql" help:"Run SQL with no server."`
 	Import  importCommand  `cmd:"" help:"Load CSV, JSON, Parquet, an Elasticsearch export or a MySQL dump."`
-	Backup  backupCommand  `cmd:"" help:"Write a running server's data to one archive."`
+	Backup  backupCommand  `cmd:"" help:"Write all the data to one archive, even while a server runs."`
 	Restore restoreCommand `cmd:"" help:"Make a data folder from an archive."`
 	Check   checkCommand   `cmd:"" help:"Look for damage in a data folder."`
 	Eval    evalCommand    `cmd:"" help:"Measure how well searches rank, against judgements."`
@@ -44,13 +49,28 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	cli := kong.Parse(&commands{}, kong.Name("dowse"), kong.UsageOnError(), kong.BindTo(ctx, (*context.Context)(nil)),
-		kong.Description("A search database that speaks the Postgres protocol."))
-	err := cli.Run(terminal{os.Stdin, os.Stdout, os.Stderr})
+	parser := kong.Must(&commands{}, kong.Name("dowse"), kong.Description(description), kong.ShortUsageOnError(),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.BindTo(ctx, (*context.Context)(nil)))
+	cli, err := parser.Parse(withAliases(os.Args[1:]))
+	parser.FatalIfErrorf(err)
+	err = cli.Run(terminal{os.Stdin, os.Stdout, os.Stderr})
 	if errors.Is(err, errReported) {
 		cli.Exit(1)
 	}
 	cli.FatalIfErrorf(withHint(err))
+}
+
+// withAliases takes the usual other ways to ask for help and for the version.
+func withAliases(args []string) []string {
+	switch {
+	case len(args) == 0:
+		return []string{"--help"}
+	case args[0] == "help":
+		return append(args[1:], "--help")
+	case args[0] == "--version":
+		return []string{"version"}
+	}
+	return args
 }
 
 // withHint adds what the database has to say beyond an error's message.

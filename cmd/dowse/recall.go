@@ -24,6 +24,15 @@ type recallCommand struct {
 	Database   target  `embed:""`
 }
 
+// Help is the detail of dowse recall --help.
+func (*recallCommand) Help() string {
+	return `It compares the index's searches with exact ones at each num_candidates, and recommends a setting.
+
+Example:
+
+  dowse recall tickets_embedding_idx --data dowse-data`
+}
+
 func (c *recallCommand) Run(ctx context.Context, t terminal) error {
 	if err := c.Database.mustExist(); err != nil {
 		return err

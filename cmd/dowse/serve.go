@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,23 +30,38 @@ type serveCommand struct {
 	Config  string `placeholder:"FILE" help:"A TOML file of options. Flags override it."`
 }
 
+// Help is the detail of dowse serve --help.
+func (*serveCommand) Help() string {
+	return `The first start makes the data folder, with the user and the database dowse. The password is $DOWSE_PASSWORD, or else is generated and saved in the folder. Each start prints a psql command that logs in. Ctrl-C stops the server. Defaults are in parentheses below.
+
+Examples:
+
+  dowse serve --http 127.0.0.1:8080
+  dowse serve --data /var/lib/dowse --listen 0.0.0.0:5433 --memory 8GB`
+}
+
 func (s *serveCommand) Run(ctx context.Context, t terminal) (err error) {
 	tuneMalloc()
 	c := &s.Options
 	if err := c.complete(s.Config); err != nil {
 		return err
 	}
+	undo, serving := undoNewFolder(c.Data), false
 	db, err := engine.Open(engine.Options{Dir: c.Data, Memory: int64(c.Memory), MaxSessions: c.MaxConnections, Settings: c.settings(), Models: c.Models})
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, db.Close()) }()
+	defer func() {
+		if err = errors.Join(err, db.Close()); !serving {
+			err = errors.Join(err, undo())
+		}
+	}()
 	limitHeap(db.Stats().MemoryLimit)
 	addSpareProcessors()
 	if err := setFirstPassword(db, c.Data); err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", c.Listen)
+	listener, err := listen("--listen", c.Listen)
 	if err != nil {
 		return err
 	}
@@ -65,9 +81,22 @@ func (s *serveCommand) Run(ctx context.Context, t terminal) (err error) {
 		group.Go(func() error { return site.serve(ctx, db) })
 		console = "The console is at " + site.url + "\n\n"
 	}
+	serving = true
 	group.Go(func() error { return server.Serve(ctx, listener) })
 	_, _ = fmt.Fprintf(t.out, "dowse is listening on %s. Connect with:\n\n  %s\n\n%s", listener.Addr(), psqlCommand(db, c.Data, listener.Addr()), console)
 	return group.Wait()
+}
+
+// listen takes the address that a flag gives.
+func listen(flag, address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if _, malformed := errors.AsType[*net.AddrError](err); malformed {
+		return nil, fmt.Errorf("%s takes HOST:PORT, such as 127.0.0.1:8080, and not %q", flag, address)
+	}
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("another program is listening on %s; name another port with %s", address, flag)
+	}
+	return listener, err
 }
 
 // addSpareProcessors keeps queries running during a sync of the log. The runtime
@@ -114,5 +143,8 @@ func psqlCommand(db *engine.DB, dir string, address net.Addr) string {
 	if saved, err := os.ReadFile(path); err == nil && db.PasswordIs(engine.Superuser, strings.TrimSpace(string(saved))) {
 		return fmt.Sprintf("PGPASSWORD=$(cat '%s') %s", strings.ReplaceAll(path, "'", `'\''`), command)
 	}
-	return fmt.Sprintf(`PGPASSWORD="$%s" %s`, passwordVariable, command)
+	if password := os.Getenv(passwordVariable); password != "" && db.PasswordIs(engine.Superuser, password) {
+		return fmt.Sprintf(`PGPASSWORD="$%s" %s`, passwordVariable, command)
+	}
+	return command + "   # it asks for the password"
 }

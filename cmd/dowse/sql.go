@@ -20,6 +20,16 @@ type sqlCommand struct {
 	Config  string `placeholder:"FILE" help:"Take the models and the settings from this configuration file."`
 }
 
+// Help is the detail of dowse sql --help.
+func (*sqlCommand) Help() string {
+	return `It stops at the first error. For a server that is running, use psql.
+
+Examples:
+
+  dowse sql -f script.sql
+  dowse sql --data dowse-data -c "SELECT id FROM tickets, MATCH(body, 'kettle')"`
+}
+
 // Run runs statements one at a time, as psql does, and stops at the first error.
 func (c *sqlCommand) Run(ctx context.Context, t terminal) (err error) {
 	name, source := "stdin", t.in
@@ -63,7 +73,11 @@ func (c *sqlCommand) Run(ctx context.Context, t terminal) (err error) {
 			return err
 		}
 		if err != nil {
-			printFailure(t.errors, name, line, statement, sqlerr.From(err))
+			failure := sqlerr.From(err)
+			if failure.Code == sqlerr.UndefinedTable && failure.Hint == "" && c.Data == "" && c.Command != "" {
+				failure = failure.WithHint("Without --data DIR, the database starts empty.")
+			}
+			printFailure(t.errors, name, line, statement, failure)
 			return errReported
 		}
 	}
