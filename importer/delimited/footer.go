@@ -25,8 +25,11 @@ var (
 	// remarkLabel is a cell that only announces the remark in the next one.
 	remarkLabel = regexp.MustCompile(`(?i)^(` + labelWords + `):?$`)
 	remarkStart = regexp.MustCompile(`(?i)^(` + countWords + `|` + labelWords + `|[*†‡]+ ?[\pL\d=(]|[※©¹²³]|(#+|--|//|\(\w\)|\[\w\]) |[-_=]{3,}|` +
-		`copyright (©|\(c\)|\d)|end of (report|file|data|list)|(created|prepared|updated) (on|by|at) \S|(data )?as of \S)`)
-	totalWord = regexp.MustCompile(`(?i)^((grand )?totals?|sum|summe|gesamt|합 ?계|총 ?계|총합계?|合計|合计):?$`)
+		`copyright (©|\(c\)|\d)|end of (report|file|data|list)|(created|prepared|updated) (on|by|at) \S|(data )?as of \S|` +
+		`page \d+( of \d+)?$|(data|figures) (are|is|from) \S|all (figures|amounts|prices|values|times) (are|in) \S)`)
+	// detailName is a cell that may announce a remark, or be a value like any other.
+	detailName = regexp.MustCompile(`(?i)^(sources?|notes?|quelle|stand|출처|exported|generated|printed|(export|report|run) date|(created|prepared) (on|by|at))$`)
+	totalWord  = regexp.MustCompile(`(?i)^((grand )?totals?|sum|summe|gesamt|합 ?계|총 ?계|총합계?|合計|合计):?$`)
 )
 
 func firstText(row []string) string {
@@ -37,6 +40,8 @@ func firstText(row []string) string {
 }
 
 func isWorded(row []string) bool { return remarkStart.MatchString(firstText(row)) }
+
+func isDetail(row []string) bool { return filled(row) == 2 && detailName.MatchString(row[0]) }
 
 // isTotal reports whether a row has the word for a total, then nothing but numbers and gaps.
 func isTotal(row []string) bool {
@@ -52,7 +57,7 @@ func withoutRemarks(rows [][]string) [][]string {
 	}
 	for at := len(rows) - 1; at >= 2; at-- {
 		row := rows[at]
-		if isWorded(row) && filled(row) <= 2 || filled(row) == 1 && widest > 1 && filled(rows[at-1]) == 0 && kindOf(firstText(row)) == word {
+		if isWorded(row) && filled(row) <= 2 || isDetail(row) || filled(row) == 1 && widest > 1 && filled(rows[at-1]) == 0 && kindOf(firstText(row)) == word {
 			end = at
 		} else if filled(row) > 1 {
 			break
@@ -69,21 +74,21 @@ func withoutRemarks(rows [][]string) [][]string {
 type body struct {
 	// width is the number of cells up to the header's last name.
 	width int
-	// figures is by column, and says that it has numbers or dates.
-	figures []bool
+	// kinds is by column.
+	kinds []cellKind
 	// Some rows fill one cell, start like a remark, or follow an empty row.
 	sparse, worded, spaced bool
 }
 
 func (s *sample) body(header, width int) body {
-	b := body{width: width, figures: make([]bool, len(s.rows[header]))}
+	b := body{width: width, kinds: make([]cellKind, len(s.rows[header]))}
 	// The last rows may be remarks that are worded as no pattern foresees.
 	data := sample{rows: s.rows}
 	for len(data.rows) > header+2 && filled(data.rows[len(data.rows)-1]) < min(2, width) {
 		data.rows = data.rows[:len(data.rows)-1]
 	}
-	for column := range b.figures {
-		b.figures[column] = data.kindBelow(header, column) != word
+	for column := range b.kinds {
+		b.kinds[column] = data.kindBelow(header, column)
 	}
 	for at := header + 1; at < len(data.rows); at++ {
 		if row := data.rows[at]; filled(row) > 0 {
@@ -117,19 +122,19 @@ const (
 
 // mayBeRemark reports whether a row has too few values for an ordinary one.
 func (b *body) mayBeRemark(row lastRow) bool {
-	return row.lone && b.width > 1 || (row.lone || filled(row.cells) == 2) && isWorded(row.cells)
+	return row.lone && b.width > 1 || (row.lone || filled(row.cells) == 2) && isWorded(row.cells) || isDetail(row.cells)
 }
 
 // judge weighs a row that may be a remark. Followed says that a worded remark stands below it.
 func (b *body) judge(row lastRow, followed bool) verdict {
 	misfit := false
-	for column, cell := range row.cells[:min(len(row.cells), len(b.figures))] {
-		misfit = misfit || b.figures[column] && cell != "" && kindOf(cell) == word && !noValue.MatchString(cell)
+	for column, cell := range row.cells[:min(len(row.cells), len(b.kinds))] {
+		misfit = misfit || b.kinds[column] != word && cell != "" && kindOf(cell) != b.kinds[column] && !noValue.MatchString(cell)
 	}
 	short, apart := len(row.cells) < b.width, row.apart && !b.spaced
 	first, words := firstText(row.cells), len(strings.Fields(row.text()))
 	switch worded := isWorded(row.cells) && !b.worded || rowCount.MatchString(first) && row.lone && (short || !b.worded); {
-	case worded && (short || misfit || apart || row.lone && (rowCount.MatchString(first) || !b.sparse && b.width > 1)):
+	case isDetail(row.cells) && (short || misfit || apart), worded && (short || misfit || apart || row.lone && (rowCount.MatchString(first) || !b.sparse && b.width > 1)):
 		return isRemark
 	case worded && (row.lone || remarkLabel.MatchString(first)):
 		return inDoubt
@@ -208,7 +213,7 @@ func (r *Reader) tableEnd(rows []lastRow) (int, error) {
 	remarks := rows[end:]
 	// Where totals fill a row as data would, they may be data.
 	if end > 0 && isTotal(rows[end-1].cells) {
-		if row := rows[end-1]; r.body.figures[0] || filled(row.cells) < r.needed {
+		if row := rows[end-1]; r.body.kinds[0] != word || filled(row.cells) < r.needed {
 			skip(row, "totals")
 			end--
 		} else {
