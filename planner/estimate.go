@@ -21,6 +21,7 @@ type Estimator struct {
 	compiler expr.Compiler // for expressions that read no setting and no parameter
 	origins  map[expr.ColumnID]origin
 	rows     map[bound.Node]float64
+	measured []measurement
 	sizes    map[*catalog.Table]float64
 	common   map[bound.TableID]bound.Node
 	// guarded are the tables with hidden rows. For EXPLAIN, permitted has the number

@@ -1,6 +1,8 @@
 package planner
 
 import (
+	"slices"
+
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/expr"
@@ -67,6 +69,23 @@ func (e *Estimator) measurableOn(condition *expr.Expr) *bound.Scan {
 }
 
 func (e *Estimator) measure(scan *bound.Scan, conditions []*expr.Expr) float64 {
+	// Each index and each order of joins asks again.
+	for _, known := range e.measured {
+		if slices.Equal(known.conditions, conditions) {
+			return known.share
+		}
+	}
+	share := e.measureAnew(scan, conditions)
+	e.measured = append(e.measured, measurement{conditions, share})
+	return share
+}
+
+type measurement struct {
+	conditions []*expr.Expr
+	share      float64
+}
+
+func (e *Estimator) measureAnew(scan *bound.Scan, conditions []*expr.Expr) float64 {
 	guessed := func() float64 {
 		share := 1.0
 		for _, condition := range conditions {
@@ -103,6 +122,17 @@ func (e *Estimator) sampledShare(scan *bound.Scan, condition *expr.Expr) (float6
 	sample, err := e.view.Sample(scan.Table, numbers)
 	if err != nil || len(sample.Rows) == 0 {
 		return unknownShare, err
+	}
+	// A part of the sample tells well enough how common a common thing is.
+	const stride, enough = 8, 24
+	if len(sample.Rows) > types.BatchSize/4 {
+		some := make([]int32, len(sample.Rows)/stride)
+		for i := range some {
+			some[i] = sample.Rows[i*stride+i%stride]
+		}
+		if passed, err := predicate.Select(sample.Columns, some); len(passed) >= enough || err != nil {
+			return float64(len(passed)) / float64(len(some)), err
+		}
 	}
 	passed, err := predicate.Select(sample.Columns, sample.Rows)
 	return max(float64(len(passed)), 0.5) / float64(len(sample.Rows)), err

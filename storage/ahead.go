@@ -35,7 +35,7 @@ func (s *Spill) WriteAhead(d Draft) Draft {
 			go func() {
 				defer close(job.done)
 				_ = sqlerr.Guard(func() (err error) {
-					job.result, err = s.store.mergeToFile(context.Background(), job.space, runs)
+					job.result, err = s.store.mergeToFile(context.Background(), job.space, runs, nil, nil)
 					return err
 				})
 			}()

@@ -9,14 +9,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"sync/atomic"
-
-	"dowse/internal/cores"
 )
-
-// sealBytes is the size from which a space's writes are cheaper to ingest as a
-// file than to pass through the log and a memtable.
-const sealBytes = 2 << 20
 
 func (s *Store) spillFolder() string { return s.options.FS.PathJoin(s.dir, "spill") }
 
@@ -110,14 +103,15 @@ func (r *run) extend(other *run) {
 }
 
 func (s *Spill) merge(ctx context.Context, space Space, runs []*run) (*run, error) {
-	merged, err := s.store.mergeToFile(ctx, space, runs)
+	merged, err := s.store.mergeToFile(ctx, space, runs, nil, nil)
 	if err == nil {
 		s.files = append(s.files, merged.file)
 	}
 	return merged, err
 }
 
-func (s *Store) mergeToFile(ctx context.Context, space Space, runs []*run) (*run, error) {
+// mergeToFile writes the runs' keys in [low, high), of which there must be some.
+func (s *Store) mergeToFile(ctx context.Context, space Space, runs []*run, low, high []byte) (*run, error) {
 	size := int64(0)
 	for _, r := range runs {
 		if size += r.bytes(); r.file != nil {
@@ -127,76 +121,9 @@ func (s *Store) mergeToFile(ctx context.Context, space Space, runs []*run) (*run
 	if err := s.CheckRoom(size); err != nil {
 		return nil, err
 	}
-	merged, err := s.writeRun(ctx, space, iterateRuns(runs, nil, nil))
+	merged, err := s.writeRun(ctx, space, iterateRuns(runs, low, high))
 	if err != nil {
 		return nil, ioError(err)
 	}
 	return merged, nil
-}
-
-// NeedsSealing reports whether the draft is large enough to commit by ingestion.
-func (d Draft) NeedsSealing() bool { return slices.ContainsFunc(d.layers, layer.needsSealing) }
-
-func (l layer) needsSealing() bool { return l.spilled() || l.bytes >= sealBytes }
-
-// Seal returns an equal draft for a Batch: each of its large spaces is in files
-// that do not overlap.
-func (s *Spill) Seal(ctx context.Context, d Draft) (Draft, error) {
-	d = s.finishJob(d)
-	large := slices.DeleteFunc(slices.Clone(d.layers), func(l layer) bool { return !l.needsSealing() })
-	workers := make([]Spill, min(len(large), cores.Count()))
-	if len(workers) == 0 {
-		return d, nil
-	}
-	var taken atomic.Int32
-	err := cores.InParallel(len(workers), func(worker int) (err error) {
-		workers[worker].store = s.store
-		for i := taken.Add(1) - 1; int(i) < len(large) && err == nil; i = taken.Add(1) - 1 {
-			large[i].runs, err = workers[worker].sealLayer(ctx, large[i])
-		}
-		return err
-	})
-	for _, worker := range workers {
-		s.files = append(s.files, worker.files...)
-	}
-	if err != nil {
-		return d, err
-	}
-	for _, l := range large {
-		d = d.withRuns(l.space, l.runs)
-	}
-	return d, nil
-}
-
-func (s *Spill) sealLayer(ctx context.Context, l layer) (sealed []*run, err error) {
-	runs, err := s.spillLayer(ctx, l)
-	if err != nil {
-		return nil, err
-	}
-	for _, cluster := range overlapping(runs) {
-		merged := cluster[0]
-		if len(cluster) > 1 {
-			if merged, err = s.merge(ctx, l.space, cluster); err != nil {
-				return nil, err
-			}
-		}
-		sealed = append(sealed, merged)
-	}
-	return sealed, nil
-}
-
-// overlapping splits runs into groups whose keys lie apart, each oldest first.
-func overlapping(runs []*run) (clusters [][]*run) {
-	byKey := slices.SortedFunc(slices.Values(runs), func(a, b *run) int { return bytes.Compare(a.first, b.first) })
-	for len(byKey) > 0 {
-		var span run
-		n := 0
-		for ; n < len(byKey) && (n == 0 || byKey[n].meets(&span)); n++ {
-			span.extend(byKey[n])
-		}
-		cluster := byKey[:n]
-		slices.SortFunc(cluster, func(a, b *run) int { return slices.Index(runs, a) - slices.Index(runs, b) })
-		clusters, byKey = append(clusters, cluster), byKey[n:]
-	}
-	return clusters
 }
