@@ -2,11 +2,8 @@ package main
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // harness carries the command line to a suite and counts its goals.
@@ -20,6 +17,12 @@ func (h *harness) wants(set string) bool {
 	return len(h.Only) == 0 || slices.Contains(h.Only, set)
 }
 
+// wantsAmong is like wants, for one of several kinds of name. If --only has no
+// name of the kind, all of them run.
+func (h *harness) wantsAmong(kind []string, name string) bool {
+	return h.wants(name) || !slices.ContainsFunc(kind, h.wants)
+}
+
 // atLeast reports a figure whose goal is a floor. The unit is printed after
 // both numbers: "x" for a ratio, "" for a plain figure.
 func (h *harness) atLeast(what string, got, goal float64, unit string) {
@@ -29,6 +32,15 @@ func (h *harness) atLeast(what string, got, goal float64, unit string) {
 // atMost reports a figure whose goal is a ceiling.
 func (h *harness) atMost(what string, got, goal float64, unit string) {
 	h.report(what, fmt.Sprintf("%.4g%s", got, unit), fmt.Sprintf("<= %g%s", goal, unit), got <= goal)
+}
+
+// faster reports how many times a peer's speed dowse has, with both times.
+func (h *harness) faster(what string, ours, theirs time.Duration, goal float64) {
+	times := fmt.Sprintf("%d µs against %d", ours.Microseconds(), theirs.Microseconds())
+	if ours >= time.Second/10 {
+		times = fmt.Sprintf("%.2f s against %.2f", ours.Seconds(), theirs.Seconds())
+	}
+	h.atLeast(what+" ("+times+")", float64(theirs)/float64(ours), goal, "x")
 }
 
 func (h *harness) report(what, got, goal string, met bool) {
@@ -47,45 +59,4 @@ func (h *harness) count(met bool) bool {
 		h.missed++
 	}
 	return met
-}
-
-// interleave runs the sides in turn, --rounds times over, and returns each
-// side's median. Taking turns makes a noisy spell hit all sides alike.
-func (h *harness) interleave(sides ...func() (time.Duration, error)) ([]time.Duration, error) {
-	samples := make([][]time.Duration, len(sides))
-	for range h.Rounds {
-		for i, side := range sides {
-			took, err := side()
-			if err != nil {
-				return nil, err
-			}
-			samples[i] = append(samples[i], took)
-		}
-	}
-	medians := make([]time.Duration, len(sides))
-	for i, s := range samples {
-		medians[i] = median(s)
-	}
-	return medians, nil
-}
-
-func median(samples []time.Duration) time.Duration {
-	slices.Sort(samples)
-	return samples[len(samples)/2]
-}
-
-// threadTime returns the CPU time that work spends on the calling goroutine,
-// which other processes disturb far less than they do the wall clock.
-func threadTime(work func() error) (time.Duration, error) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	var start, end unix.Timespec
-	if err := unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &start); err != nil {
-		return 0, err
-	}
-	if err := work(); err != nil {
-		return 0, err
-	}
-	err := unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &end)
-	return time.Duration(end.Nano() - start.Nano()), err
 }

@@ -82,7 +82,7 @@ func (c hybridCase) nearest(ours *vectorTable, limit int) hybridSearch {
 }
 
 // timer returns a timer of the mean time of a search, which must return rows.
-func (s hybridSearch) timer(queries []hybridItem) func() (time.Duration, error) {
+func (s hybridSearch) timer(queries []hybridItem) timer {
 	return func() (time.Duration, error) {
 		start, rows := time.Now(), 0
 		err := s.each(queries, func(int, int) { rows++ })
@@ -136,10 +136,10 @@ func (h *harness) compareWithPostgresFusion(cases []hybridCase, ours *vectorTabl
 		if err := c.matchRecall(h, ours, theirs); err != nil {
 			return err
 		}
-		fusion := func(exact bool) func() (time.Duration, error) {
+		fusion := func(exact bool) timer {
 			return hybridSearch{theirs, fmt.Sprintf(postgresFusion, c.where, c.postgresNearest(exact), hybridDepth, hybridPage)}.timer(c.queries)
 		}
-		sides := []func() (time.Duration, error){c.fusion(ours).timer(c.queries), fusion(false)}
+		sides := []timer{c.fusion(ours).timer(c.queries), fusion(false)}
 		if c.where != "true" {
 			sides = append(sides, fusion(true))
 		}
@@ -147,8 +147,7 @@ func (h *harness) compareWithPostgresFusion(cases []hybridCase, ours *vectorTabl
 		if err != nil {
 			return err
 		}
-		best := slices.Min(times[1:])
-		h.atLeast(fmt.Sprintf("%s (%d µs against %d)", c.name, times[0].Microseconds(), best.Microseconds()), float64(best)/float64(times[0]), hybridGoal, "x")
+		h.faster(c.name, times[0], slices.Min(times[1:]), hybridGoal)
 	}
 	return nil
 }

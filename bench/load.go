@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,18 +17,16 @@ import (
 
 // loadSuite times bringing data in, by the wall clock.
 func loadSuite(h *harness) error {
-	few := *h // a load is long enough to be steady
-	few.Rounds = min(few.Rounds, 3)
-	defer func() { h.met, h.missed = few.met, few.missed }()
-	return few.withServers(func(dowse, postgres *server) (err error) {
-		if few.wants("copy") {
-			err = few.compareLoads(dowse, postgres)
+	h.Rounds = min(h.Rounds, 3) // a load is long enough to be steady
+	return h.withServers(func(dowse, postgres *server) (err error) {
+		if h.wants("copy") {
+			err = h.compareLoads(dowse, postgres)
 		}
-		if err == nil && few.wants("memory") {
-			err = few.compareImportMemory(dowse)
+		if err == nil && h.wants("memory") {
+			err = h.compareImportMemory(dowse)
 		}
-		if err == nil && few.wants("opensearch") {
-			err = errors.Join(postgres.halt(), few.compareWithBulk(dowse))
+		if err == nil && h.wants("opensearch") {
+			err = errors.Join(postgres.halt(), h.compareWithBulk(dowse))
 		}
 		return err
 	})
@@ -42,23 +39,6 @@ func (s *server) importCommand(table string, args ...string) (*exec.Cmd, error) 
 	return command, s.exec("DROP TABLE IF EXISTS " + table)
 }
 
-// expectCount fails unless a query counts as many rows as were loaded.
-func (s *server) expectCount(query string, want int) error {
-	return withConnection(s, func(conn *pgx.Conn) error {
-		var count int
-		err := conn.QueryRow(context.Background(), query).Scan(&count)
-		if err == nil && count != want {
-			err = fmt.Errorf("%s gives %d, not %d", query, count, want)
-		}
-		return err
-	})
-}
-
-// writeOrders writes rows as TSV with a header, some times over.
-func writeOrders(path string, rows []byte, times int) error {
-	return os.WriteFile(path, append([]byte("id\ttenant\tstatus\tcents\tnote\n"), bytes.Repeat(rows, times)...), 0o600)
-}
-
 // compareLoads times COPY on both servers, and dowse import of the same rows.
 func (h *harness) compareLoads(dowse, postgres *server) error {
 	fmt.Printf("\norders: %d rows with a primary key\n", orderCount)
@@ -66,10 +46,10 @@ func (h *harness) compareLoads(dowse, postgres *server) error {
 	if err := writeOrders(path, rows, 1); err != nil {
 		return err
 	}
-	copyTo := func(s *server) func() (time.Duration, error) {
+	copyTo := func(s *server) timer {
 		return func() (took time.Duration, err error) {
 			err = withConnection(s, func(conn *pgx.Conn) (err error) {
-				took, err = (&sqlSide{server: s, clients: []*pgx.Conn{conn}}).load("orders", rows)
+				took, err = s.loadOrders(conn, "orders", rows)
 				return err
 			})
 			return took, err

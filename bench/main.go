@@ -7,7 +7,7 @@
 // counts the goals met and missed. A missed goal is a result, not a failure:
 // the exit status is non-zero only when a measurement could not be made.
 //
-// Start with the suites table below; harness.go holds what suites share.
+// Start with the suites table below; harness.go counts goals, and timing.go takes turns.
 package main
 
 import (

@@ -19,6 +19,7 @@ const (
 	bm25Search   = "bm25=SELECT name FROM passages, MATCH(body, @text) LIMIT 100"
 	tunableLegs  = "MATCH(body, @text, k1 => @k1, b => @b), KNN(v, @vector, 100)"
 	scifactIndex = "analyzer = 'english', k1 = 0.9, b = 0.4" // Anserini's settings
+	scifactGoal  = 0.6789                                    // and its figure
 )
 
 // relevanceSuite scores searches on public judgements by running dowse eval. A
@@ -32,7 +33,7 @@ func relevanceSuite(h *harness) error {
 		}{
 			{"ko-tydiqa", "analyzer = 'auto'", 0.775},
 			{"ko-tydiqa", "bigram_weight = 0.3", 0.783},
-			{"en-scifact", scifactIndex, 0.6789}, // Anserini's figure
+			{"en-scifact", scifactIndex, scifactGoal},
 		} {
 			if !h.wants(c.set) {
 				continue
@@ -95,7 +96,7 @@ func evaluateHybrid(h *harness, dowse *server, conn *pgx.Conn) error {
 	if err != nil {
 		return err
 	}
-	h.atLeast("BM25's "+report.Metrics[0], report.Results[0].Estimates[0].Mean, 0.6789, "")
+	h.atLeast("BM25's "+report.Metrics[0], report.Results[0].Estimates[0].Mean, scifactGoal, "")
 	fmt.Println("\nThe same averaged word vectors, after a sweep")
 	_, err = runEval(dowse, dir, queries, append(searches, "--sweep")...)
 	return err
@@ -107,9 +108,11 @@ func loadPassages(dowse *server, conn *pgx.Conn, dir, options string, embed func
 	var vectors []*string
 	err := eachTextRecord(filepath.Join(dir, "corpus.jsonl"), func(r textRecord) {
 		text := r.Title + " " + r.Text
-		if names, texts, vectors = append(names, r.ID), append(texts, text), append(vectors, nil); embed != nil {
-			vectors[len(vectors)-1] = new(string(embed(text)))
+		var vector *string
+		if embed != nil {
+			vector = new(string(embed(text)))
 		}
+		names, texts, vectors = append(names, r.ID), append(texts, text), append(vectors, vector)
 	})
 	if err == nil {
 		err = dowse.exec("DROP TABLE IF EXISTS passages", fmt.Sprintf("CREATE TABLE passages (name text PRIMARY KEY, body text, v vector(%d))", wordDims))
@@ -127,7 +130,7 @@ func loadPassages(dowse *server, conn *pgx.Conn, dir, options string, embed func
 // runEval runs the server's own program, and prints its report.
 func runEval(dowse *server, dir, queries string, args ...string) (*eval.Report, error) {
 	common := []string{"eval", "--json", "--url", dowse.url, "--queries", queries, "--judgements", filepath.Join(dir, "qrels.tsv")}
-	output, err := exec.Command(filepath.Join(dowse.dir, "dowse"), slices.Concat(common, args)...).Output()
+	output, err := exec.Command(dowse.process.Path, slices.Concat(common, args)...).Output()
 	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
 		return nil, fmt.Errorf("dowse eval: %s", failure.Stderr)
 	}

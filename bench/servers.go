@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -146,23 +145,6 @@ func (s *server) start(process *exec.Cmd) error {
 	return nil
 }
 
-func (s *server) connect() (*pgx.Conn, error) { return pgx.Connect(context.Background(), s.url) }
-
-// exec runs statements, each in its own transaction, on a new connection.
-func (s *server) exec(statements ...string) error {
-	conn, err := s.connect()
-	if err != nil {
-		return err
-	}
-	for _, statement := range statements {
-		if _, err = conn.Exec(context.Background(), statement); err != nil {
-			err = fmt.Errorf("%s: %s: %w", s.name, statement, err)
-			break
-		}
-	}
-	return errors.Join(err, conn.Close(context.Background()))
-}
-
 // halt shuts the server down, if it is running, and keeps its data.
 func (s *server) halt() error {
 	if s.process == nil || s.process.ProcessState != nil {
@@ -202,4 +184,12 @@ func (h *harness) withServers(work func(dowse, postgres *server) error, flags ..
 		err = errors.Join(work(dowse, postgres), postgres.stop())
 	}
 	return errors.Join(err, dowse.stop())
+}
+
+func withDowse(h *harness, work func(*server, *pgx.Conn) error) error {
+	dowse, err := h.startDowse()
+	if err != nil {
+		return err
+	}
+	return errors.Join(withConnection(dowse, func(conn *pgx.Conn) error { return work(dowse, conn) }), dowse.stop())
 }

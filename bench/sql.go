@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,14 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const (
-	orderCount      = 1_000_000
-	smallOrderCount = 10_000
-	orderColumns    = "(id bigint PRIMARY KEY, tenant int NOT NULL, status text NOT NULL, cents bigint NOT NULL, note text)"
-	sqlClients      = 8
-)
-
-var orderStatuses = []string{"new", "paid", "shipped", "returned"}
+const sqlClients = 8
 
 // sqlSide is one server with its clients, which keep their prepared statements.
 type sqlSide struct {
@@ -80,7 +72,7 @@ func (s *sqlSide) disconnect() (err error) {
 }
 
 // timer returns a function that times count operations, shared among clients.
-func (s *sqlSide) timer(clients, count int, op operation) func() (time.Duration, error) {
+func (s *sqlSide) timer(clients, count int, op operation) timer {
 	return func() (time.Duration, error) {
 		group, ctx := errgroup.Group{}, context.Background()
 		start := time.Now()
@@ -99,16 +91,6 @@ func (s *sqlSide) timer(clients, count int, op operation) func() (time.Duration,
 	}
 }
 
-// warmThenInterleave is interleave after one untimed run of each side.
-func (h *harness) warmThenInterleave(timers ...func() (time.Duration, error)) ([]time.Duration, error) {
-	for _, timer := range timers {
-		if _, err := timer(); err != nil {
-			return nil, err
-		}
-	}
-	return h.interleave(timers...)
-}
-
 // compareRate reports how many times Postgres's operations per second dowse does.
 func (h *harness) compareRate(sides []*sqlSide, what string, goal float64, clients, count int, op operation) error {
 	times, err := h.warmThenInterleave(sides[0].timer(clients, count, op), sides[1].timer(clients, count, op))
@@ -120,41 +102,16 @@ func (h *harness) compareRate(sides []*sqlSide, what string, goal float64, clien
 	return nil
 }
 
-// orderRows returns rows in COPY's text format.
-func orderRows(count int) []byte {
-	var rows []byte
-	random := rand.New(rand.NewPCG(2, 0))
-	for id := range count {
-		rows = fmt.Appendf(rows, "%d\t%d\t%s\t%d\treference %x, left at the door\n", id,
-			random.IntN(1000), orderStatuses[random.IntN(len(orderStatuses))], random.IntN(100_000), random.Uint32())
-	}
-	return rows
-}
-
-// load makes a table of orders anew, and returns the time of its COPY.
-func (s *sqlSide) load(table string, rows []byte) (time.Duration, error) {
-	if err := s.exec("DROP TABLE IF EXISTS "+table, "CREATE TABLE "+table+orderColumns); err != nil {
-		return 0, err
-	}
-	start := time.Now()
-	tag, err := s.clients[0].PgConn().CopyFrom(context.Background(), bytes.NewReader(rows), "COPY "+table+" FROM STDIN")
-	took := time.Since(start)
-	if want := bytes.Count(rows, []byte("\n")); err == nil && tag.RowsAffected() != int64(want) {
-		err = fmt.Errorf("%s copied %d rows of %d", s.name, tag.RowsAffected(), want)
-	}
-	return took, err
-}
-
 // compareCopy leaves both sides with the tables that the other parts use.
 func (h *harness) compareCopy(sides []*sqlSide) error {
 	fmt.Printf("\norders: %d rows with a primary key\n", orderCount)
 	rows := orderRows(orderCount)
-	load := func(s *sqlSide) func() (time.Duration, error) {
-		return func() (time.Duration, error) { return s.load("orders", rows) }
+	load := func(s *sqlSide) timer {
+		return func() (time.Duration, error) { return s.loadOrders(s.clients[0], "orders", rows) }
 	}
-	loader := *h
+	loader := h
 	if !h.wants("copy") {
-		loader.Rounds = 1
+		loader = h.capped(1)
 	}
 	times, err := loader.interleave(load(sides[0]), load(sides[1]))
 	if err != nil {
@@ -165,7 +122,7 @@ func (h *harness) compareCopy(sides []*sqlSide) error {
 		h.atLeast("COPY against Postgres", times[1].Seconds()/times[0].Seconds(), 1, "x")
 	}
 	for _, side := range sides {
-		if _, err := side.load("few_orders", orderRows(smallOrderCount)); err != nil {
+		if _, err := side.loadOrders(side.clients[0], "few_orders", orderRows(smallOrderCount)); err != nil {
 			return err
 		}
 		if err := side.exec("CREATE TABLE events (id bigserial PRIMARY KEY, order_id bigint, what text)", "VACUUM ANALYZE"); err != nil {

@@ -45,12 +45,6 @@ var (
 	textSets  = []string{"gcide", "nsmc", "gcide-1m"}
 )
 
-// wantsAmong is like wants, for one of several kinds of name. If --only has no
-// name of the kind, all of them run.
-func (h *harness) wantsAmong(kind []string, name string) bool {
-	return h.wants(name) || !slices.ContainsFunc(kind, h.wants)
-}
-
 // eachTextSet loads the wanted data sets, one at a time.
 func (h *harness) eachTextSet(work func(*textSet) error) error {
 	for i, load := range []func(*harness) (*textSet, error){loadGCIDE, loadNSMC, loadEnlargedGCIDE} {
@@ -218,7 +212,7 @@ func (r *textRun) compareSearches(cell textCell) (float64, error) {
 	if err := r.lucene.warmUp(cell); err != nil {
 		return 0, err
 	}
-	warmed := func(side func(int) (time.Duration, error)) func() (time.Duration, error) {
+	warmed := func(side func(int) (time.Duration, error)) timer {
 		return func() (time.Duration, error) {
 			if _, err := side(1); err != nil {
 				return 0, err

@@ -51,8 +51,6 @@ func (w *wireRun) loadGIN() error {
 func (w *wireRun) compareWithGIN() error {
 	const ranked = `SELECT id FROM docs WHERE terms @@ $1::text::tsquery ORDER BY ts_rank(terms, $1::text::tsquery) DESC LIMIT 10`
 	fmt.Printf("\n%s through SQL, against Postgres's GIN with ts_rank\n", w.set.name)
-	few := *w.h
-	few.Rounds = min(few.Rounds, 3)
 	return withConnection(w.postgres, func(conn *pgx.Conn) error {
 		for _, c := range []struct {
 			kind         string
@@ -69,11 +67,11 @@ func (w *wireRun) compareWithGIN() error {
 				}
 				anyWord = append(anyWord, strings.Join(terms, " | "))
 			}
-			times, err := few.warmThenInterleave(timeSQL(w.conn, matchSQL("id", "docs", 10), queries), timeSQL(conn, ranked, anyWord))
+			times, err := w.h.capped(3).warmThenInterleave(timeSQL(w.conn, matchSQL("id", "docs", 10), queries), timeSQL(conn, ranked, anyWord))
 			if err != nil {
 				return err
 			}
-			w.report(fmt.Sprintf("%d %s top 10", c.count, c.kind), times, 20)
+			w.h.faster(fmt.Sprintf("%d %s top 10", c.count, c.kind), times[0], times[1], 20)
 		}
 		return nil
 	})

@@ -38,11 +38,11 @@ func (r *textRun) compareIndexing() error {
 	}
 	var enc lexical.Encoded
 	var theirTotal int
-	few := *r.h // a run is long enough to be steady
-	if few.Rounds = min(few.Rounds, 3); r.set.large {
-		few.Rounds = 1
+	rounds := 3 // a run is long enough to be steady
+	if r.set.large {
+		rounds = 1
 	}
-	times, err := few.interleave(func() (took time.Duration, err error) {
+	times, err := r.h.capped(rounds).interleave(func() (took time.Duration, err error) {
 		enc, took, err = timeIndexing(r.analyzer, r.set.docs)
 		return took, err
 	}, func() (took time.Duration, err error) {
@@ -52,8 +52,7 @@ func (r *textRun) compareIndexing() error {
 	if err != nil {
 		return err
 	}
-	r.h.atLeast(fmt.Sprintf("indexing (%.2f s against %.2f)", times[0].Seconds(), times[1].Seconds()),
-		float64(times[1])/float64(times[0]), 1.5, "x")
+	r.h.faster("indexing", times[0], times[1], 1.5)
 	size := func(what string, ours, theirs int) {
 		r.h.atMost(fmt.Sprintf("%s (%.1f MB against %.1f)", what, float64(ours)/1e6, float64(theirs)/1e6),
 			float64(ours)/float64(theirs), 1.3, "x")
@@ -104,8 +103,7 @@ func compareWithNori(h *harness) error {
 			return took, err
 		})
 		if err == nil {
-			h.atLeast(fmt.Sprintf("Korean indexing (%.2f s against %.2f)", times[0].Seconds(), times[1].Seconds()),
-				float64(times[1])/float64(times[0]), 2, "x")
+			h.faster("Korean indexing", times[0], times[1], 2)
 		}
 		return err
 	})

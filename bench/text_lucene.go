@@ -21,13 +21,6 @@ type lucene struct {
 	warmed map[textCell]bool
 }
 
-// installOpenSearch returns the homes of OpenSearch, which ships Lucene, and of its Java.
-func installOpenSearch(h *harness) (home, java string, err error) {
-	installer, _ := h.unprivileged()
-	env, err := installer.condaInstall("opensearch", "opensearch=3.5.0")
-	return filepath.Join(env, "libexec", "opensearch"), filepath.Join(env, "lib", "jvm"), err
-}
-
 // withLucene runs a program on the given jars, or else on OpenSearch's.
 func withLucene(h *harness, program string, jars []string, work func(*lucene) error) (err error) {
 	home, java, err := installOpenSearch(h)

@@ -92,47 +92,17 @@ func (w *wireRun) run(set *textSet) error {
 	return err
 }
 
-func withDowse(h *harness, work func(*server, *pgx.Conn) error) error {
-	dowse, err := h.startDowse()
+// loadTexts makes an indexed, settled table in dowse, with ids from 0.
+func loadTexts(conn *pgx.Conn, table, options string, texts []string) error {
+	err := execEach(conn, "CREATE TABLE "+table+" (id int PRIMARY KEY, body text)", "CREATE INDEX ON "+table+" USING bm25 (body) WITH ("+options+")")
 	if err != nil {
-		return err
-	}
-	return errors.Join(withConnection(dowse, func(conn *pgx.Conn) error { return work(dowse, conn) }), dowse.stop())
-}
-
-func withConnection(s *server, work func(*pgx.Conn) error) error {
-	conn, err := s.connect()
-	if err != nil {
-		return err
-	}
-	return errors.Join(work(conn), conn.Close(context.Background()))
-}
-
-// copyTexts fills a table's id and body, with ids from 0, between other statements.
-func copyTexts(conn *pgx.Conn, table string, texts, before, after []string) error {
-	ctx := context.Background()
-	run := func(statements []string) (err error) {
-		for i := 0; i < len(statements) && err == nil; i++ {
-			_, err = conn.Exec(ctx, statements[i])
-		}
-		return err
-	}
-	if err := run(before); err != nil {
 		return err
 	}
 	rows := pgx.CopyFromSlice(len(texts), func(i int) ([]any, error) { return []any{int32(i), texts[i]}, nil })
-	if _, err := conn.CopyFrom(ctx, pgx.Identifier{table}, []string{"id", "body"}, rows); err != nil {
+	if _, err := conn.CopyFrom(context.Background(), pgx.Identifier{table}, []string{"id", "body"}, rows); err != nil {
 		return err
 	}
-	return run(after)
-}
-
-// loadTexts makes an indexed, settled table in dowse.
-func loadTexts(conn *pgx.Conn, table, options string, texts []string) error {
-	return copyTexts(conn, table, texts, []string{
-		"CREATE TABLE " + table + " (id int PRIMARY KEY, body text)",
-		"CREATE INDEX ON " + table + " USING bm25 (body) WITH (" + options + ")",
-	}, []string{"VACUUM " + table})
+	return execEach(conn, "VACUUM "+table)
 }
 
 func matchSQL(column, table string, k int) string {
@@ -149,20 +119,7 @@ func queryIDs(conn *pgx.Conn, sql, query string) (ids []int32, err error) {
 	return ids, err
 }
 
-// timeEach returns a timer of the mean wall time that a search takes.
-func timeEach(queries []string, search func(query string) error) func() (time.Duration, error) {
-	return func() (time.Duration, error) {
-		start := time.Now()
-		for _, query := range queries {
-			if err := search(query); err != nil {
-				return 0, err
-			}
-		}
-		return time.Since(start) / time.Duration(len(queries)), nil
-	}
-}
-
-func timeSQL(conn *pgx.Conn, sql string, queries []string) func() (time.Duration, error) {
+func timeSQL(conn *pgx.Conn, sql string, queries []string) timer {
 	return timeEach(queries, func(query string) error {
 		_, err := queryIDs(conn, sql, query)
 		return err
@@ -171,7 +128,7 @@ func timeSQL(conn *pgx.Conn, sql string, queries []string) func() (time.Duration
 
 // warmInterleave first runs each side for a while, since a server fills its
 // caches only with what it is asked for repeatedly.
-func (w *wireRun) warmInterleave(sides ...func() (time.Duration, error)) ([]time.Duration, error) {
+func (w *wireRun) warmInterleave(sides ...timer) ([]time.Duration, error) {
 	for _, side := range sides {
 		for start := time.Now(); time.Since(start) < time.Second/2; {
 			if _, err := side(); err != nil {
@@ -182,17 +139,12 @@ func (w *wireRun) warmInterleave(sides ...func() (time.Duration, error)) ([]time
 	return w.h.warmThenInterleave(sides...)
 }
 
-func (w *wireRun) compare(cell textCell, goal float64, ours, theirs func() (time.Duration, error)) error {
+func (w *wireRun) compare(cell textCell, goal float64, ours, theirs timer) error {
 	times, err := w.warmInterleave(ours, theirs)
 	if err == nil {
-		w.report(cell.String(), times, goal)
+		w.h.faster(cell.String(), times[0], times[1], goal)
 	}
 	return err
-}
-
-func (w *wireRun) report(what string, times []time.Duration, goal float64) {
-	w.h.atLeast(fmt.Sprintf("%s (%d µs against %d)", what, times[0].Microseconds(), times[1].Microseconds()),
-		float64(times[1])/float64(times[0]), goal, "x")
 }
 
 func (w *wireRun) loadBusy() error {

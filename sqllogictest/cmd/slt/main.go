@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -76,7 +77,7 @@ func main() {
 
 func runFile(ctx context.Context, runner *sqllogictest.Runner, path string) (*sqllogictest.Report, error) {
 	if runner.Rewrite && strings.HasSuffix(path, ".gz") {
-		return &sqllogictest.Report{}, fmt.Errorf("cannot rewrite a compressed file")
+		return &sqllogictest.Report{}, errors.New("cannot rewrite a compressed file")
 	}
 	script, err := sqllogictest.Load(path)
 	if err != nil {
