@@ -114,11 +114,7 @@ func (s *searchDB) state() string {
 }
 
 func openOn(t *testing.T, disk vfs.FS) *searchDB {
-	db, err := engine.Open(engine.Options{Dir: "data", FS: disk, Memory: 64 << 20, FlushRows: 16})
-	require.NoError(t, err)
-	conn, err := db.Connect()
-	require.NoError(t, err)
-	return &searchDB{TB: t, db: db, conn: conn}
+	return openWith(t, engine.Options{Dir: "data", FS: disk, Memory: 64 << 20, FlushRows: 16})
 }
 
 // runWorkload returns the state after each step.

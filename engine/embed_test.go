@@ -57,14 +57,7 @@ func (m *modelTest) sends(sql string, want ...string) {
 
 func (m *modelTest) text(sql string, args ...any) string {
 	m.Helper()
-	var lines []string
-	for row, err := range m.conn.Query(m.Context(), sql, args...) {
-		require.NoError(m, err, sql)
-		var line string
-		require.NoError(m, row.Scan(&line))
-		lines = append(lines, line)
-	}
-	return strings.Join(lines, " ")
+	return strings.Join(textRows(m.T, m.conn, sql, args...), " ")
 }
 
 func TestASearchCallsItsModelOnce(t *testing.T) {

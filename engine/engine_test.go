@@ -9,46 +9,16 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"go.uber.org/goleak"
 
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
 func init() {
 	define("test_panic(int4) int4 volatile", func(_ *Session, args []types.Value) (types.Value, error) {
 		return args[args[0].Int], nil
 	})
-}
-
-func open(t testing.TB, options Options) *DB {
-	db, err := Open(options)
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, db.Close()) })
-	return db
-}
-
-func connect(t testing.TB, db *DB) *Conn {
-	conn, err := db.Connect()
-	require.NoError(t, err)
-	t.Cleanup(conn.Close)
-	return conn
-}
-
-func exec(t testing.TB, conn *Conn, sql string, args ...any) int64 {
-	t.Helper()
-	rows, err := conn.Exec(t.Context(), sql, args...)
-	require.NoError(t, err, sql)
-	return rows
-}
-
-func requireFails(t *testing.T, code sqlerr.Code, conn *Conn, sql string, args ...any) {
-	t.Helper()
-	_, err := conn.Exec(t.Context(), sql, args...)
-	require.True(t, sqlerr.Is(err, code), "%s: %v", sql, err)
 }
 
 func TestGoValuesGoInAndComeOut(t *testing.T) {

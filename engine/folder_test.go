@@ -18,11 +18,7 @@ var newFolder = flag.String("write-folder", "", "write testdata/folders/NAME.zip
 const folderScript = "contents.sql"
 
 func openFolder(t *testing.T, dir string) *searchDB {
-	db, err := engine.Open(engine.Options{Dir: dir, Memory: 64 << 20})
-	require.NoError(t, err)
-	conn, err := db.Connect()
-	require.NoError(t, err)
-	return &searchDB{TB: t, db: db, conn: conn}
+	return openWith(t, engine.Options{Dir: dir, Memory: 64 << 20})
 }
 
 // buildFolder runs a script's changes, and returns its queries.

@@ -35,7 +35,7 @@ func (w workload) wideVector() string {
 }
 
 func (w workload) mixedWrite(nextID *int) string {
-	some := fmt.Sprintf("id %% %d = %d", []int{5, 31, 197}[w.IntN(3)], w.IntN(5))
+	some := w.someRows()
 	switch w.IntN(7) {
 	case 0:
 		return "DELETE FROM docs WHERE " + some

@@ -14,12 +14,6 @@ import (
 	"dowse/sql/sqlerr"
 )
 
-func (s *searchDB) fails(code sqlerr.Code, sql string, args ...any) {
-	s.Helper()
-	_, err := s.conn.Exec(s.Context(), sql, args...)
-	require.True(s, sqlerr.Is(err, code), "%.200s: %v", sql, err)
-}
-
 // Each of these takes far longer than the timeout, most of them minutes, if nothing stops it.
 func TestTimeoutReachesEveryLongLoop(t *testing.T) {
 	s := newSearchDB(t, engine.Options{FlushRows: 1 << 20})

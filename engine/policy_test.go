@@ -10,29 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func connectAs(t testing.TB, db *DB, user string) *Conn {
-	conn, err := db.ConnectAs(Login{User: user})
-	require.NoError(t, err)
-	t.Cleanup(conn.Close)
-	return conn
-}
-
-// textRows returns a query's rows, each as the text of its values.
-func textRows(t testing.TB, conn *Conn, sql string) (rows []string) {
-	t.Helper()
-	for row, err := range conn.Query(t.Context(), sql) {
-		require.NoError(t, err, sql)
-		var cells []string
-		for _, column := range row.batch.Columns {
-			if value := column.Get(row.index); !value.Null {
-				cells = append(cells, string(column.Type.Format(row.result.Env, nil, value)))
-			}
-		}
-		rows = append(rows, strings.Join(cells, " "))
-	}
-	return rows
-}
-
 // tenantCorpus makes rows whose words and codes differ by tenant.
 type tenantCorpus struct {
 	*rand.Rand

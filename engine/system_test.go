@@ -8,14 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func count(t *testing.T, conn *Conn, sql string) (n int64) {
-	for row, err := range conn.Query(t.Context(), sql) {
-		require.NoError(t, err, sql)
-		require.NoError(t, row.Scan(&n))
-	}
-	return n
-}
-
 func TestPublicRelationsShowNoPassword(t *testing.T) {
 	db := open(t, Options{})
 	setter, reader := connect(t, db), connect(t, db)
