@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	pg "github.com/pganalyze/pg_query_go/v6"
 	"github.com/stretchr/testify/require"
 
 	"dowse/sql/bound"
@@ -119,6 +120,22 @@ func TestUnsupportedClausesAreRefused(t *testing.T) {
 	} {
 		_, err := bindSQL(sql, testEnv())
 		require.True(t, sqlerr.Is(err, sqlerr.FeatureNotSupported), "%s: %v", sql, err)
+	}
+}
+
+func TestRefusalsNameTheSQLAsItIsWritten(t *testing.T) {
+	for sql, name := range map[string]string{
+		"CREATE TRIGGER t AFTER INSERT ON docs EXECUTE FUNCTION f()": "CREATE TRIGGER is",
+		"SELECT * FROM docs TABLESAMPLE SYSTEM (1)":                  "TABLESAMPLE in FROM is",
+		"SELECT body IS JSON FROM docs":                              "IS JSON is",
+		"LISTEN a":                                                   "LISTEN is",
+	} {
+		_, err := bindSQL(sql, testEnv())
+		require.ErrorContains(t, err, name+" not supported")
+	}
+	fields := new(pg.Node).ProtoReflect().Descriptor().Fields()
+	for kind := range spellings {
+		require.True(t, fields.ByTextName(kind) != nil || fields.ByTextName(kind+"_stmt") != nil, "the parser has no %s", kind)
 	}
 }
 

@@ -1,6 +1,7 @@
 package binder
 
 import (
+	"cmp"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -107,11 +108,31 @@ func (b *binder) locate(e *expr.Expr) int32 {
 	return start
 }
 
+// spellings holds the kinds of parse node whose names are not the SQL that makes them.
+var spellings = map[string]string{
+	"create_trig": "CREATE TRIGGER", "create_event_trig": "CREATE EVENT TRIGGER", "alter_event_trig": "ALTER EVENT TRIGGER",
+	"create_function": "CREATE FUNCTION or PROCEDURE", "create_plang": "CREATE LANGUAGE", "rule": "CREATE RULE",
+	"composite_type": "a composite type", "create_range": "a range type",
+	"define":       "creating an aggregate, an operator, a base type, a collation or a text search object",
+	"create_stats": "CREATE STATISTICS", "alter_stats": "ALTER STATISTICS", "create_am": "CREATE ACCESS METHOD",
+	"create_op_class": "CREATE OPERATOR CLASS", "create_op_family": "CREATE OPERATOR FAMILY", "alter_op_family": "ALTER OPERATOR FAMILY",
+	"create_table_space": "CREATE TABLESPACE", "drop_table_space": "DROP TABLESPACE", "alter_table_space_options": "ALTER TABLESPACE",
+	"create_fdw": "CREATE FOREIGN DATA WRAPPER", "alter_fdw": "ALTER FOREIGN DATA WRAPPER",
+	"alter_tsdictionary": "ALTER TEXT SEARCH DICTIONARY", "alter_tsconfiguration": "ALTER TEXT SEARCH CONFIGURATION",
+	"refresh_mat_view": "REFRESH MATERIALIZED VIEW", "check_point": "CHECKPOINT", "sec_label": "SECURITY LABEL",
+	"range_table_sample": "TABLESAMPLE", "range_table_func": "XMLTABLE", "xml_expr": "XML", "xml_serialize": "XMLSERIALIZE",
+	"json_table": "JSON_TABLE", "json_is_predicate": "IS JSON", "json_func_expr": "JSON_EXISTS, JSON_QUERY or JSON_VALUE",
+	"json_object_constructor": "JSON_OBJECT", "json_array_constructor": "JSON_ARRAY", "json_array_query_constructor": "JSON_ARRAY",
+	"json_object_agg": "JSON_OBJECTAGG", "json_array_agg": "JSON_ARRAYAGG",
+	"json_parse_expr": "JSON(...)", "json_scalar_expr": "JSON_SCALAR", "json_serialize_expr": "JSON_SERIALIZE",
+}
+
 // describe names a kind of parse node for a message: MergeStmt is MERGE.
 func describe(node *pg.Node) string {
 	message := node.ProtoReflect()
 	field := message.WhichOneof(message.Descriptor().Oneofs().Get(0))
-	return strings.ToUpper(strings.ReplaceAll(strings.TrimSuffix(string(field.Name()), "_stmt"), "_", " "))
+	kind := strings.TrimSuffix(string(field.Name()), "_stmt")
+	return cmp.Or(spellings[kind], strings.ToUpper(strings.ReplaceAll(kind, "_", " ")))
 }
 
 func (b *binder) errRepeatedColumn(name string, at int32) failure {
