@@ -120,15 +120,33 @@ func Restore(ctx context.Context, archive io.Reader, dir string) error {
 // an empty store.
 const restoringMarker = "restoring"
 
-// unpack writes an archive's keys to tables, and returns their paths.
-func (s *Store) unpack(ctx context.Context, archive io.Reader) (paths []string, err error) {
+func openArchive(archive io.Reader) (records *bufio.Reader, err error) {
 	unzipped, err := gzip.NewReader(archive)
 	if err != nil {
 		return nil, err
 	}
-	records := bufio.NewReader(unzipped)
+	records = bufio.NewReader(unzipped)
 	if magic, _ := records.ReadSlice('\n'); string(magic) != archiveMagic {
 		return nil, errors.New("it is not a dowse backup, or is from a later release")
+	}
+	return records, nil
+}
+
+// IsArchive reports whether a file starts as an archive does.
+func IsArchive(path string) bool {
+	file, err := os.Open(path)
+	if err == nil {
+		defer func() { _ = file.Close() }()
+		_, err = openArchive(file)
+	}
+	return err == nil
+}
+
+// unpack writes an archive's keys to tables, and returns their paths.
+func (s *Store) unpack(ctx context.Context, archive io.Reader) (paths []string, err error) {
+	records, err := openArchive(archive)
+	if err != nil {
+		return nil, err
 	}
 	for more := true; more; {
 		w, path, err := s.newTable()

@@ -33,6 +33,8 @@ Examples:
 func (c *backupCommand) Run(ctx context.Context, t terminal) error {
 	if info, err := os.Stat(c.Destination); err == nil && !info.Mode().IsRegular() && c.Destination != "-" {
 		return fmt.Errorf("%s is a folder or a device; name the archive itself, such as nightly.gz, or - for standard output", c.Destination)
+	} else if err == nil && info.Size() > 0 && c.Destination != "-" && !storage.IsArchive(c.Destination) {
+		return fmt.Errorf("%s exists and is not an earlier backup; name another file, or remove it first", c.Destination)
 	}
 	if folder := filepath.Dir(c.Destination); !exists(folder) {
 		return fmt.Errorf("the folder %s does not exist", folder)

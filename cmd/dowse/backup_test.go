@@ -30,7 +30,15 @@ func TestBackupRestoreAndCheck(t *testing.T) {
 	require.NoError(t, err)
 	require.Empty(t, left)
 
-	mustRun(t, "backup", archive, "--url", s.url("secret"))
+	other := filepath.Join(folder, "notes.csv")
+	require.NoError(t, os.WriteFile(other, []byte("id,body"), 0o600))
+	output, err = run("backup", other, "--url", s.url("secret"))
+	require.Error(t, err)
+	require.Contains(t, output, "is not an earlier backup")
+
+	for range 2 {
+		mustRun(t, "backup", archive, "--url", s.url("secret"))
+	}
 	output, err = run("check", "--data", restored)
 	require.Error(t, err)
 	require.Contains(t, output, "is not a data folder")

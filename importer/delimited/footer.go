@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"dowse/importer/record"
 )
@@ -21,16 +22,21 @@ const (
 )
 
 var (
-	rowCount = regexp.MustCompile(`(?i)^(` + countWords + `)`)
+	rowCount = onFirstUse(`(?i)^(` + countWords + `)`)
 	// remarkLabel is a cell that only announces the remark in the next one.
-	remarkLabel = regexp.MustCompile(`(?i)^(` + labelWords + `):?$`)
-	remarkStart = regexp.MustCompile(`(?i)^(` + countWords + `|` + labelWords + `|[*†‡]+ ?[\pL\d=(]|[※©¹²³]|(#+|--|//|\(\w\)|\[\w\]) |[-_=]{3,}|` +
+	remarkLabel = onFirstUse(`(?i)^(` + labelWords + `):?$`)
+	remarkStart = onFirstUse(`(?i)^(` + countWords + `|` + labelWords + `|[*†‡]+ ?[\pL\d=(]|[※©¹²³]|(#+|--|//|\(\w\)|\[\w\]) |[-_=]{3,}|` +
 		`copyright (©|\(c\)|\d)|end of (report|file|data|list)|(created|prepared|updated) (on|by|at) \S|(data )?as of \S|` +
 		`page \d+( of \d+)?$|(data|figures) (are|is|from) \S|all (figures|amounts|prices|values|times) (are|in) \S)`)
 	// detailName is a cell that may announce a remark, or be a value like any other.
-	detailName = regexp.MustCompile(`(?i)^(sources?|notes?|quelle|stand|출처|exported|generated|printed|(export|report|run) date|(created|prepared) (on|by|at))$`)
-	totalWord  = regexp.MustCompile(`(?i)^((grand )?totals?|sum|summe|gesamt|합 ?계|총 ?계|총합계?|合計|合计):?$`)
+	detailName = onFirstUse(`(?i)^(sources?|notes?|quelle|stand|출처|exported|generated|printed|(export|report|run) date|(created|prepared) (on|by|at))$`)
+	totalWord  = onFirstUse(`(?i)^((grand )?totals?|sum|summe|gesamt|합 ?계|총 ?계|총합계?|合計|合计):?$`)
 )
+
+// onFirstUse keeps a large pattern from slowing the start of every command.
+func onFirstUse(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 func firstText(row []string) string {
 	if at := slices.IndexFunc(row, func(cell string) bool { return cell != "" }); at >= 0 {
@@ -39,14 +45,14 @@ func firstText(row []string) string {
 	return ""
 }
 
-func isWorded(row []string) bool { return remarkStart.MatchString(firstText(row)) }
+func isWorded(row []string) bool { return remarkStart().MatchString(firstText(row)) }
 
-func isDetail(row []string) bool { return filled(row) == 2 && detailName.MatchString(row[0]) }
+func isDetail(row []string) bool { return filled(row) == 2 && detailName().MatchString(row[0]) }
 
 // isTotal reports whether a row has the word for a total, then nothing but numbers and gaps.
 func isTotal(row []string) bool {
 	rest := slices.DeleteFunc(slices.Clone(row), func(cell string) bool { return cell == "" })
-	return len(rest) > 1 && totalWord.MatchString(rest[0]) && !slices.ContainsFunc(rest[1:], func(cell string) bool { return kindOf(cell) != number })
+	return len(rest) > 1 && totalWord().MatchString(rest[0]) && !slices.ContainsFunc(rest[1:], func(cell string) bool { return kindOf(cell) != number })
 }
 
 // withoutRemarks cuts what may be remarks off a whole file's rows, so that they do not pass for its usual ones.
@@ -129,14 +135,14 @@ func (b *body) mayBeRemark(row lastRow) bool {
 func (b *body) judge(row lastRow, followed bool) verdict {
 	misfit := false
 	for column, cell := range row.cells[:min(len(row.cells), len(b.kinds))] {
-		misfit = misfit || b.kinds[column] != word && cell != "" && kindOf(cell) != b.kinds[column] && !noValue.MatchString(cell)
+		misfit = misfit || b.kinds[column] != word && cell != "" && kindOf(cell) != b.kinds[column] && !noValue().MatchString(cell)
 	}
 	short, apart := len(row.cells) < b.width, row.apart && !b.spaced
 	first, words := firstText(row.cells), len(strings.Fields(row.text()))
-	switch worded := isWorded(row.cells) && !b.worded || rowCount.MatchString(first) && row.lone && (short || !b.worded); {
-	case isDetail(row.cells) && (short || misfit || apart), worded && (short || misfit || apart || row.lone && (rowCount.MatchString(first) || !b.sparse && b.width > 1)):
+	switch worded := isWorded(row.cells) && !b.worded || rowCount().MatchString(first) && row.lone && (short || !b.worded); {
+	case isDetail(row.cells) && (short || misfit || apart), worded && (short || misfit || apart || row.lone && (rowCount().MatchString(first) || !b.sparse && b.width > 1)):
 		return isRemark
-	case worded && (row.lone || remarkLabel.MatchString(first)):
+	case worded && (row.lone || remarkLabel().MatchString(first)):
 		return inDoubt
 	// The last row of a file that was cut short must stay an error.
 	case !row.lone || kindOf(first) != word:

@@ -207,8 +207,8 @@ func (s *sample) looksLikeData(at int) bool {
 }
 
 var (
-	unit    = regexp.MustCompile(`^[(\[]?[\pL\pS%°][\pL\pS\pN%°/ ]{0,7}[)\]]?$`)
-	noValue = regexp.MustCompile(`(?i)^(n/?a|nan|null|none|nil|unknown|missing|tbd|x|없음|미정)$`)
+	unit    = onFirstUse(`^[(\[]?[\pL\pS%°][\pL\pS\pN%°/ ]{0,7}[)\]]?$`)
+	noValue = onFirstUse(`(?i)^(n/?a|nan|null|none|nil|unknown|missing|tbd|x|없음|미정)$`)
 )
 
 // isUnits reports whether a row has nothing but units, such as kg, above columns of numbers.
@@ -217,7 +217,7 @@ func (s *sample) isUnits(at int) bool {
 		return false
 	}
 	for column, cell := range s.rows[at] {
-		if cell != "" && (!unit.MatchString(cell) || noValue.MatchString(cell) || s.kindBelow(at, column) != number) {
+		if cell != "" && (!unit().MatchString(cell) || noValue().MatchString(cell) || s.kindBelow(at, column) != number) {
 			return false
 		}
 	}

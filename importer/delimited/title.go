@@ -109,7 +109,7 @@ func (n namer) titlePoints(row []string) (marks, wording int) {
 
 var (
 	identifier = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
-	label      = regexp.MustCompile(`^[\pL_][\pL\pM\d_ ()%/-]{0,39}$`)
+	label      = onFirstUse(`^[\pL_][\pL\pM\d_ ()%/-]{0,39}$`)
 )
 
 // headerPoints gives 3 if each cell of a row is a name, 2 if each at least stands out
@@ -123,7 +123,7 @@ func (n namer) headerPoints(at int) (points int, possible bool) {
 	for column, cell := range row {
 		switch {
 		case cell == "":
-		case !label.MatchString(cell) || strings.Count(cell, " ") > 2 || noValue.MatchString(cell) || slices.Index(row, cell) < column:
+		case !label().MatchString(cell) || strings.Count(cell, " ") > 2 || noValue().MatchString(cell) || slices.Index(row, cell) < column:
 			return 0, false
 		case n.isName(cell) || n.kindBelow(at, column) != word:
 			names++
