@@ -57,8 +57,9 @@ func (s *IndexScan) forgetEntries() {
 	}
 }
 
-func (s *IndexScan) addEntry(key, value []byte) {
-	if s.ids = append(s.ids, entryRowID(key, value)); s.covering == nil {
+func (s *IndexScan) addEntry(key []byte, id int64) {
+	s.guesser.learn(key, id)
+	if s.ids = append(s.ids, id); s.covering == nil {
 		return
 	}
 	for i := range s.covering.keys {

@@ -44,6 +44,7 @@ const (
 // order; equal keys come in the order of their ids. The zero IndexScan is ready
 // to Open, any number of times, and holds nothing that needs closing.
 type IndexScan struct {
+	view      *View
 	source    storage.Reader
 	space     storage.Space
 	low, high []byte // the keys still to visit
@@ -56,11 +57,12 @@ type IndexScan struct {
 	ids      []int64
 	buffer   []byte
 	covering *covering
+	guesser  *guesser
 }
 
 // Open starts a scan.
 func (s *IndexScan) Open(view *View, index *catalog.Index, r Range) {
-	s.source, s.space, s.reverse, s.done = view.source(), entrySpace(index.Storage), r.Reverse, false
+	s.view, s.source, s.space, s.reverse, s.done = view, view.source(), entrySpace(index.Storage), r.Reverse, false
 	prefix := s.low[:0]
 	for i, value := range r.Equal {
 		prefix = appendIndexKey(prefix, index.Keys[i], value)
@@ -113,6 +115,7 @@ func (s *IndexScan) list(prefix []byte, key catalog.IndexKey, values []types.Val
 		}
 	}
 	slices.SortFunc(s.listed, bytes.Compare)
+	s.listed = slices.CompactFunc(s.listed, bytes.Equal)
 	if s.point, s.done = false, len(s.listed) == 0; !s.done {
 		s.low, s.high = s.listed[0], storage.PrefixEnd(s.listed[len(s.listed)-1])
 	}
@@ -128,6 +131,23 @@ func (s *IndexScan) skipUnlisted(it *storage.Iterator) bool {
 	return false
 }
 
+// guessListed takes keys of In for as long as their rows can be guessed, and reports
+// whether that makes a batch.
+func (s *IndexScan) guessListed(limit int) bool {
+	for len(s.listed) > 0 && bytes.Compare(s.listed[0], s.low) < 0 {
+		s.listed = s.listed[1:] // the iterator has passed it
+	}
+	for ; len(s.listed) > 0 && len(s.ids) < limit; s.listed = s.listed[1:] {
+		id, sure := s.guesser.find(s.view, s.listed[0])
+		if !sure {
+			break
+		}
+		s.addEntry(s.listed[0], id)
+	}
+	s.done = len(s.listed) == 0
+	return s.done || len(s.ids) == limit
+}
+
 // Next returns up to limit more ids, or none at the end. They are valid until
 // the next call.
 func (s *IndexScan) Next(limit int) ([]int64, error) {
@@ -136,11 +156,19 @@ func (s *IndexScan) Next(limit int) ([]int64, error) {
 		return nil, nil
 	}
 	if s.point {
+		if id, sure := s.guesser.find(s.view, s.low); sure {
+			s.addEntry(s.low, id)
+			s.done = true
+			return s.ids, nil
+		}
 		value, found, err := s.source.Get(s.buffer[:0], s.space, s.low)
 		if s.buffer, s.done = value, true; found && err == nil {
-			s.addEntry(s.low, value)
+			s.addEntry(s.low, entryRowID(s.low, value))
 		}
 		return s.ids, err
+	}
+	if s.listed != nil && s.guesser != nil && s.guessListed(limit) {
+		return s.ids, nil
 	}
 	it := s.source.Iter(s.space, s.low, s.high)
 	var ok bool
@@ -157,7 +185,7 @@ func (s *IndexScan) Next(limit int) ([]int64, error) {
 		if err != nil {
 			return nil, errors.Join(err, it.Close())
 		}
-		s.addEntry(it.Key(), value)
+		s.addEntry(it.Key(), entryRowID(it.Key(), value))
 	}
 	if s.done = !ok; ok && s.reverse {
 		s.high = append(slices.Clone(it.Key()), 0)

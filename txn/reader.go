@@ -53,23 +53,27 @@ type output struct {
 // NewReader returns a reader whose batches have the given columns, in order.
 // bound.RowID stands for the row id.
 func NewReader(table *catalog.Table, columns []catalog.ColumnNumber) *Reader {
-	r := &Reader{table: table, outputs: make([]output, len(columns)), stored: []*catalog.Column{chunk.Presence}}
-	width := 0
+	r := &Reader{table: table, outputs: make([]output, len(columns)), stored: []*catalog.Column{chunk.Presence}, loaded: []*chunk.Column{nil}}
 	for i, number := range columns {
 		out := &r.outputs[i]
 		if number == bound.RowID {
 			out.own.Type = types.Int8
 			continue
 		}
-		out.definition, width = table.Column(number), max(width, int(number))
-		out.own.Type = out.definition.Type
-		if out.place = slices.Index(r.stored, out.definition); out.place < 0 {
-			out.place, r.stored = len(r.stored), append(r.stored, out.definition)
-		}
+		out.definition = table.Column(number)
+		out.own.Type, out.place = out.definition.Type, r.store(out.definition)
 	}
-	r.fields, r.loaded = make([]row.Field, width), make([]*chunk.Column, len(r.stored))
 	r.batch.Columns = make([]*types.Column, len(columns))
 	return r
+}
+
+// store returns a column's place among those that are read, and adds it if it is new.
+func (r *Reader) store(column *catalog.Column) int {
+	if !slices.Contains(r.stored, column) {
+		r.stored, r.loaded = append(r.stored, column), append(r.loaded, nil)
+		r.fields = append(r.fields, make([]row.Field, max(0, int(column.Number)-len(r.fields)))...)
+	}
+	return slices.Index(r.stored, column)
 }
 
 // cached returns the chunk that may serve the reader, or nil. A column that is
