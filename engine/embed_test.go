@@ -91,6 +91,7 @@ func TestStoredVectorsAreOfDocumentsAndBatched(t *testing.T) {
 	m.sends(`INSERT INTO plain VALUES (1, embed('m', 'a')), (2, embed('m', 'b')), (3, embed('m', NULL))`, "d:a d:b")
 	m.sends(`WITH e AS (SELECT embed('m', 'a') v UNION ALL SELECT NULL) INSERT INTO plain SELECT 1, l2_normalize(v) FROM e`, "d:a")
 	m.sends(`UPDATE plain SET v = (SELECT embed('m', 'a'))`, "d:a")
+	m.sends(`PREPARE store AS UPDATE plain SET v = embed('m', 'a', $1); EXECUTE store('auto')`, "d:a")
 	m.sends(`CREATE TABLE made AS SELECT embed('m', id::text) FROM docs`, "d:1 d:2 d:3")
 	m.sends(`ALTER TABLE plain ALTER v TYPE halfvec(3) USING embed('m', id::text)`, "d:1 d:2 d:3")
 

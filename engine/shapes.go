@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"dowse/memory"
 	"dowse/planner"
 	"dowse/sql/bound"
+	"dowse/sql/expr"
 	"dowse/sql/parser"
 	"dowse/sql/types"
 )
@@ -46,9 +48,15 @@ type shape struct {
 	// plan is the shared statement's, which so many plans for literals have matched.
 	plan    *planner.QueryPlan
 	matched int
+	// folded computes, from frame's parameters, what planning computes from literals.
+	folded []expr.Evaluator
+	frame  *expr.Frame
 	// pause is how many more texts are to run as themselves with nothing learnt.
 	pause int
 }
+
+// forget drops what was learnt about sharing.
+func (sh *shape) forget() { *sh = shape{fixed: sh.fixed, varies: sh.varies} }
 
 // note returns a text's shape if that was seen before, with some other values.
 func (c *shapeCache) note(sql string) *shape {
@@ -80,7 +88,7 @@ func (c *shapeCache) note(sql string) *shape {
 			sh.fixed[i] = strings.Clone(value)
 		} else if value != sh.fixed[i] {
 			sh.varies[i] = true
-			*sh = shape{fixed: sh.fixed, varies: sh.varies}
+			sh.forget()
 		}
 	}
 	if sh.pause = max(sh.pause-1, 0); !seen || sh.pause > 0 || !slices.Contains(sh.varies, true) {
@@ -88,6 +96,10 @@ func (c *shapeCache) note(sql string) *shape {
 	}
 	return sh
 }
+
+// errLiteralsOutdated stops a shared statement, before it has done anything, if the catalog
+// changed after its literals were read. They may now be of other types.
+var errLiteralsOutdated = errors.New("the literals were read for an older catalog")
 
 // runShared runs a text as its shape's shared statement, if that is ready and takes the values.
 func (s *Session) runShared(sh *shape, sql string) (_ Tag, ran bool, err error) {
@@ -112,14 +124,45 @@ func (s *Session) runShared(sh *shape, sql string) (_ Tag, ran bool, err error) 
 			p.env.Params = append(p.env.Params, value)
 		}
 	}
+	if !sh.folds(&p.env) {
+		sh.forget()
+		return Tag{}, false, nil
+	}
 	p.announces, p.text = true, sql
 	tag, _, err := s.execute(p, 0)
+	if errors.Is(err, errLiteralsOutdated) {
+		return Tag{}, false, nil
+	}
 	if err == nil && time.Since(s.context.StatementStart) > quickStatement {
 		if own, err := s.parse(cacheKey{sql: sql}, nil); err == nil && s.refresh(own[0]) == nil {
 			s.comparePlans(sh, sql, own[0].binding)
 		}
 	}
 	return tag, true, err
+}
+
+// folds reports whether planning for the values would have met no error and no NULL.
+// Those count even where no row reaches them.
+func (sh *shape) folds(env *executor.Env) bool {
+	sh.frame.Context, sh.frame.Params = env.Context, env.Params
+	for _, evaluator := range sh.folded {
+		if value, err := expr.Scalar(evaluator); err != nil || value.Null {
+			return false
+		}
+	}
+	return true
+}
+
+// compileFolded reports false if the plan cannot stand for those made for literals.
+func (sh *shape) compileFolded(plan *planner.QueryPlan) bool {
+	parts, ok := planner.Foldable(plan)
+	sh.frame, sh.folded = new(expr.Frame), nil
+	compiler := expr.Compiler{Frame: sh.frame}
+	for _, part := range parts {
+		evaluator, err := compiler.Compile(part, nil)
+		sh.folded, ok = append(sh.folded, evaluator), ok && err == nil
+	}
+	return ok
 }
 
 // learnFrom takes note of a text that has just run as itself.
@@ -139,8 +182,9 @@ func (s *Session) comparePlans(sh *shape, sql string, own *binding) {
 	env := s.executorEnv()
 	env.View = s.view()
 	defer env.View.Release()
-	if sh.shared == nil || !s.plansAlike(&env, sh.shared, own) {
-		sh.shared, sh.plan, sh.matched, sh.pause = nil, nil, 0, pauseAfterMismatch
+	if sh.shared == nil || !s.plansAlike(&env, sh.shared, own) || !sh.compileFolded(sh.shared.binding.plan) {
+		sh.forget()
+		sh.pause = pauseAfterMismatch
 	} else if plan := sh.shared.binding.plan; plan == sh.plan {
 		sh.matched++
 	} else {
@@ -152,7 +196,7 @@ var literalTypes = [...]types.OID{parser.Int4Literal: types.Int4.OID, parser.Int
 
 // lift parses a text with parameters for its varying literals, or returns nil.
 func (s *Session) lift(sh *shape, sql string) *statement {
-	st := &statement{inferParams: true}
+	st := &statement{inferParams: true, lifted: true}
 	var lifted []parser.Literal
 	for i, literal := range s.shapes.reading.Literals {
 		if sh.varies[i] {

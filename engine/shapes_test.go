@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -112,4 +113,58 @@ func TestASharedStatementFailsAndChangesAsItsTextWould(t *testing.T) {
 	requireFails(t, sqlerr.InFailedSQLTransaction, conn, "SELECT n FROM t WHERE id = 3502")
 	exec(t, conn, "ROLLBACK; CREATE ROLE stranger; SET ROLE stranger")
 	requireFails(t, sqlerr.InsufficientPrivilege, conn, "SELECT n FROM t WHERE id = 3503")
+}
+
+func TestValuesThatTheSharedPlanNeverSawAnswerAsAlone(t *testing.T) {
+	db := open(t, Options{})
+	conn, alone := connect(t, db), connect(t, db)
+	exec(t, conn, `
+		CREATE TABLE e (id int PRIMARY KEY, n int, short varchar(4), day date, until timestamp, body text, doc jsonb);
+		INSERT INTO e VALUES (1, 0, 'a', '2020-01-01', '2020-01-01 09:00', 'running', '{"7777": "running"}'),
+			(2, 7777, 'b', '2020-01-01', '2020-01-01 11:00', 'running', '{}');
+		CREATE INDEX ON e USING bm25 (body) WITH (analyzer = 'english') WHERE n = 7777;
+		CREATE INDEX ON e USING bm25 ((doc->>'1')) WITH (analyzer = 'simple');
+		CREATE INDEX ON e USING bm25 ((doc->>'7777')) WITH (analyzer = 'english')`)
+	outcome := func(conn *Conn, sql string) any {
+		if _, err := conn.Exec(t.Context(), sql); err != nil {
+			return err.Error()
+		}
+		return textRows(t, conn, sql)
+	}
+	// Each is taught with small numbers, and then given the odd value.
+	for format, odd := range map[string]string{
+		"UPDATE e SET short = '%s' WHERE n = -1":                                "too long",
+		"SELECT id FROM e WHERE n = -1 AND id > 10 / %s":                        "0",
+		"SELECT 10 / (n + 7777 - %[1]s) + nullif(%[1]s, 7777) FROM e":           "7777",
+		"SELECT id FROM e WHERE 10 / (n + 7777 - %[1]s) > 0 OR %[1]s = 7777":    "7777",
+		"SELECT id FROM e WHERE '2020-01-01 10:00:00.%s' BETWEEN day AND until": "7777",
+		"SELECT id FROM e, MATCH(body, 'runs') WHERE n = %s":                    "7777",
+		"SELECT highlight(doc->>'%s', 'runs') FROM e WHERE id = 1":              "7777",
+		"SELECT n + %s FROM e GROUP BY ROLLUP (n, n + 7777) ORDER BY n, 1":      "7777",
+	} {
+		for i := 2; i < 30; i++ {
+			outcome(conn, fmt.Sprintf(format, fmt.Sprint(i)))
+		}
+		sql := fmt.Sprintf(format, odd) + " "
+		require.Equal(t, outcome(alone, sql), outcome(conn, fmt.Sprintf(format, odd)), sql)
+	}
+}
+
+func TestASharedStatementThatWaitedForAnotherTypeReadsItsTextAgain(t *testing.T) {
+	db := open(t, Options{})
+	conn, altering := connect(t, db), connect(t, db)
+	exec(t, conn, "CREATE TABLE e (id int PRIMARY KEY, code text); INSERT INTO e VALUES (1, '1')")
+	share(t, conn, "UPDATE e SET code = '%d' WHERE id = 1")
+	exec(t, altering, "BEGIN; ALTER TABLE e ALTER code TYPE int USING code::int")
+	done := make(chan error)
+	go func() {
+		_, err := conn.Exec(t.Context(), "UPDATE e SET code = '7777' WHERE id = 1")
+		done <- err
+	}()
+	for len(textRows(t, altering, "SELECT 1 FROM pg_stat_activity WHERE query LIKE 'UPDATE%7777%'")) == 0 {
+		time.Sleep(time.Millisecond)
+	}
+	exec(t, altering, "COMMIT")
+	require.NoError(t, <-done)
+	require.Equal(t, []string{"7777"}, textRows(t, conn, "SELECT code FROM e"))
 }

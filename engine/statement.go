@@ -23,6 +23,8 @@ type statement struct {
 	// declared are the types that its parameters must have; 0 leaves one open.
 	declared    []types.OID
 	inferParams bool
+	// lifted is set if its parameters stand for a text's literals.
+	lifted bool
 	// promised is set once a client relies on the result's columns.
 	promised bool
 	// implied holds the tables that a prepared statement's searches found for themselves.
@@ -122,7 +124,7 @@ func (s *Session) bind(st *statement, c *catalog.Catalog) (_ *binding, err error
 		return b, nil
 	}
 	env := s.binderEnv(c)
-	env.Implied = st.implied
+	env.Implied, env.ParamsAreLiterals = st.implied, st.lifted
 	env.InferParams, env.Params = st.inferParams, make([]*types.Type, len(st.declared))
 	for i, oid := range st.declared {
 		if oid == 0 || oid == types.Unknown.OID {
@@ -164,6 +166,9 @@ var explainColumns = textColumns("QUERY PLAN")
 func (s *Session) snapshot(st *statement) (*txn.View, error) {
 	c := s.catalog()
 	for {
+		if st.lifted && !s.holds(st.binding, c) {
+			return nil, errLiteralsOutdated
+		}
 		if err := s.refreshIn(st, c); err != nil {
 			return nil, err
 		}

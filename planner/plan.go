@@ -47,6 +47,7 @@ type QueryPlan struct {
 	Root  bound.Node
 	// Notices say why an index that the query seems to want is not used.
 	Notices []*sqlerr.Error
+	catalog *catalog.Catalog
 	sizes   map[*catalog.Table]float64 // as the estimates assumed them
 }
 
@@ -82,7 +83,7 @@ func plan(limits *function.Context, query *bound.Query, view *txn.View, observe 
 	own.ColumnNames = slices.Clip(own.ColumnNames)
 	p := &planner{Estimator: NewEstimator(query.Root, view), query: &own, catalog: view.Catalog()}
 	p.compiler.Frame.Context = limits
-	result := &QueryPlan{Query: &own, Root: query.Root, sizes: p.sizes}
+	result := &QueryPlan{Query: &own, Root: query.Root, catalog: p.catalog, sizes: p.sizes}
 	for _, pass := range passes {
 		result.Root = pass.run(p, result.Root)
 		if p.fail(context.Cause(limits.Ctx)); p.err != nil {

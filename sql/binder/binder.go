@@ -45,6 +45,9 @@ type Env struct {
 	Params []*types.Type
 	// InferParams allows parameters beyond Params, as the extended protocol does.
 	InferParams bool
+	// ParamsAreLiterals infers a parameter's type anew at each use, as for a quoted
+	// literal, so that one that is read in two ways fails.
+	ParamsAreLiterals bool
 	// Types reads the literals that name objects, such as 'docs'::regclass.
 	Types *types.Env
 	// Implied is Query.Implied of a prepared statement that is bound again, so that

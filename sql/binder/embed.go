@@ -108,10 +108,20 @@ func isVector(t *types.Type) bool {
 func (f vectorFlow) markStored(vector *expr.Expr) {
 	calls, _ := f.origins(vector)
 	for _, call := range calls {
-		if purpose := call.Args[function.EmbedPurpose]; purpose.Kind == expr.Const && purpose.Value.Str == function.AutoPurpose {
-			call.Args[function.EmbedPurpose] = expr.NewText(function.DocumentPurpose)
+		if purpose := &call.Args[function.EmbedPurpose]; (*purpose).Kind == expr.Const || (*purpose).Kind == expr.Param {
+			*purpose = fold(expr.NewCall(storedPurposeFunc, types.Text, *purpose))
 		}
 	}
+}
+
+var storedPurposeFunc = &function.Func{
+	Name: "stored_purpose", Args: []*types.Type{types.Text}, Returns: types.Text,
+	Kernel: function.Unary(func(_ *function.Call, purpose string) (string, error) {
+		if purpose == function.AutoPurpose {
+			return function.DocumentPurpose, nil
+		}
+		return purpose, nil
+	}),
 }
 
 // settleEmbeds gives each call of a model its purpose, and holds it to the model of

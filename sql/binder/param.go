@@ -33,7 +33,11 @@ func (b *binder) param(n *pg.ParamRef) *expr.Expr {
 	if p.types[number-1] == types.Unknown {
 		p.types[number-1] = nil
 	}
-	e := &expr.Expr{Kind: expr.Param, Type: cmp.Or(p.types[number-1], types.Unknown), Index: n.Number - 1}
+	known := p.types
+	if b.env.ParamsAreLiterals && number <= len(b.env.Params) {
+		known = b.env.Params
+	}
+	e := &expr.Expr{Kind: expr.Param, Type: cmp.Or(known[number-1], types.Unknown), Index: n.Number - 1}
 	if e.Type == types.Unknown {
 		p.untyped = append(p.untyped, e)
 	}
@@ -54,7 +58,7 @@ func (b *binder) inferParam(e *expr.Expr, t *types.Type) *expr.Expr {
 // inferredSince returns e with its type, if it is a parameter that has got one
 // since e was bound.
 func (b *binder) inferredSince(e *expr.Expr) *expr.Expr {
-	if e.Kind == expr.Param && e.Type == types.Unknown && b.params.types[e.Index] != nil {
+	if e.Kind == expr.Param && e.Type == types.Unknown && b.params.types[e.Index] != nil && !b.env.ParamsAreLiterals {
 		return b.inferParam(e, b.params.types[e.Index])
 	}
 	return e

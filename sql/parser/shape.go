@@ -141,13 +141,24 @@ func ParseLifted(sql string, lifted []Literal) (_ Statement, ok bool) {
 		case *pg.ParamRef:
 			delete(places, n.Location)
 		case *pg.SortBy:
-			return n.Node.GetParamRef() == nil
+			return withoutSigns(n.Node).GetParamRef() == nil
+		case *pg.GroupingSet:
+			// An expression is NULL outside a set only if it equals a key, constants and all.
+			return false
 		case *pg.SelectStmt:
 			return !slices.ContainsFunc(slices.Concat(n.GroupClause, n.DistinctClause), holdsParam)
 		}
 		return true
 	})
 	return statements[0], ok && len(places) == 0
+}
+
+// withoutSigns strips the minus signs that the grammar would make part of a constant.
+func withoutSigns(node *pg.Node) *pg.Node {
+	for n := node.GetAExpr(); n != nil && n.Lexpr == nil; n = node.GetAExpr() {
+		node = n.Rexpr
+	}
+	return node
 }
 
 func holdsParam(node *pg.Node) bool {
