@@ -17,6 +17,7 @@ type rowLock struct {
 	source   rowCursor
 	targets  []lockTarget
 	partners []lockPartner
+	stale    []staleColumn
 	recheck  *expr.Predicate
 	wanted   int64 // by a LIMIT above
 
@@ -40,6 +41,12 @@ type lockPartner struct {
 	places []int
 }
 
+// staleColumn is one of bound.Lock's Refresh.
+type staleColumn struct {
+	place int
+	fresh expr.Evaluator
+}
+
 func (b *builder) lock(n *bound.Lock) operator {
 	columns := n.Columns()
 	l := &rowLock{
@@ -55,6 +62,10 @@ func (b *builder) lock(n *bound.Lock) operator {
 	for _, partner := range n.Partners {
 		places := mapSlice(partner.Columns, func(c expr.Output) int { return expr.IndexOf(columns, c.ID) })
 		l.partners = append(l.partners, lockPartner{b.predicate(partner.On, columns), slices.DeleteFunc(places, func(i int) bool { return i < 0 })})
+	}
+	for _, column := range n.Refresh {
+		fresh := unshown(b, func() expr.Evaluator { return b.evaluator(column.Expr, columns) })
+		l.stale = append(l.stale, staleColumn{expr.IndexOf(columns, column.ID), fresh})
 	}
 	return l
 }
@@ -143,6 +154,17 @@ func (l *rowLock) writable(place int) *types.Column {
 	return column
 }
 
+func (l *rowLock) refresh() error {
+	for _, column := range l.stale {
+		fresh, err := column.fresh.Eval(l.out.Columns, l.reread)
+		if err != nil {
+			return err
+		}
+		l.writable(column.place).CopyRows(fresh, l.reread)
+	}
+	return nil
+}
+
 // padUnmatched takes their outer joins' partners from the rows that lost them.
 func (l *rowLock) padUnmatched() error {
 	for _, partner := range l.partners {
@@ -168,6 +190,9 @@ func (l *rowLock) dropFailing() error {
 	})
 	if len(l.reread) == 0 {
 		return nil
+	}
+	if err := l.refresh(); err != nil {
+		return err
 	}
 	if err := l.padUnmatched(); err != nil {
 		return err

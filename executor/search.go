@@ -55,6 +55,9 @@ func (b *builder) ranked(n *planner.Ranked) operator {
 		r.fills = append(r.fills, r.filler(column.Name))
 	}
 	b.onClose(func() { r.hits, r.rest, r.explanations = nil, small(r.rest), nil })
+	if n.Latest {
+		return &latestRanked{ranked: r}
+	}
 	return r
 }
 

@@ -5,7 +5,6 @@ import (
 	"dowse/search"
 	"dowse/sql/expr"
 	"dowse/sql/types"
-	"dowse/txn"
 )
 
 // matchTest appends whether each row matches. It searches when the first row comes.
@@ -84,31 +83,4 @@ func (m *matchTest) describe(printer expr.Printer, analyzed bool) (string, []str
 	}
 	lines, err := m.ranker.describe(printer, analyzed)
 	return "Match Test by " + lines[0], lines[1:], err
-}
-
-// latestMatchTest is a matchTest on the newest rows. It searches when it is opened,
-// unless the table is as it was the last time.
-type latestMatchTest struct {
-	*matchTest
-	searched txn.Stamp
-}
-
-func (m *latestMatchTest) open() error {
-	statement, latest := m.env.View, m.env.Tx.Latest()
-	m.env.View = latest
-	defer func() {
-		m.ranker.close()
-		latest.Release()
-		m.env.View = statement
-	}()
-	if stamp := latest.Stamp(m.table); m.reads.changed() || stamp != m.searched {
-		m.searched = stamp
-		if err := m.start(); err != nil {
-			return err
-		}
-		if err := m.search(); err != nil {
-			return err
-		}
-	}
-	return m.input.open()
 }

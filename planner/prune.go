@@ -155,6 +155,10 @@ func (needed columnSet) pruneOwn(node bound.Node) bound.Node {
 		for _, partner := range n.Partners {
 			needed.addReads(partner.On)
 		}
+		c.Refresh = keepNeeded(needed, n.Refresh)
+		for _, column := range c.Refresh {
+			needed.addReads(column.Expr)
+		}
 		for i, target := range c.Targets {
 			needed[target.Row] = true
 			c.Targets[i].Reads = keepNeeded(needed, target.Reads)

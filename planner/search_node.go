@@ -31,6 +31,8 @@ type Ranked struct {
 	KeepMisses bool
 	// Order is set when the search stands for an ORDER BY on a distance.
 	Order *DistanceOrder
+	// Latest searches the newest rows in place of the statement's, for a recheck.
+	Latest bool
 }
 
 // Demand is what the rest of the query needs of a search's rows.
@@ -68,8 +70,7 @@ type MatchTest struct {
 	Table     *catalog.Table
 	Indexes   []*catalog.Index
 	Permitted *Ranked // as in Ranked
-	// Latest searches the newest rows in place of the statement's, for a recheck.
-	Latest bool
+	Latest    bool    // as in Ranked
 }
 
 // LateFilter is an enclosing query's filter on a KNN or a fusion. It tells the

@@ -155,7 +155,7 @@ func (f *fromItem) partners() []bound.Partner {
 		return nil
 	case f.kind != bound.LeftJoin:
 		return append(f.left.partners(), f.right.partners()...)
-	case f.on == nil:
+	case f.on == nil || expr.Equal(f.on, boolean(true)): // as for a search, which has no node of its own
 		return f.left.partners()
 	}
 	return append(f.left.partners(), bound.Partner{On: f.on, Columns: f.right.build().Columns()})

@@ -167,5 +167,5 @@ func (n *Delete) Map(m Mapper) Node { return &Delete{n.Table, m.Input(n.Input), 
 
 func (n *Lock) Map(m Mapper) Node {
 	partners := mapEach(m, n.Partners, func(p *Partner) { p.On = m.Expr(p.On) })
-	return &Lock{m.Input(n.Input), n.Targets, m.Expr(n.Recheck), partners}
+	return &Lock{m.Input(n.Input), n.Targets, m.Expr(n.Recheck), partners, m.computed(n.Refresh)}
 }

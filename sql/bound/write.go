@@ -107,6 +107,8 @@ type Lock struct {
 	Recheck *expr.Expr
 	// Partners are the outer joins, innermost first. They are judged before Recheck.
 	Partners []Partner
+	// Refresh recomputes, before those, the columns of Input that a search made from the row.
+	Refresh []Computed
 }
 
 // Partner is the nullable side of an outer join. Its columns become NULL in a row
