@@ -99,7 +99,7 @@ func (tx *Tx) putDraft(id catalog.StorageID, d *indexDraft) {
 // a new storage. Others go on reading and writing the table: what they commit
 // meanwhile is taken in before the index is.
 func (tx *Tx) BuildSearchIndex(ctx context.Context, index *catalog.Index) error {
-	if err := tx.CheckSearchIndex(ctx, index); err != nil {
+	if err := tx.CheckSearchIndex(index); err != nil {
 		return err
 	}
 	return tx.buildSearchIndex(ctx, index)
@@ -147,7 +147,7 @@ func (v *View) newSearchIndex(ctx context.Context, index *catalog.Index, table *
 }
 
 // CheckSearchIndex checks the tables that an index's options name.
-func (tx *Tx) CheckSearchIndex(_ context.Context, index *catalog.Index) error {
+func (tx *Tx) CheckSearchIndex(index *catalog.Index) error {
 	_, err := search.WordTables(tx.Catalog(), index)
 	return err
 }

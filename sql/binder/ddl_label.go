@@ -1,7 +1,6 @@
 package binder
 
 import (
-	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -67,7 +66,7 @@ func (d *definer) comment(n *pg.CommentStmt) {
 		step.Object, step.Constraint = d.member(identifiers(n.Object.GetList().Items))
 		as[*catalog.Table](d.binder, step.Object)
 	default:
-		if extension := n.Object.GetString_().GetSval(); kind == "extension" && slices.Contains(builtInExtensions, extension) {
+		if extension := n.Object.GetString_().GetSval(); kind == "extension" && builtInExtensions[extension] != "" {
 			d.Command = "COMMENT"
 			d.notice(`extension "%s" is built in, and keeps its own comment`, extension)
 			return

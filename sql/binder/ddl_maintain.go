@@ -8,15 +8,19 @@ import (
 
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
+	"dowse/sql/settings"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
 
-// vacuumOptions concern Postgres's pages, and change nothing that a query sees.
-var vacuumOptions = []string{
-	"analyze", "verbose", "full", "freeze", "skip_locked", "disable_page_skipping", "index_cleanup", "process_main",
-	"process_toast", "truncate", "parallel", "skip_database_stats", "only_database_stats", "buffer_usage_limit",
-}
+// The options concern Postgres's pages, and change nothing that a query sees.
+var (
+	analyzeOptions = []string{"verbose", "skip_locked", "buffer_usage_limit"}
+	vacuumOptions  = append([]string{
+		"analyze", "full", "freeze", "disable_page_skipping", "index_cleanup", "process_main",
+		"process_toast", "truncate", "parallel", "skip_database_stats", "only_database_stats",
+	}, analyzeOptions...)
+)
 
 // vacuum binds VACUUM and ANALYZE. Statistics are always current, so ANALYZE has
 // only names to check.
@@ -25,11 +29,8 @@ func (d *definer) vacuum(n *pg.VacuumStmt) {
 	if n.IsVacuumcmd {
 		d.Command, d.StandAlone = "VACUUM", "VACUUM"
 	}
-	for _, node := range n.Options {
-		if option := node.GetDefElem(); !slices.Contains(vacuumOptions, option.Defname) {
-			panic(d.errorAt(option.Location, sqlerr.SyntaxError, `unrecognized %s option "%s"`, d.Command, option.Defname))
-		}
-	}
+	on := d.switchedOn(n)
+	d.checkVacuum(n, on)
 	var tables []*catalog.Table
 	for _, node := range n.Rels {
 		named := node.GetVacuumRelation()
@@ -41,11 +42,64 @@ func (d *definer) vacuum(n *pg.VacuumStmt) {
 		d.columnNumbers(table, identifiers(named.VaCols), nowhere, noSuchColumn)
 		tables = append(tables, table)
 	}
-	if n.Rels == nil {
+	if n.Rels == nil && !on["only_database_stats"] {
 		tables = d.allTables()
 	}
 	if tables = d.maintained(tables, strings.ToLower(d.Command)); n.IsVacuumcmd {
 		d.add(&bound.Vacuum{Tables: tables})
+	}
+}
+
+// switchedOn checks the options of a VACUUM or an ANALYZE, and says which are in force.
+func (d *definer) switchedOn(n *pg.VacuumStmt) map[string]bool {
+	const mostWorkers, leastBuffer, mostBuffer = 1024, 128, 16 << 20
+	on, known := map[string]bool{"analyze": !n.IsVacuumcmd, "process_toast": true}, analyzeOptions
+	if n.IsVacuumcmd {
+		known = vacuumOptions
+	}
+	for _, node := range n.Options {
+		option := node.GetDefElem()
+		switch name := option.Defname; {
+		case !slices.Contains(known, name):
+			panic(d.errorAt(option.Location, sqlerr.SyntaxError, `unrecognized %s option "%s"`, d.Command, name))
+		case name == "parallel":
+			workers := option.Arg.GetInteger()
+			if workers == nil || workers.Ival < 0 || workers.Ival > mostWorkers {
+				panic(d.errorAt(option.Location, sqlerr.SyntaxError, "parallel option requires a value between 0 and %d", mostWorkers))
+			}
+			on[name] = workers.Ival > 0
+		case name == "buffer_usage_limit":
+			if size, ok := settings.Kilobytes(d.textOption(option)); !ok || size != 0 && (size < leastBuffer || size > mostBuffer) {
+				panic(d.errorAt(nowhere, sqlerr.InvalidParameterValue, "BUFFER_USAGE_LIMIT option must be 0 or between %d kB and %d kB", leastBuffer, mostBuffer))
+			}
+			on[name] = true
+		case name == "index_cleanup" && strings.EqualFold(option.Arg.GetString_().GetSval(), "auto"):
+		default:
+			on[name] = d.booleanOption(option)
+		}
+	}
+	return on
+}
+
+// checkVacuum refuses the options that Postgres does not take together.
+func (d *definer) checkVacuum(n *pg.VacuumStmt, on map[string]bool) {
+	refuse := func(wrong bool, message string) {
+		if wrong {
+			panic(d.errorAt(nowhere, sqlerr.FeatureNotSupported, "%s", message))
+		}
+	}
+	hasColumns := slices.ContainsFunc(n.Rels, func(rel *pg.Node) bool { return rel.GetVacuumRelation().VaCols != nil })
+	refuse(hasColumns && !on["analyze"], "ANALYZE option must be specified when a column list is provided")
+	if on["full"] {
+		refuse(on["parallel"], "VACUUM FULL cannot be performed in parallel")
+		refuse(on["buffer_usage_limit"] && !on["analyze"], "BUFFER_USAGE_LIMIT cannot be specified for VACUUM FULL")
+		refuse(on["disable_page_skipping"], "VACUUM option DISABLE_PAGE_SKIPPING cannot be used with FULL")
+		refuse(!on["process_toast"], "PROCESS_TOAST required with VACUUM FULL")
+	}
+	if on["only_database_stats"] {
+		refuse(n.Rels != nil, "ONLY_DATABASE_STATS cannot be specified with a list of tables")
+		refuse(on["analyze"] || on["full"] || on["freeze"] || on["skip_locked"] || on["disable_page_skipping"] || on["skip_database_stats"],
+			"ONLY_DATABASE_STATS cannot be specified with other VACUUM options")
 	}
 }
 

@@ -135,7 +135,7 @@ func (d *definer) objectNamed(kind string, name *pg.Node) catalog.Object {
 	case "database":
 		return d.databaseNamed(name.GetString_().Sval)
 	case "extension":
-		if extension := name.GetString_().Sval; !slices.Contains(builtInExtensions, extension) {
+		if extension := name.GetString_().Sval; builtInExtensions[extension] == "" {
 			panic(d.errorAt(nowhere, sqlerr.UndefinedObject, `extension "%s" does not exist`, extension))
 		}
 	}

@@ -57,6 +57,10 @@ func (b *binder) systemColumn(r *relation, name string) *expr.Expr {
 	if name != "tableoid" || r.object == nil {
 		return nil
 	}
+	// It would be kept as a number, which is another table's after LIKE or a restore.
+	if b.storing && b.level.clause != transformClause {
+		panic(b.unsupported(nowhere, "system column %q in %s", name, b.level.clause.name))
+	}
 	return b.unlessAbsent(r, expr.NewConst(types.Oid, types.Value{Int: int64(r.object.Head().OID)}), nowhere)
 }
 

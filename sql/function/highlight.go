@@ -126,7 +126,7 @@ func (h *highlighter) find(c *Call, text, query string, analyzer *analysis.Analy
 	}
 	h.query.Parse(query, analyzer, options)
 	terms, prefixes := map[string]bool{}, [][]byte(nil)
-	err := h.searcher.Terms(c.Ctx, &index, &h.query, bigrams, func(term []byte, prefix bool) {
+	err := h.searcher.Terms(c.ctx(), &index, &h.query, bigrams, func(term []byte, prefix bool) {
 		if terms[string(term)] = true; prefix {
 			prefixes = append(prefixes, bytes.Clone(term))
 		}

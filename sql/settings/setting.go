@@ -167,6 +167,9 @@ func quantity(value string, units []unit) (float64, bool) {
 	return n, err == nil && parts[2] == ""
 }
 
+// Kilobytes reads a size, with a unit or without.
+func Kilobytes(value string) (float64, bool) { return quantity(value, sizeUnits) }
+
 func number(least, most float64, units []unit) func(*Setting, string) (string, error) {
 	format := func(n float64) string { return strconv.FormatFloat(n, 'g', 10, 64) }
 	return func(s *Setting, value string) (string, error) {

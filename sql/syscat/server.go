@@ -7,7 +7,8 @@ import (
 )
 
 const (
-	vectorVersion = "0.8.1"
+	// VectorVersion is the release of pgvector whose SQL is built in.
+	VectorVersion = "0.8.1"
 	vectorComment = "pgvector's types, operators and indexes, built in"
 
 	utf8Encoding      = 6
@@ -37,15 +38,15 @@ func declareShared() {
 func declareExtensions() {
 	table(extensionClass, "pg_extension", `oid oid, extname name = vector, extowner oid, extnamespace oid, extrelocatable bool = t,
 		extversion text, extconfig oid[] = null, extcondition text[] = null`).from(func(r *rows) {
-		r.add(vectorExtension, r.systemOwner(), r.extensionSchema(), vectorVersion)
+		r.add(vectorExtension, r.systemOwner(), r.extensionSchema(), VectorVersion)
 	})
 	view(SystemSchema, "pg_available_extensions", `name name = vector, default_version text, installed_version text, comment text`).
-		from(func(r *rows) { r.add(vectorVersion, vectorVersion, vectorComment) })
+		from(func(r *rows) { r.add(VectorVersion, VectorVersion, vectorComment) })
 	view(SystemSchema, "pg_available_extension_versions", `name name = vector, version text, installed bool = t, superuser bool = f,
 		trusted bool = t, relocatable bool = t, schema name = null, requires name[] = null, comment text`).
-		from(func(r *rows) { r.add(vectorVersion, vectorComment) })
+		from(func(r *rows) { r.add(VectorVersion, vectorComment) })
 	defineRows("pg_available_extensions() (name name, default_version text, comment text) stable",
-		func(*env, []types.Value) [][]any { return [][]any{{"vector", vectorVersion, vectorComment}} })
+		func(*env, []types.Value) [][]any { return [][]any{{"vector", VectorVersion, vectorComment}} })
 }
 
 // declareActivity declares what describes connections.

@@ -16,14 +16,15 @@ type token struct {
 	field   string // in upper case; empty for a literal
 	text    string // as written
 	fill    bool   // after FM or TM: no padding
+	exact   bool   // anywhere after FX: a literal stands for one character
 	ordinal string // TH or th, if one follows
 }
 
 // split reads a picture. Of two fields that start alike, the longer is listed first.
 func split(picture string, fields []string) (t Template) {
-	fill := false
+	fill, exact := false, false
 	for picture != "" {
-		var next token
+		next := token{exact: exact}
 		_, size := utf8.DecodeRuneInString(picture)
 		for _, field := range fields {
 			if word := picture[:min(len(field), len(picture))]; strings.EqualFold(word, field) && isSpelling(word, field) {
@@ -37,6 +38,7 @@ func split(picture string, fields []string) (t Template) {
 			fill = true
 			continue
 		case next.field == "FX":
+			exact = true
 			continue
 		case next.field != "":
 			next.fill, fill = fill, false

@@ -36,9 +36,11 @@ func (t Template) ParseTime(text string) (wall int64, zone *time.Location, err e
 	for i := 0; i < len(t) && r.rest != "" && err == nil; i++ {
 		next := t[i+1 : min(i+2, len(t))]
 		if t[i].field == "" {
-			r.skip(t[i].text, next.hasAny("TZH", "OF"))
+			r.skip(t[i], next.hasAny("TZH", "OF"))
 		} else {
-			r.rest = strings.TrimLeft(r.rest, " ")
+			if !t[i].exact || widthOf(t[i].field) > 0 || t[i].field == "TZH" || t[i].field == "OF" {
+				r.rest = strings.TrimLeft(r.rest, " ")
+			}
 			err = r.read(t[i], len(next) > 0 && widthOf(next[0].field) > 0 && !t[i].fill && t[i].ordinal == "")
 		}
 	}
@@ -75,11 +77,11 @@ func (r *timeReading) set(t token, field string, value int) error {
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // skip passes a literal: any character for a letter, and any separator, or
-// none, for a separator.
-func (r *timeReading) skip(literal string, keepSign bool) {
-	for _, written := range literal {
+// none, for a separator. After FX, any character for either.
+func (r *timeReading) skip(literal token, keepSign bool) {
+	for _, written := range literal.text {
 		found, size := utf8.DecodeRuneInString(r.rest)
-		if isAlphanumeric(written) || !isAlphanumeric(found) && (!keepSign || found != '+' && found != '-') {
+		if literal.exact || isAlphanumeric(written) || !isAlphanumeric(found) && (!keepSign || found != '+' && found != '-') {
 			r.rest = r.rest[size:]
 		}
 	}
