@@ -4,7 +4,6 @@ package main
 
 import (
 	"compress/gzip"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -17,7 +16,7 @@ import (
 
 // tool runs one of Postgres's client programs on the server, and returns its output.
 func (s *server) tool(program string, args ...string) string {
-	command := exec.CommandContext(s.t.Context(), program, append(args, fmt.Sprintf("postgres://dowse:%s@%s/dowse", s.password, s.address))...)
+	command := exec.CommandContext(s.t.Context(), program, append(args, s.url(s.password))...)
 	var problems strings.Builder
 	command.Stderr = &problems
 	out, err := command.Output()

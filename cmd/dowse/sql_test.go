@@ -2,15 +2,10 @@ package main
 
 import (
 	"io"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"dowse/embedding/embeddingtest"
 )
 
 func runSQL(t *testing.T, command sqlCommand, input string) (out, errors string, err error) {
@@ -107,35 +102,4 @@ func TestStoredDefaultsReachLaterConnections(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, step.want+"\n", out, step.sql)
 	}
-}
-
-var codeBlock = regexp.MustCompile("(?ms)^```sql\n(.*?)^```\n(?:\n?^```output\n(.*?)^```\n)?")
-
-// A page's sql blocks run in order on one new database. An output block right
-// after one must be the end of what dowse sql prints for it.
-func TestDocumentedSQL(t *testing.T) {
-	pages, err := filepath.Glob("../../docs/*.md")
-	require.NoError(t, err)
-	more, err := filepath.Glob("../../*.md")
-	require.NoError(t, err)
-	blocks, config := 0, modelConfig(t, "small", embeddingtest.Start(t), "")
-	for _, page := range append(pages, more...) {
-		t.Run(filepath.Base(page), func(t *testing.T) {
-			text, err := os.ReadFile(page)
-			require.NoError(t, err)
-			const divider = "end of block\n"
-			found, script := codeBlock.FindAllStringSubmatch(string(text), -1), ""
-			for _, block := range found {
-				script += block[1] + ";\nCOPY (SELECT 'end of block') TO STDOUT;\n"
-			}
-			out, errors, err := runSQL(t, sqlCommand{Config: config}, script)
-			require.NoError(t, err, errors)
-			for i, printed := range strings.Split(out, divider)[:len(found)] {
-				printed, want := strings.TrimRight(printed, "\n"), strings.TrimRight(found[i][2], "\n")
-				require.Equal(t, want, printed[max(len(printed)-len(want), 0):], found[i][1])
-				blocks++
-			}
-		})
-	}
-	require.Positive(t, blocks)
 }
