@@ -107,6 +107,7 @@ func (l *rowLock) lockRows(target *lockTarget) (err error) {
 	ids := l.out.Columns[target.row]
 	rows := withoutNulls(&l.present, []*types.Column{ids}, l.kept)
 	l.ids = appendIDs(l.ids[:0], ids, rows)
+	l.rest() // the wait may be long
 	l.states, err = l.env.Tx.LockRows(l.ctx(), l.env.View, target.Table, l.ids, target.Strength, target.Policy, l.states[:0])
 	if err != nil {
 		return err

@@ -43,9 +43,11 @@ type Program struct {
 	ended    bool
 	accounts []*memory.Account
 	cleanups []func()
-	notices  []*sqlerr.Error             // of the plan, told by the first execution
-	words    map[wordsKey]function.Words // that highlight has asked for in this execution
-	keys     *keyChecker                 // nil until a write meets a foreign key
+	// rests let go of what must not be held while the client takes its time.
+	rests   []func()
+	notices []*sqlerr.Error             // of the plan, told by the first execution
+	words   map[wordsKey]function.Words // that highlight has asked for in this execution
+	keys    *keyChecker                 // nil until a write meets a foreign key
 }
 
 // Compile prepares a plan for running.
@@ -60,7 +62,14 @@ func (p *Program) Open(env *Env) error {
 		p.notify(notice)
 	}
 	p.notices = nil
+	defer p.rest()
 	return p.root.open()
+}
+
+func (p *Program) rest() {
+	for _, rest := range p.rests {
+		rest()
+	}
 }
 
 func (p *Program) attach(env *Env) {
@@ -77,6 +86,7 @@ func (p *Program) Next() (*types.Batch, error) {
 		return nil, nil
 	}
 	batch, err := p.root.next()
+	p.rest()
 	if batch == nil && err == nil && p.keys != nil {
 		err = p.keys.finish()
 	}
@@ -95,6 +105,7 @@ func (p *Program) Close() {
 }
 
 func (p *Program) release() {
+	p.rest()
 	for _, cleanup := range p.cleanups {
 		cleanup()
 	}

@@ -63,6 +63,7 @@ func (b *builder) indexScan(n *planner.IndexScan) operator {
 	if n.GivesUpAt > 0 || !s.entries.Cover(n.Index, numbersOf(n.Reads)) {
 		s.reader = newReader(n.Table, n.Reads)
 	}
+	b.rests = append(b.rests, s.entries.Linger())
 	if n.In != nil || len(n.Equal) > 0 {
 		s.entries.Guess(n.Table, n.Index, s.reader)
 	}

@@ -68,6 +68,34 @@ func (s *Snapshot) Owners() ([]uint64, error) {
 type Reader struct {
 	Snapshot *Snapshot
 	Draft    Draft
+	// Spare, if set, serves one of the reader's iterators at a time.
+	Spare *Spare
+}
+
+// Spare keeps Pebble's iterator from one Iterator to the next, since opening one costs
+// more than a short scan. That holds on to memtables and files, so Close it soon.
+type Spare struct {
+	snapshot *Snapshot
+	source   *pebble.Iterator
+}
+
+// Close may be called at any time, and the Spare then used again.
+func (s *Spare) Close() {
+	if s.source != nil {
+		_ = s.source.Close() // it has had no error, and holds no value that is being read
+	}
+	*s = Spare{}
+}
+
+func (r Reader) openSource(start, end []byte) (*pebble.Iterator, error) {
+	if s := r.Spare; s != nil && s.snapshot == r.Snapshot {
+		source := s.source
+		*s = Spare{}
+		source.ResetStats()
+		source.SetBounds(start, end)
+		return source, nil
+	}
+	return r.Snapshot.snapshot.NewIter(&pebble.IterOptions{LowerBound: start, UpperBound: end})
 }
 
 // Get appends a key's value to dst and reports whether there is one.
@@ -87,12 +115,12 @@ func (r Reader) Iter(space Space, low, high []byte) *Iterator {
 		return it
 	}
 	start, end := space.bounds(low, high)
-	source, err := r.Snapshot.snapshot.NewIter(&pebble.IterOptions{LowerBound: start, UpperBound: end})
+	source, err := r.openSource(start, end)
 	if err != nil {
 		it.err = ioError(err)
 		return it
 	}
-	it.add(&storeCursor{source: source, space: space, start: start, end: end, tidier: r.Snapshot.tidier})
+	it.add(&storeCursor{source: source, space: space, start: start, end: end, snapshot: r.Snapshot, spare: r.Spare})
 	return it
 }
 
@@ -101,7 +129,8 @@ type storeCursor struct {
 	source             *pebble.Iterator
 	space              Space
 	target, start, end []byte
-	tidier             *tidier
+	snapshot           *Snapshot
+	spare              *Spare
 }
 
 func (c *storeCursor) at(valid bool) ([]byte, bool) {
@@ -125,6 +154,11 @@ func (c *storeCursor) value() ([]byte, error) { return c.source.ValueAndErr() }
 func (c *storeCursor) failure() error         { return c.source.Error() }
 
 func (c *storeCursor) close() error {
-	c.tidier.note(c.source, c.start, c.end)
-	return c.source.Close()
+	c.snapshot.tidier.note(c.source, c.start, c.end)
+	if c.spare == nil || c.source.Error() != nil {
+		return c.source.Close()
+	}
+	c.spare.Close()
+	*c.spare = Spare{c.snapshot, c.source}
+	return nil
 }

@@ -42,7 +42,7 @@ const (
 
 // IndexScan yields the ids of the rows in a range of a B-tree index, in its
 // order; equal keys come in the order of their ids. The zero IndexScan is ready
-// to Open, any number of times, and holds nothing that needs closing.
+// to Open, any number of times, and holds nothing that needs closing: but see Linger.
 type IndexScan struct {
 	view      *View
 	source    storage.Reader
@@ -58,11 +58,20 @@ type IndexScan struct {
 	buffer   []byte
 	covering *covering
 	guesser  *guesser
+	spare    *storage.Spare
+}
+
+// Linger makes the scan cheaper to open again. The caller must then call rest
+// before the view is released, and before any long wait.
+func (s *IndexScan) Linger() (rest func()) {
+	s.spare = new(storage.Spare)
+	return s.spare.Close
 }
 
 // Open starts a scan.
 func (s *IndexScan) Open(view *View, index *catalog.Index, r Range) {
 	s.view, s.source, s.space, s.reverse, s.done = view, view.source(), entrySpace(index.Storage), r.Reverse, false
+	s.source.Spare = s.spare
 	prefix := s.low[:0]
 	for i, value := range r.Equal {
 		prefix = appendIndexKey(prefix, index.Keys[i], value)

@@ -160,7 +160,7 @@ func (a *floatSum) Result(_ *Context, group int32) (types.Value, error) {
 }
 
 type numericSum struct {
-	perGroup[counted[number]]
+	perGroup[counted[numeric.Sum]]
 	average bool
 }
 
@@ -168,13 +168,14 @@ func (a *numericSum) Add(_ *Context, args []*types.Column, rows, groups []int32)
 	states, values, mask := a.states, args[0].Strings, args[0].Slot(-1)
 	for _, row := range rows {
 		s := &states[groups[row]]
-		s.sum, s.count = numeric.Add(s.sum, numeric.Decode(values[row&mask])), s.count+1
+		s.sum.Add(numeric.Decode(values[row&mask]))
+		s.count++
 	}
 	return 0, nil
 }
 
 func (a *numericSum) Result(_ *Context, group int32) (types.Value, error) {
-	return numericTotal(a.states[group].sum, a.states[group].count, a.average)
+	return numericTotal(a.states[group].sum.Total(), a.states[group].count, a.average)
 }
 
 type best[T any] struct {

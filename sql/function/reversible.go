@@ -49,6 +49,7 @@ func (*numericSum) CanRemove(args []*types.Column) bool {
 func (a *numericSum) Remove(args []*types.Column, rows []int32) {
 	s := &a.states[0]
 	for _, row := range rows {
-		s.sum, s.count = numeric.Sub(s.sum, numeric.Decode(args[0].Get(row).Str)), s.count-1
+		s.sum.Add(numeric.Decode(args[0].Get(row).Str).Neg())
+		s.count--
 	}
 }

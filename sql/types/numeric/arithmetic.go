@@ -23,13 +23,19 @@ func Add(a, b Number) Number {
 		}
 		return Infinity(int(a.kind + b.kind))
 	}
-	scale := max(a.scale, b.scale)
-	if x, y, ok := alignSmall(a, b, scale); ok {
-		if sum := x + y; (x^sum)&(y^sum) >= 0 {
-			return New(sum, int(scale))
-		}
+	if sum, ok := addSmall(a, b); ok {
+		return sum
 	}
+	scale := max(a.scale, b.scale)
 	return fromBig(new(big.Int).Add(a.bigAt(scale), b.bigAt(scale)), int(scale))
+}
+
+// addSmall adds finite numbers if the sum's coefficient is small too.
+func addSmall(a, b Number) (Number, bool) {
+	scale := max(a.scale, b.scale)
+	x, y, ok := alignSmall(a, b, scale)
+	sum := x + y
+	return Number{small: sum, scale: scale}, ok && (x^sum)&(y^sum) >= 0 && sum != math.MinInt64
 }
 
 // Sub returns a - b.
@@ -95,14 +101,22 @@ func quotient(a, b Number, scale int, round bool) Number {
 	aShift, bShift := max(shift, 0), int32(max(-shift, 0))
 	if divisor, ok := b.smallAt(b.scale + bShift); ok && a.big == nil && aShift < len(powersOf10) && scale >= 0 {
 		by := magnitude(divisor)
-		if high, low := bits.Mul64(magnitude(a.small), uint64(powersOf10[aShift])); high < by {
-			if whole, rest := bits.Div64(high, low, by); whole < math.MaxInt64 {
-				if round && 2*rest >= by {
-					whole++
-				}
-				return New(sign*int64(whole), scale)
+		high, low := bits.Mul64(magnitude(a.small), uint64(powersOf10[aShift]))
+		var rest uint64
+		if high >= by {
+			high, rest = high/by, high%by
+		} else {
+			high, rest = 0, high
+		}
+		if low, rest = bits.Div64(rest, low, by); round && 2*rest >= by {
+			if low++; low == 0 {
+				high++
 			}
 		}
+		if high == 0 && low <= math.MaxInt64 {
+			return New(sign*int64(low), scale)
+		}
+		return Number{big: wide(high, low, sign < 0), scale: int32(scale)}
 	}
 	divisor := b.bigAt(b.scale + bShift)
 	whole, rest := new(big.Int).QuoRem(a.bigAt(a.scale+int32(aShift)), divisor, new(big.Int))

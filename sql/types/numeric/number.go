@@ -75,6 +75,21 @@ func FromInt128(high int64, low uint64) Number {
 	return fromBig(n.Add(n.Lsh(n, 64), new(big.Int).SetUint64(low)), 0)
 }
 
+// wide returns a coefficient of up to 128 bits, as most quotients are, in one allocation.
+func wide(high, low uint64, negative bool) *big.Int {
+	var n struct {
+		big.Int
+		words [128 / bits.UintSize]big.Word
+	}
+	for i := range n.words {
+		n.words[i] = big.Word([...]uint64{low, high}[i*bits.UintSize/64] >> (i * bits.UintSize % 64))
+	}
+	if n.SetBits(n.words[:]); negative {
+		n.Neg(&n.Int)
+	}
+	return &n.Int
+}
+
 func fromBig(coefficient *big.Int, scale int) Number {
 	if scale < 0 {
 		coefficient, scale = new(big.Int).Mul(coefficient, bigPowerOf10(-scale)), 0
@@ -107,7 +122,10 @@ func (n Number) Append(dst []byte) []byte {
 	default:
 		dst = append(dst, tagPositive)
 	}
-	return append(append(dst, byte(n.scale), byte(n.scale>>8)), n.big.Bytes()...)
+	size := (n.big.BitLen() + 7) / 8
+	dst = append(append(dst, byte(n.scale), byte(n.scale>>8)), make([]byte, size)...)
+	n.big.FillBytes(dst[len(dst)-size:])
+	return dst
 }
 
 // Encode returns the stored form.
@@ -121,6 +139,10 @@ func Decode(s string) Number {
 	n := Number{scale: int32(s[1]) | int32(s[2])<<8}
 	if s[0] == tagSmall {
 		n.small = int64(binary.LittleEndian.Uint64([]byte(s[3:11])))
+	} else if digits := s[3:]; len(digits) <= 16 {
+		var padded [16]byte
+		copy(padded[16-len(digits):], digits)
+		n.big = wide(binary.BigEndian.Uint64(padded[:]), binary.BigEndian.Uint64(padded[8:]), s[0] == tagNegative)
 	} else if n.big = new(big.Int).SetBytes([]byte(s[3:])); s[0] == tagNegative {
 		n.big.Neg(n.big)
 	}
@@ -198,9 +220,17 @@ var powersOf10 = func() (powers [19]int64) {
 	return powers
 }()
 
+var bigPowersOf10 = func() (powers [len(powersOf10)]*big.Int) {
+	for i := range powers {
+		powers[i] = big.NewInt(powersOf10[i])
+	}
+	return powers
+}()
+
+// bigPowerOf10 returns a number that must not be changed.
 func bigPowerOf10(n int) *big.Int {
-	if n < len(powersOf10) {
-		return big.NewInt(powersOf10[n])
+	if n < len(bigPowersOf10) {
+		return bigPowersOf10[n]
 	}
 	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil)
 }

@@ -25,7 +25,9 @@ func TestArithmeticAgreesWithRationals(t *testing.T) {
 		}
 		return New(coefficient, random.IntN(4)*random.IntN(8))
 	}
-	for range 20_000 {
+	var sum Sum
+	var added Number
+	for i := range 20_000 {
 		a, b := operand(), operand()
 		x, y, scale := exactValue(t, a), exactValue(t, b), max(a.Scale(), b.Scale())
 		check := func(want *big.Rat, scale int, got Number) {
@@ -34,6 +36,14 @@ func TestArithmeticAgreesWithRationals(t *testing.T) {
 				t.Fatalf("%v and %v gave %v, not %v", a, b, got, rounded)
 			}
 		}
+		if i%10 == 0 {
+			sum, added = Sum{}, Number{}
+		}
+		for _, term := range []Number{a, Mul(a, b)}[:1+random.IntN(2)] {
+			sum.Add(term)
+			added = Add(added, term)
+		}
+		require.Equal(t, added.Encode(), sum.Total().Encode())
 		require.Equal(t, x.Cmp(y), Compare(a, b))
 		check(new(big.Rat).Add(x, y), scale, Add(a, b))
 		check(new(big.Rat).Sub(x, y), scale, Sub(a, b))
