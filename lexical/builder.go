@@ -120,18 +120,20 @@ func (b *Builder) Size() int {
 
 // appendTo adds the term's postings to list. The builder's first document is first.
 func (s *occurrences) appendTo(list *postingList, first uint32, positions bool) {
-	doc := first - 1
-	for at := 0; at < len(s.data); {
+	// No branch asks whether a place begins a document, since none could be predicted.
+	data, doc, n := s.data, first-1, len(list.docs)
+	docs, tfs := slices.Grow(list.docs, len(data))[:n+len(data)], slices.Grow(list.tfs, len(data))[:n+len(data)]
+	places, tf := list.positions, uint32(0)
+	for at := 0; at < len(data); {
 		var gap, position uint32
-		if gap, at = numberAt(s.data, at); gap == 0 {
-			list.tfs[len(list.tfs)-1]++
-		} else {
-			doc += gap
-			list.docs, list.tfs = append(list.docs, doc), append(list.tfs, 1)
-		}
+		gap, at = numberAt(data, at)
+		isNew := oneIf(gap != 0)
+		doc, n, tf = doc+gap, n+isNew, tf&uint32(isNew-1)+1
+		docs[n-1], tfs[n-1] = doc, tf
 		if positions {
-			position, at = numberAt(s.data, at)
-			list.positions = append(list.positions, position)
+			position, at = numberAt(data, at)
+			places = append(places, position)
 		}
 	}
+	list.docs, list.tfs, list.positions = docs[:n], tfs[:n], places
 }

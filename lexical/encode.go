@@ -2,8 +2,10 @@ package lexical
 
 import (
 	"bytes"
+	"unsafe"
 
 	"dowse/internal/cores"
+	"dowse/lexical/internal/kernel"
 )
 
 // Encode writes the builders' documents, one builder after another, as one
@@ -33,7 +35,12 @@ func Encode(builders ...*Builder) (Encoded, error) {
 	}
 	if err := cores.InParallel(len(runs), func(i int) error {
 		var list postingList
-		for _, held := range runs[i] {
+		for j, held := range runs[i] {
+			if j+2*lookahead < len(runs[i]) {
+				later, soon := runs[i][j+2*lookahead], runs[i][j+lookahead]
+				kernel.Prefetch(unsafe.Pointer(&builders[later.builder].streams[later.id]))
+				kernel.Prefetch(unsafe.Pointer(unsafe.SliceData(builders[soon.builder].streams[soon.id].data)))
+			}
 			b := builders[held.builder]
 			if b.streams[held.id].appendTo(&list, firstDocs[held.builder], b.positions); held.last {
 				writers[i].add(b.terms.term(held.id), &list)

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"encoding/binary"
 	"sort"
 	"unicode"
 	"unicode/utf8"
@@ -29,6 +30,9 @@ func (f *folder) fold(dst []byte, text string, track bool) []byte {
 		// Most text needs no tables. The last plain character is left to the
 		// slow path, since a mark may follow it.
 		start, last := i, i
+		for i+8 <= len(text) && binary.LittleEndian.Uint64([]byte(text[i:i+8]))&highBits == 0 {
+			last, i = i+7, i+8
+		}
 		for i < len(text) {
 			if text[i] < utf8.RuneSelf {
 				last, i = i, i+1
@@ -76,7 +80,19 @@ func plainSize(text string, i int) int {
 	return 0
 }
 
+const eachByte, highBits = 0x0101010101010101, 0x8080808080808080
+
+// bytesBetween sets the high bit of each of eight bytes that lies in a range of ASCII.
+func bytesBetween(eight, low, high uint64) uint64 {
+	ascii := eight &^ highBits
+	return (ascii + (0x80-low)*eachByte) &^ (ascii + (0x7f-high)*eachByte) &^ eight & highBits
+}
+
 func lowerASCII(b []byte) {
+	for ; len(b) >= 8; b = b[8:] {
+		eight := binary.LittleEndian.Uint64(b)
+		binary.LittleEndian.PutUint64(b, eight|bytesBetween(eight, 'A', 'Z')>>2)
+	}
 	for i, c := range b {
 		if c-'A' < 26 {
 			b[i] = c + 'a' - 'A'

@@ -1,6 +1,8 @@
 package analysis
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"unicode"
 	"unicode/utf8"
 
@@ -50,6 +52,10 @@ func (s *wordScanner) next() (word span, ok bool) {
 // plainWordEnd passes over ASCII small letters and digits, or else Hangul syllables.
 func plainWordEnd(text []byte, lo int) int {
 	hi := lo
+	if lo+8 <= len(text) { // one look spares a short word the branch at its end
+		eight := binary.LittleEndian.Uint64(text[lo:])
+		hi += bits.TrailingZeros64(^(bytesBetween(eight, 'a', 'z')|bytesBetween(eight, '0', '9'))&highBits) / 8
+	}
 	for hi < len(text) && (text[hi]-'a' < 26 || text[hi]-'0' < 10) {
 		hi++
 	}

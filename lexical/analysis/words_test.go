@@ -28,3 +28,14 @@ func TestWordScannerAgreesWithTheRules(t *testing.T) {
 		require.Equal(t, want, got, "%q", text)
 	}
 }
+
+func TestEightBytesAreJudgedAsEachWouldBe(t *testing.T) {
+	for c := range uint64(256) {
+		for place := range 8 {
+			for _, others := range []uint64{0, 'Z' * eachByte, ^uint64(0)} {
+				found := bytesBetween(others&^(0xff<<(8*place))|c<<(8*place), 'A', 'Z')
+				require.Equal(t, 'A' <= c && c <= 'Z', found>>(8*place)&0xff == 0x80)
+			}
+		}
+	}
+}
