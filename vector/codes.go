@@ -117,6 +117,7 @@ type probe struct {
 	kernel.Query
 	point []float32 // under None
 	quantized
+	scores []float32 // room for scoreFloats
 }
 
 // prepare readies p for any point.
@@ -160,17 +161,22 @@ func (c *codes) score(keys []kernel.Key, p *probe, rows []uint32, limit float32)
 }
 
 func (c *codes) scoreFloats(keys []kernel.Key, p *probe, rows []uint32, limit float32) []kernel.Key {
-	kept, euclidean := len(keys), c.metric.euclidean()
+	p.scores = slab.Resized(p.scores, len(rows))
+	scores, euclidean := p.scores, c.metric.euclidean()
+	if euclidean {
+		c.L2Squared(p.point, rows, scores)
+	}
+	kept := len(keys)
 	keys = slices.Grow(keys, len(rows))[:kept+len(rows)]
-	for _, i := range rows {
-		var score float64
-		if code := c.row(i); euclidean {
-			score = kernel.L2Squared(p.point, slab.Recast[float32](code)) + float64(p.Norm+c.floatLift(code))
-		} else {
-			score = c.metric.Distance(p.point, slab.Recast[float32](code))
+	for i, row := range rows {
+		score := scores[i] + p.Norm
+		if !euclidean {
+			score = float32(c.metric.Distance(p.point, slab.Recast[float32](c.row(row))))
+		} else if c.metric == InnerProduct {
+			score = scores[i] + (p.Norm + c.floatLift(c.row(row)))
 		}
-		// This compiles without a branch, so the next row need not wait for this one's score.
-		if keys[kept] = kernel.MakeKey(float32(score), i); float32(score) <= limit {
+		// This compiles without a branch, which could not be predicted.
+		if keys[kept] = kernel.MakeKey(score, row); score <= limit {
 			kept++
 		}
 	}

@@ -11,7 +11,7 @@ const (
 	visitCost, visitLineCost     = 6.0, 2.6
 	scanCost, scanLineCost       = 2.5, 1.45
 	rescoreCost, rescoreLineCost = 40.0, 3.0
-	floatCodeCost                = 4.0    // more per row, under None
+	floatCodeCost                = 1.5    // more per row, under None
 	readCost                     = 2500.0 // more per row, through Rows.Read
 	queueCost                    = 0.02   // more per visit, for each unit of a walk's width
 	walkCost                     = 500.0  // the wait at each step of the descent

@@ -34,6 +34,17 @@ func sumSquaredDiffs(a, b []float32) float32 {
 	}
 }
 
+func sumSquaredDiffsOfRows(c *Codes, point []float32, rows []uint32, sums []float32) {
+	switch active {
+	case avx512:
+		sumSquaredDiffsOfRowsAVX512(point, &c.Data[0], c.Stride, rows, &sums[0])
+	case avx2:
+		sumSquaredDiffsOfRowsAVX2(point, &c.Data[0], c.Stride, rows, &sums[0])
+	default:
+		sumSquaredDiffsOfRowsGo(c, point, rows, sums)
+	}
+}
+
 func sumProducts(a, b []float32) float32 {
 	switch active {
 	case avx512:

@@ -129,3 +129,7 @@ func rotate(v []float32, steps []rotationStep) {
 		rotateGo(v, steps)
 	}
 }
+
+func sumSquaredDiffsOfRows(c *Codes, point []float32, rows []uint32, sums []float32) {
+	sumSquaredDiffsOfRowsGo(c, point, rows, sums)
+}

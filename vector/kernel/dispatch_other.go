@@ -37,3 +37,7 @@ func quantize(levels []byte, v []float32, gain, zero, top float32) (vc, cc float
 func centre(dst []int8, levels []byte) int32 { return centreGo(dst, levels) }
 
 func rotate(v []float32, steps []rotationStep) { rotateGo(v, steps) }
+
+func sumSquaredDiffsOfRows(c *Codes, point []float32, rows []uint32, sums []float32) {
+	sumSquaredDiffsOfRowsGo(c, point, rows, sums)
+}

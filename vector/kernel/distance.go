@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+
+	"dowse/internal/slab"
 )
 
 // Sums are taken in float32, as pgvector takes them. One that overflows, or is
@@ -22,6 +24,29 @@ func L2Squared(a, b []float32) float64 {
 		return float64(sum)
 	}
 	return sumSquaredDiffsGo[float64](a, b)
+}
+
+// L2Squared sets sums[i] to the squared distance of a point from rows[i], for codes that start with floats.
+func (c *Codes) L2Squared(point []float32, rows []uint32, sums []float32) {
+	if len(rows) == 0 {
+		return
+	}
+	sumSquaredDiffsOfRows(c, point, rows, sums[:len(rows)])
+	for i, row := range rows {
+		if !isSafe(sums[i]) {
+			sums[i] = float32(sumSquaredDiffsGo[float64](point, c.floats(row)))
+		}
+	}
+}
+
+func (c *Codes) floats(row uint32) []float32 {
+	return slab.Recast[float32](c.Data[int(row)*c.Stride:][:c.Stride])
+}
+
+func sumSquaredDiffsOfRowsGo(c *Codes, point []float32, rows []uint32, sums []float32) {
+	for i, row := range rows {
+		sums[i] = sumSquaredDiffs(point, c.floats(row)[:len(point)])
+	}
 }
 
 // L2 returns the Euclidean distance, the operator <->.

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"unsafe"
 
+	"dowse/internal/slab"
+
 	"github.com/stretchr/testify/require"
 )
 
@@ -48,6 +50,21 @@ func TestDistancesMatchFloat64AtAnyMagnitude(t *testing.T) {
 				require.InDelta(t, 1-ab/math.Sqrt(aa*bb), Cosine(a, b), 1e-5)
 				require.Zero(t, Cosine(a, a))
 				require.Equal(t, Cosine(a, b), Cosine(b, a))
+			}
+		}
+	})
+}
+
+func TestDistancesOfRowsMatchThoseOfEach(t *testing.T) {
+	eachLevel(t, func(t *testing.T, random *rand.Rand) {
+		for _, scale := range []float64{1, 1e-18} {
+			for dims := 1; dims < 150; dims++ {
+				floats, point := slices.Clone(gaussian(random, 5*(dims+2), scale)), gaussian(random, dims, scale)
+				codes, rows, sums := Codes{Data: slab.Recast[byte](floats), Stride: 4 * (dims + 2)}, []uint32{4, 0, 2, 2}, make([]float32, 4)
+				codes.L2Squared(point, rows, sums)
+				for i, row := range rows {
+					require.Equal(t, float32(L2Squared(point, floats[int(row)*(dims+2):])), sums[i])
+				}
 			}
 		}
 	})

@@ -3,6 +3,9 @@
 package kernel
 
 //go:noescape
+func sumSquaredDiffsOfRowsAVX2(point []float32, data *byte, stride int, rows []uint32, sums *float32)
+
+//go:noescape
 func sumSquaredDiffsAVX2(a []float32, b []float32) float32
 
 //go:noescape
@@ -28,6 +31,9 @@ func insertAVX2(buf *uint64, end int, keys *uint64, n int, lists *uint32, stride
 
 //go:noescape
 func rotateAVX2(v *float32, steps *uint32, n int, signs *float32)
+
+//go:noescape
+func sumSquaredDiffsOfRowsAVX512(point []float32, data *byte, stride int, rows []uint32, sums *float32)
 
 //go:noescape
 func sumSquaredDiffsAVX512(a []float32, b []float32) float32

@@ -104,6 +104,91 @@ DATA butterflies<>+248(SB)/4, $(-1.0)
 DATA butterflies<>+252(SB)/4, $(-1.0)
 GLOBL butterflies<>(SB), RODATA|NOPTR, $256
 
+// func sumSquaredDiffsOfRowsAVX2(point []float32, data *byte, stride int, rows []uint32, sums *float32)
+// Requires: AVX, FMA3
+TEXT ·sumSquaredDiffsOfRowsAVX2(SB), NOSPLIT, $0-72
+	MOVQ data+24(FP), AX
+	MOVQ stride+32(FP), CX
+	MOVQ sums+64(FP), DX
+	MOVQ rows_base+40(FP), BX
+	MOVQ rows_len+48(FP), SI
+	XORL DI, DI
+
+row:
+	MOVL   (BX)(DI*4), R8
+	IMULQ  CX, R8
+	ADDQ   AX, R8
+	MOVQ   point_base+0(FP), R9
+	MOVQ   point_len+8(FP), R10
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+
+unrolled:
+	CMPQ        R10, $0x00000020
+	JLT         single
+	VMOVUPS     (R9), Y4
+	VMOVUPS     (R8), Y5
+	VSUBPS      Y5, Y4, Y4
+	VFMADD231PS Y4, Y4, Y0
+	VMOVUPS     32(R9), Y4
+	VMOVUPS     32(R8), Y5
+	VSUBPS      Y5, Y4, Y4
+	VFMADD231PS Y4, Y4, Y1
+	VMOVUPS     64(R9), Y4
+	VMOVUPS     64(R8), Y5
+	VSUBPS      Y5, Y4, Y4
+	VFMADD231PS Y4, Y4, Y2
+	VMOVUPS     96(R9), Y4
+	VMOVUPS     96(R8), Y5
+	VSUBPS      Y5, Y4, Y4
+	VFMADD231PS Y4, Y4, Y3
+	ADDQ        $0x00000080, R9
+	ADDQ        $0x00000080, R8
+	SUBQ        $0x00000020, R10
+	JMP         unrolled
+
+single:
+	CMPQ        R10, $0x00000008
+	JLT         tail
+	VMOVUPS     (R9), Y4
+	VMOVUPS     (R8), Y5
+	VSUBPS      Y5, Y4, Y4
+	VFMADD231PS Y4, Y4, Y0
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000020, R8
+	SUBQ        $0x00000008, R10
+	JMP         single
+
+tail:
+	TESTQ       R10, R10
+	JZ          done
+	NEGQ        R10
+	LEAQ        leadingLanes<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y5
+	VMASKMOVPS  (R9), Y5, Y4
+	VMASKMOVPS  (R8), Y5, Y5
+	VSUBPS      Y5, Y4, Y4
+	VFMADD231PS Y4, Y4, Y1
+
+done:
+	VADDPS       Y1, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPSHUFD      $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPSHUFD      $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, (DX)(DI*4)
+	INCQ         DI
+	CMPQ         DI, SI
+	JLT          row
+	VZEROUPPER
+	RET
+
 // func sumSquaredDiffsAVX2(a []float32, b []float32) float32
 // Requires: AVX, FMA3, SSE
 TEXT ·sumSquaredDiffsAVX2(SB), NOSPLIT, $0-52
@@ -1212,6 +1297,93 @@ step:
 	ADDQ        $0x14, CX
 	DECQ        DX
 	JNZ         step
+	VZEROUPPER
+	RET
+
+// func sumSquaredDiffsOfRowsAVX512(point []float32, data *byte, stride int, rows []uint32, sums *float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·sumSquaredDiffsOfRowsAVX512(SB), NOSPLIT, $0-72
+	MOVQ data+24(FP), AX
+	MOVQ stride+32(FP), CX
+	MOVQ sums+64(FP), DX
+	MOVQ rows_base+40(FP), BX
+	MOVQ rows_len+48(FP), SI
+	XORL DI, DI
+
+row:
+	MOVL   (BX)(DI*4), R8
+	IMULQ  CX, R8
+	ADDQ   AX, R8
+	MOVQ   point_base+0(FP), R9
+	MOVQ   point_len+8(FP), R10
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+unrolled:
+	CMPQ        R10, $0x00000040
+	JLT         single
+	VMOVUPS     (R9), Z4
+	VMOVUPS     (R8), Z5
+	VSUBPS      Z5, Z4, Z4
+	VFMADD231PS Z4, Z4, Z0
+	VMOVUPS     64(R9), Z4
+	VMOVUPS     64(R8), Z5
+	VSUBPS      Z5, Z4, Z4
+	VFMADD231PS Z4, Z4, Z1
+	VMOVUPS     128(R9), Z4
+	VMOVUPS     128(R8), Z5
+	VSUBPS      Z5, Z4, Z4
+	VFMADD231PS Z4, Z4, Z2
+	VMOVUPS     192(R9), Z4
+	VMOVUPS     192(R8), Z5
+	VSUBPS      Z5, Z4, Z4
+	VFMADD231PS Z4, Z4, Z3
+	ADDQ        $0x00000100, R9
+	ADDQ        $0x00000100, R8
+	SUBQ        $0x00000040, R10
+	JMP         unrolled
+
+single:
+	CMPQ        R10, $0x00000010
+	JLT         tail
+	VMOVUPS     (R9), Z4
+	VMOVUPS     (R8), Z5
+	VSUBPS      Z5, Z4, Z4
+	VFMADD231PS Z4, Z4, Z0
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000040, R8
+	SUBQ        $0x00000010, R10
+	JMP         single
+
+tail:
+	TESTQ       R10, R10
+	JZ          done
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPS.Z   (R9), K1, Z4
+	VMOVUPS.Z   (R8), K1, Z5
+	VSUBPS      Z5, Z4, Z4
+	VFMADD231PS Z4, Z4, Z1
+
+done:
+	VADDPS        Z1, Z0, Z0
+	VADDPS        Z2, Z0, Z0
+	VADDPS        Z3, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VPSHUFD       $0x4e, X0, X1
+	VADDPS        X1, X0, X0
+	VPSHUFD       $0xb1, X0, X1
+	VADDPS        X1, X0, X0
+	VMOVSS        X0, (DX)(DI*4)
+	INCQ          DI
+	CMPQ          DI, SI
+	JLT           row
 	VZEROUPPER
 	RET
 

@@ -10,13 +10,32 @@ import (
 // may overwrite a and b.
 type term func(a, b VecVirtual, sums []VecVirtual)
 
+func squaredDiff(a, b VecVirtual, sums []VecVirtual) {
+	VSUBPS(b, a, a)
+	VFMADD231PS(a, a, sums[0])
+}
+
+// squaredDiffsOfRows emits sumSquaredDiffs for many rows, whose sums then overlap in time.
+func squaredDiffsOfRows(s isa, t tables) {
+	function("sumSquaredDiffsOfRows"+s.name, "func(point []float32, data *byte, stride int, rows []uint32, sums *float32)")
+	data, stride, sums := param("data"), param("stride"), param("sums")
+	rows, count, i := Load(Param("rows").Base(), GP64()), Load(Param("rows").Len(), GP64()), zeroGP()
+	Label("row")
+	row := GP64()
+	MOVL(Mem{Base: rows, Index: i, Scale: 4}, row.As32())
+	IMULQ(stride, row)
+	ADDQ(data, row)
+	totals := sumTerms(s, t, Load(Param("point").Base(), GP64()), row, Load(Param("point").Len(), GP64()), 1, 4, squaredDiff)
+	VMOVSS(totals[0], Mem{Base: sums, Index: i, Scale: 4})
+	INCQ(i)
+	CMPQ(i, count)
+	JLT(LabelRef("row"))
+	leave()
+}
+
 func floatSums(s isa, t tables) {
-	floatSum(s, t, "sumSquaredDiffs", "float32", 1, 4, func() term {
-		return func(a, b VecVirtual, sums []VecVirtual) {
-			VSUBPS(b, a, a)
-			VFMADD231PS(a, a, sums[0])
-		}
-	})
+	squaredDiffsOfRows(s, t)
+	floatSum(s, t, "sumSquaredDiffs", "float32", 1, 4, func() term { return squaredDiff })
 	floatSum(s, t, "sumProducts", "float32", 1, 4, func() term {
 		return func(a, b VecVirtual, sums []VecVirtual) { VFMADD231PS(a, b, sums[0]) }
 	})
@@ -37,13 +56,18 @@ func floatSums(s isa, t tables) {
 	})
 }
 
-// floatSum emits a function that sums a term over two vectors, in several
-// independent chains to hide the latency of the additions.
+// floatSum emits a function that sums a term over two vectors.
 func floatSum(s isa, t tables, name, results string, sums, chains int, setUp func() term) {
 	function(name+s.name, "func(a, b []float32) "+results)
 	a, b := Load(Param("a").Base(), GP64()), Load(Param("b").Base(), GP64())
 	left := Load(Param("a").Len(), GP64())
-	add, lanes := setUp(), s.bytes/4
+	leave(sumTerms(s, t, a, b, left, sums, chains, setUp())...)
+}
+
+// sumTerms adds in several independent chains, to hide the latency of the additions.
+// It uses up its registers.
+func sumTerms(s isa, t tables, a, b, left Register, sums, chains int, add term) (totals []Register) {
+	lanes := s.bytes / 4
 	acc := make([][]VecVirtual, chains)
 	for c := range acc {
 		for range sums {
@@ -86,14 +110,13 @@ func floatSum(s isa, t tables, name, results string, sums, chains int, setUp fun
 	add(x, y, acc[1])
 
 	Label("done")
-	var totals []Register
 	for i, total := range acc[0] {
 		for _, chain := range acc[1:] {
 			VADDPS(chain[i], total, total)
 		}
 		totals = append(totals, s.fold(total, VADDPS))
 	}
-	leave(totals...)
+	return totals
 }
 
 // leadingMask selects the first n lanes, for n below 256.
