@@ -31,6 +31,7 @@ type Iterator struct {
 	low       []byte
 	backward  bool
 	deletions bool // stop at deleted keys too
+	leapt     bool // the last Advance that moved had to seek
 	err       error
 }
 
@@ -87,11 +88,21 @@ func (it *Iterator) order(a, b *source) int {
 	return bytes.Compare(a.key, b.key)
 }
 
+// stepsPerSeek is about how many steps cost as much as a seek.
+const stepsPerSeek = 8
+
 // Advance is SeekGE for a key that is not below any sought before. It costs
-// little when the iterator is there already, or one step away.
+// little when the iterator is there already, or a few steps away.
 func (it *Iterator) Advance(key []byte) bool {
-	if it.current != nil && bytes.Compare(it.Key(), key) < 0 && it.Next() && bytes.Compare(it.Key(), key) < 0 {
-		return it.SeekGE(key)
+	steps := stepsPerSeek
+	if it.leapt {
+		steps = 1
+	}
+	for ; it.current != nil && bytes.Compare(it.Key(), key) < 0; steps-- {
+		if it.leapt = steps == 0; it.leapt {
+			return it.SeekGE(key)
+		}
+		it.Next()
 	}
 	return it.current != nil
 }
