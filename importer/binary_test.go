@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -40,6 +41,17 @@ func TestVectorFiles(t *testing.T) {
 			}
 			d.load("k\na\n\nb\n", o)
 			d.expectTable("k text, embedding vector(3)", "a|[1,2,0.5]\nb|[-2,0,1]")
+		})
+	}
+	for content, broken := range map[string]string{"k,n\na,1\nb,2,3\n": ",3", `{"k":"a","n":1}` + "\n" + `{"k":"b","k":3}`: ""} {
+		d.each("a row that cannot be read keeps its vector", func(d *database) {
+			rejects := d.file("rejects", "")
+			d.load(content, Options{Vectors: d.file("vectors", fvec(1, 2, 0.5)+fvec(-2, 0, 1)), Rejects: rejects})
+			require.Contains(d, d.read(rejects), "[-2,0,1]")
+			if broken != "" {
+				d.load(strings.Replace(d.read(rejects), broken, "", 1), Options{})
+				d.expect("TABLE t", "a|1|[1,2,0.5]\nb|2|[-2,0,1]")
+			}
 		})
 	}
 	for half, message := range map[uint16]string{0x7e00: "NaN", 0xfc00: "infinite"} {

@@ -52,6 +52,8 @@ func TestSavedFilesGiveTheSameRows(t *testing.T) {
 		"thousands points":   with(",", ";", "1234.50", "1.234,50", ".", ","),
 		"thousands commas":   with("1234.50", `"1,234.50"`),
 		"thousands spaces":   with(",", ";", "1234.50", "1\u00a0234,50", ".", ","),
+		"typed spaces":       with(",", ";", "1234.50", "1 234,50", ".", ","),
+		"Excel's formulas":   with("\n1,", "\n"+`="1",`, "\n2,", "\n"+`"=""2""",`, "green pear", `="green pear"`),
 		"accountant's minus": with("-0.5", "(0.5)"),
 		"typographic minus":  with("-0.5", "−0.5"),
 		"all quoted":         `"` + strings.TrimSuffix(with(",", `","`, "\n", "\"\n\""), `"`),
@@ -64,6 +66,7 @@ func TestSavedFilesGiveTheSameRows(t *testing.T) {
 		"details, no gap":    "Exported by,Kim\nDate,2025-01-02\n" + cleanCSV,
 		"joined files":       with("\n2,", "\n\ufeffid,item name,price,sold\n2,"),
 		"Korean weekdays":    dates("2024년 3월 1일 금요일", "2024년 12월 25일 수요일"),
+		"short weekdays":     dates("2024-03-01(금)", "2024. 12. 25. (수)"),
 		"totals":             cleanCSV + "Total,,1234.00,\n\n",
 		"units":              with("sold\n", "sold\n,,(원),\n"),
 		"group names":        "Item,,Sale,\n" + cleanCSV,
@@ -114,6 +117,7 @@ func TestDoubtNamesItsFlag(t *testing.T) {
 	marks := func(m spelling.Marks) Options { return Options{Conventions: column.Conventions{Marks: m}} }
 	header := func(line int64) Options { return Options{Delimited: delimited.Options{HeaderLine: line}} }
 	footer := func(rows int) Options { return Options{Delimited: delimited.Options{Footer: &rows}} }
+	noHeader := Options{Delimited: delimited.Options{NoHeader: true}}
 	d := newDatabase(t)
 	for _, c := range []struct {
 		content, message string
@@ -139,9 +143,15 @@ func TestDoubtNamesItsFlag(t *testing.T) {
 		{"Obst,Farbe\n\nApfel,rot\nKiwi,grün\n", "it may be the header, or a title", header(1), "Apfel|rot\nKiwi|grün"},
 		{"a,b\nx,y\n,\nAll of these are drafts,\n", "line 4: \"All of these are drafts\" is ambiguous", footer(1), "x|y"},
 		{"a,b\nx,y\nSource:,ONS\n", "--footer 0", footer(0), "x|y\nSource:|ONS"},
-		{"a\nx\ny\n* z\n", "--footer 1", footer(1), "x\ny"},
+		{"a,b\nx,y\n* provisional,\n", "--footer 1", footer(1), "x|y"},
+		{"text,label\ngood,pos\nNote: it broke,\n", "--footer 0", footer(0), "good|pos\nNote: it broke|NULL"},
+		{"sku,name\n1,pen\nnot yet known,\n", "--footer 0", footer(0), "1|pen\nnot yet known|NULL"},
+		{"key,value\n1,x\n2,y\nsource,web\n", "--footer 0", footer(0), "1|x\n2|y\nsource|web"},
+		{"2020,Ann\n2021,Bob\n", "--no-header", noHeader, "2020|Ann\n2021|Bob"},
+		{"a@b.org,Ann\nc@d.org,Bob\n", "--no-header", noHeader, "a@b.org|Ann\nc@d.org|Bob"},
+		{"ham\tsee you at noon\nham\tok\n", "--no-header", noHeader, "ham|see you at noon\nham|ok"},
 		{"a,b\nx,y\nThe quick brown", "the value is missing: the row has 1 field and the header has 2; if it is a remark", footer(1), "x|y"},
-		{"1,x\n2,y\n", "--no-header", Options{Delimited: delimited.Options{NoHeader: true}}, "1|x\n2|y"},
+		{"1,x\n2,y\n", "--no-header", noHeader, "1|x\n2|y"},
 		{"a,b\n\"big\" cat,1\n", "--no-quotes", Options{Delimited: delimited.Options{NoQuotes: true}}, `"big" cat|1`},
 	} {
 		d.each(c.message, func(d *database) {
@@ -153,6 +163,11 @@ func TestDoubtNamesItsFlag(t *testing.T) {
 	}
 	_, err := d.try("a\n\xb0\xa1\xff\xff\n", Options{Encoding: "cp949", Table: "u"})
 	require.ErrorContains(t, err, "line 2: the text is not valid cp949")
+	for _, text := range []string{"a\nx?y\n", `{"a":1}` + "\n" + `{"a":"?"}`, "CREATE TABLE u (a text);\nINSERT INTO u VALUES ('?');"} {
+		marked := must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text))
+		_, err = d.try(strings.Replace(marked, "?\x00", "\x00\xd8", 1), Options{Table: "u"})
+		require.ErrorContains(t, err, "line 2: the text has a broken character")
+	}
 	whole := gzipped(cleanCSV)
 	_, err = d.try(whole[:len(whole)-9], Options{Table: "u"})
 	require.ErrorContains(t, err, "cut short")
@@ -170,7 +185,7 @@ func TestDoubtfulRowsGetANote(t *testing.T) {
 	d := newDatabase(t)
 	for note, content := range map[string]string{
 		"if it holds totals": "a,b\nx,1\nTotal,1\n",
-		"--delimiter":        "Report\nname, city\nann, Rome\n",
+		"--delimiter":        "Report\nObst, Farbe\nKiwi, braun\n",
 		"--footer 0":         "a,b\nx,1\nSource: the shop\n",
 		"--rows authors":     `{"id":1,"authors":[{"name":"Kim"}]}`,
 	} {
@@ -190,6 +205,13 @@ func TestAwkwardHeadersAndCells(t *testing.T) {
 		{"a\tb\n1\t\"if x:\n\ty\"\n", "a bigint, b text", "1|if x:\n\ty"},
 		{"Name\nMüller, Hans\nMeier, Eva\n", "name text", "Müller, Hans\nMeier, Eva"},
 		{"Report\n\"a\", \"b\"\n\"x\", \"y\"\n", "a text, b text", "x|y"},
+		{"review\nI like it; really\nNo; never\n", "review text", "I like it; really\nNo; never"},
+		{"Report\nname, city\nann, Rome\n", "name text, city text", "ann|Rome"},
+		{",0,1\n0,5,6\n", "column_1 bigint, 0 bigint, 1 bigint", "0|5|6"},
+		{"0,1\n0.5,2\n", "0 numeric, 1 bigint", "0.5|2"},
+		{"이름,가격\n사과,\"1,200\"\n", "이름 text, 가격 bigint", "사과|1200"},
+		{"ip;n\n192.168.100.200;1,5\n", "ip text, n numeric", "192.168.100.200|1.5"},
+		{"zip,f\n" + `="00123","=""a"""`, "zip text, f text", `00123|="a"`},
 		{"Preis\n1,5\n2,75\n3\n", "preis numeric", "1.5\n2.75\n3"},
 		{"Sales\nitem, n\nfig, 1\n", "item text, n bigint", "fig|1"},
 		{"tags,price\n\"1,2\",1.5\n", "tags text, price numeric", "1,2|1.5"},
@@ -224,7 +246,8 @@ func TestTitlesAndRemarksAroundText(t *testing.T) {
 		"Shop,Seoul\nManager,Kim\n\n" + table + "\nSource:,our shop\n",
 		strings.ReplaceAll("Exported on,01/02/2025 10:00\n"+table, ",", "\t"),
 		table + "Source: ONS, 2024\n",
-		table + "* provisional,\n",
+		table + "* provisional\n",
+		table + "Source: ONS,\n",
 		table + "\nConfidential\n",
 		table + "Exported on 2025-01-02\n2 rows selected.\n# end\n",
 		strings.ReplaceAll(table, "\n", "\n\n"),
@@ -266,11 +289,34 @@ func TestCleanTextIsNotTakenForTitlesOrRemarks(t *testing.T) {
 		"item,note\n* milk,\n* eggs,fresh\n* tea,\n",
 		"land,a,b\nKorea,1,2\nSaint Vincent and the Grenadines,,\n",
 		"id,name\n1,x\n2,\n",
+		"a,b\n-,-\nx,y\n",
+		"Agree,What do you like most\nyes,tea\nno,milk\n",
+		"text,label\n" + strings.Repeat("good,1\n", 500) + "* so so,\ngood,1\ngood,1\nNote: it broke,\n",
 		"line\nSource: the first\nsecond\nthird\n",
 	} {
 		d.each(content, func(d *database) {
 			result := d.load(content, Options{})
 			require.Empty(d, result.Notes)
+			require.EqualValues(d, strings.Count(content, "\n")-1, result.Rows)
+		})
+	}
+}
+
+func TestRowsThatFitTheTableAreKept(t *testing.T) {
+	d := newDatabase(t)
+	for content, note := range map[string]string{
+		"review\nGreat phone\nNote: the battery is weak\n": "if it is a remark, pass --footer 1",
+		"리뷰\n좋아요\n※ 배송 빠름\n":                               "if it is a remark",
+		"bought\na book\n2 records\n":                      "if it is a remark",
+		"text,label\ngreat,1\n*sigh* not again,\n":         "if it is a remark",
+		"user,message\nann,hi\n,* bob has left\n":          "if it is a remark",
+		"company,sales,staff\nBP,3,\nTotal,6,\n":           "if it holds totals",
+		"name,size\n,XL\nshirt,40\nhat,38\n":               `has "XL"`,
+		"day\n1-Mar-24\n":                                  "--date-order",
+	} {
+		d.each(content, func(d *database) {
+			result := d.load(content, Options{})
+			require.Contains(d, strings.Join(result.Notes, "\n"), note)
 			require.EqualValues(d, strings.Count(content, "\n")-1, result.Rows)
 		})
 	}

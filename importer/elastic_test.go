@@ -12,6 +12,9 @@ func TestExportLayouts(t *testing.T) {
 	d := newDatabase(t)
 	for name, content := range map[string]string{
 		"bulk":     `{"index":{"_index":"i","_id":"007"}}` + "\n" + `{"n":1}` + "\n" + `{ "create" : { "_id" : "b", "_index": "i" } }` + "\n" + `{"n":2}`,
+		"options":  `{"index":{"if_seq_no":1,"_id":"007","dynamic_templates":{"a":"b"}}}` + "\n" + `{"n":1}` + "\n" + `{"index":{"_id":"b"}}` + "\n" + `{"n":2}`,
+		"fields":   `{"fields":{"n":[1]},` + first[1:] + "\n" + second,
+		"sorted":   `{"_shards":{"failed":0},"hits":{"hits":[` + first + "," + second + `]},"took":1}`,
 		"hits":     first + "\n" + second,
 		"array":    "[" + first + "," + second + "]",
 		"response": `{"took":1,"hits":{"total":{"value":2},"hits":[` + first + "," + second + "]}}",

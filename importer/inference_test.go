@@ -27,6 +27,9 @@ func TestInferenceLosesNothing(t *testing.T) {
 		{"03.11.21", "15.07.30", "text"},
 		{"2024-03-01", "2024-03-01 9:30 PM", "timestamp without time zone", "2024-03-01 00:00:00", "2024-03-01 21:30:00"},
 		{"2024-03-01T09:00:00+09:00", "2024-03-01T00:00:00.5Z", "timestamp with time zone", "2024-03-01 00:00:00+00", "2024-03-01 00:00:00.5+00"},
+		{"10/Oct/2000:13:55:36 -0700", "2024-03-01 09:00 KST", "timestamp with time zone", "2000-10-10 20:55:36+00", "2024-03-01 00:00:00+00"},
+		{"25.03.2024 14:30 Uhr", "2024-03-01 2:30 p.m.", "timestamp without time zone", "2024-03-25 14:30:00", "2024-03-01 14:30:00"},
+		{"2024-03-01 09:00 KST", "2024-03-01 09:00 CST", "text"},
 		{"2024-03-01T09:00:00+09:00", "2024-03-01T09:00:00", "text"},
 		{"2024-03-01T09:00:00", "2024-03-01T09:00:00.123456789", "text"},
 		{"02/01/2024", "13/01/2024", "date", "2024-01-02", "2024-01-13"},
@@ -101,14 +104,20 @@ func TestExistingTable(t *testing.T) {
 	for content, message := range map[string]string{
 		"n,colour\n1,red\n": `column "colour": table t has no such column`,
 		strings.Repeat(`{"n":1}`+"\n", 5000) + `{"z":1}`: `line 5001, column "z": table t has no such column`,
-		`{"n":"1,200"}`:           "--decimal",
-		"n\n1.5\n":                `line 2, column "n": invalid input syntax for type integer`,
-		"day\n2024-03-01 10:00\n": "has a time of day",
-		"day\n03.11.21\n":         "--date-order",
+		`{"n":"1,200"}`:               "--decimal",
+		"n\n1.5\n":                    `line 2, column "n": invalid input syntax for type integer`,
+		"day\n2024-03-01 10:00\n":     "has a time of day",
+		"day\n2024-03-01 10:00 CST\n": "has a time of day",
+		"day\nMon 01/02/2024 CST\n":   "is not a date",
+		"day\ntoday\n":                "is not a date",
+		"n\n25.000\n":                 "--decimal",
+		"day\n03.11.21\n":             "--date-order",
 	} {
 		_, err := d.try(content, Options{})
 		require.ErrorContains(t, err, message)
 	}
+	_, err := d.try("at\n2024-03-01 10:00 CST\n", Options{Table: "u", Types: map[string]string{"at": "timestamp"}})
+	require.ErrorContains(t, err, "has a time zone")
 	d.load("n,colour\n1,red\n", Options{Ignore: []string{"Colour"}})
 	d.expect("SELECT count(*) FROM t", "7")
 }

@@ -155,7 +155,7 @@ func (j *rowJob) scan(stage string, visit func(row *record.Row, changed bool) er
 			} else if err != nil {
 				return err
 			}
-			if j.vectors != nil && count < j.vectors.Rows && row.Fault == nil {
+			if j.vectors != nil && count < j.vectors.Rows {
 				if vector, err = j.joinVector(&row, vector[:0], count); err != nil {
 					return err
 				}
@@ -210,7 +210,11 @@ func (j *rowJob) joinVector(row *record.Row, buffer []byte, number int64) ([]byt
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", j.Vectors, err)
 	}
-	row.Set(j.vectorField, record.Value{Kind: record.String, Text: types.Freeze(buffer)})
+	if vector := (record.Value{Kind: record.String, Text: types.Freeze(buffer)}); row.Fault != nil && j.Format == CSV {
+		row.Unread = append(row.Unread, vector) // the last cell, however many the row has
+	} else {
+		row.Set(j.vectorField, vector)
+	}
 	return buffer, nil
 }
 

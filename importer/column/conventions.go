@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 	"regexp"
+	"strings"
+	"unicode"
 
 	"dowse/importer/record"
 	"dowse/importer/spelling"
@@ -23,6 +25,8 @@ type Conventions struct {
 	commaFraction bool
 	// neverList says that some column's commas can only be decimal.
 	neverList bool
+	// eastAsian says that some name is in a script whose writers use no decimal comma.
+	eastAsian bool
 }
 
 // A column's name may tell whether its 1,2 is a number or a list.
@@ -32,6 +36,10 @@ var (
 		`prix|montant|poids|precio|importe|peso|prezzo|importo|preço|valor|prijs|bedrag|цена|сумма)(_|$)|(preis|betrag|gewicht|umsatz)(_|$)`)
 )
 
+func isEastAsian(r rune) bool {
+	return unicode.In(r, unicode.Hangul, unicode.Han, unicode.Hiragana, unicode.Katakana)
+}
+
 // listsIDs reports whether the field's commas separate ids, by its name.
 func (p *Profile) listsIDs(field *record.Field, c Conventions) bool {
 	return p.hasComma && !p.neverList && c.Marks == 0 && listName.MatchString(field.Name) && !amountName.MatchString(field.Name)
@@ -39,6 +47,7 @@ func (p *Profile) listsIDs(field *record.Field, c Conventions) bool {
 
 // Learn adds what a field proves, so that it can settle the others.
 func (c *Conventions) Learn(p *Profile, field *record.Field) {
+	c.eastAsian = c.eastAsian || strings.ContainsFunc(field.Name, isEastAsian)
 	if p.seen&^numbers == 0 && (p.notMarks != spelling.Point || p.commaFraction) && !p.listsIDs(field, *c) {
 		c.notMarks, c.commaFraction = c.notMarks|p.notMarks, c.commaFraction || p.commaFraction
 		c.neverList = c.neverList || p.neverList || p.commaFraction && amountName.MatchString(field.Name)
@@ -58,7 +67,7 @@ func (p *Profile) marks(c Conventions) spelling.Marks {
 		return cmp.Or(own, spelling.EitherMark)
 	case !c.Semicolons && !c.neverList && p.twoMarks && c.notMarks == spelling.Point:
 		return own // another column's "1,2" may be a list
-	case !p.commaInDoubt && !c.Semicolons && c.notMarks != spelling.Point:
+	case (!p.commaInDoubt || c.eastAsian) && !c.Semicolons && c.notMarks != spelling.Point:
 		return spelling.Point
 	}
 	return cmp.Or(own&^c.notMarks, own)

@@ -5,9 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"math"
 	"math/big"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -99,6 +97,10 @@ func (p *Profile) Column(field *record.Field, sqlType string, fixed bool, c Conv
 	column := &Column{
 		Label: field.Label, Type: sqlType, family: familyOf(sqlType), whole: strings.Contains(strings.ToLower(sqlType), "int"),
 		marks: p.marks(c), orders: p.orders(field, c), epoch: field.Epoch, layouts: field.Layouts, utc: field.UTC,
+	}
+	// Where integers are wanted, 25.000 is as likely thousands as a whole number with places.
+	if column.whole && fixed && c.Marks|c.notMarks|p.notMarks == 0 && !c.eastAsian {
+		column.marks = spelling.EitherMark
 	}
 	if column.family == arrayFamily {
 		column.element, _ = new(Profile).Column(field, strings.TrimRight(sqlType, "[]"), true, c) // no value is in doubt
@@ -201,49 +203,4 @@ func wholeNumber(text string) string {
 		return exact.Num().String()
 	}
 	return text
-}
-
-// declaredDate reads the forms that only a mapping can tell from a number.
-func (c *Column) declaredDate(text string) (_ time.Time, ok bool) {
-	for _, layout := range c.layouts {
-		if len(layout) == len(text) {
-			if moment, err := time.Parse(layout, text); err == nil {
-				return moment, true
-			}
-		}
-	}
-	whole, fraction, _ := strings.Cut(text, ".")
-	if c.epoch == 0 || !spelling.IsInteger(whole) || strings.Trim(fraction, "0123456789") != "" {
-		return time.Time{}, false
-	}
-	count, _ := strconv.ParseInt(whole, 10, 64)
-	part, _ := strconv.ParseFloat("0."+fraction, 64)
-	return spelling.SinceEpoch(count, c.epoch).Add(time.Duration(math.Copysign(part, float64(count)) * float64(c.epoch))), true
-}
-
-func (c *Column) date(text string) (string, error) {
-	if moment, ok := c.declaredDate(text); ok {
-		return moment.Format(time.RFC3339Nano), nil
-	}
-	date, ok := spelling.ParseDate(text)
-	if !ok {
-		// The server knows more forms, but takes the month first without asking.
-		if year := strings.TrimLeft(text, "0123456789"); len(text)-len(year) < 4 && year != text || len(text) == 5 && year == "" {
-			return "", fmt.Errorf("%s is not a date; write dates like 2024-03-01", record.Show(text))
-		}
-		return text, nil
-	}
-	switch {
-	case date.Orders&c.orders == 0:
-		return "", fmt.Errorf("the date %s does not exist in the order that --date-order names", record.Show(text))
-	case date.Differs(c.orders):
-		return "", errTwoOrders(text)
-	case c.family == dateFamily && !date.Midnight():
-		return "", fmt.Errorf("%s has a time of day, which a date column would lose", record.Show(text))
-	case c.family == timestampFamily && !date.InUTC():
-		return "", fmt.Errorf("%s has a time zone, which the column would lose; make it timestamptz", record.Show(text))
-	case c.utc && date.Zone == "":
-		date.HasTime, date.Zone = true, "+00"
-	}
-	return c.keep(date.Append(c.out[:0], c.orders)), nil
 }

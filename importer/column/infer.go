@@ -2,6 +2,7 @@ package column
 
 import (
 	"fmt"
+	"net/netip"
 
 	"dowse/importer/record"
 	"dowse/importer/spelling"
@@ -25,8 +26,8 @@ func (p *Profile) Type(field *record.Field, c Conventions) (sqlType, note string
 		return "boolean", ""
 	case only(numbers):
 		return p.numberType(c), ""
-	case only(dates) && p.shortYear && c.Orders == 0 && p.twoOrders:
-		return because(p.twoWayDate, "text", "if those are dates, pass --date-order ymd, dmy or mdy")
+	case only(dates) && p.shortYear && c.Orders == 0:
+		return because(p.firstShortYear, "text", "if those are dates, pass --date-order ymd, dmy or mdy")
 	case only(dates):
 		return p.dateType(c), ""
 	case only(list|cellList) && p.isVector(field.Name):
@@ -58,9 +59,10 @@ func (p *Profile) declared(field *record.Field) string {
 
 func (p *Profile) numberType(c Conventions) string {
 	marks := p.marks(c)
-	// Without a decimal comma anywhere, 192.168.100.200 is an address.
+	// Without a decimal comma anywhere, 1.234.567 may be a code, and 192.168.100.200 is an address even with one.
 	// Beside decimal points, and with no semicolons, "1,2" is a list.
-	unlikely := !c.commaFraction || !c.Semicolons && c.notMarks == spelling.EitherMark
+	address, _ := netip.ParseAddr(p.first)
+	unlikely := !c.commaFraction || address.IsValid() || !c.Semicolons && c.notMarks == spelling.EitherMark
 	if marks&^p.notMarks == 0 || marks == spelling.Comma && unlikely && c.Marks == 0 {
 		return "text"
 	}

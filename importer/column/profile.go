@@ -80,7 +80,7 @@ type Profile struct {
 	values, words int64
 	first         string
 
-	firstWord, firstRagged, twoWayNumber, twoWayDate, firstPair example
+	firstWord, firstRagged, firstShortYear, twoWayNumber, twoWayDate, firstPair example
 
 	scratch []byte
 	parser  jsonrows.Parser
@@ -183,7 +183,9 @@ func (p *Profile) figure(text string, isCell bool, at *record.Place) class {
 
 func (p *Profile) observeDate(date *spelling.Date, text string, at *record.Place) class {
 	p.notOrders |= spelling.AnyOrder &^ date.Orders
-	p.shortYear = p.shortYear || date.ShortYear
+	if date.ShortYear && !p.shortYear {
+		p.shortYear, p.firstShortYear = true, example{*at, strings.Clone(text)}
+	}
 	if !p.twoOrders && date.Differs(spelling.AnyOrder) {
 		p.twoOrders, p.twoWayDate = true, example{*at, strings.Clone(text)}
 	}

@@ -30,7 +30,9 @@ var (
 		`page \d+( of \d+)?$|(data|figures) (are|is|from) \S|all (figures|amounts|prices|values|times) (are|in) \S)`)
 	// detailName is a cell that may announce a remark, or be a value like any other.
 	detailName = onFirstUse(`(?i)^(sources?|notes?|quelle|stand|출처|exported|generated|printed|(export|report|run) date|(created|prepared) (on|by|at))$`)
-	totalWord  = onFirstUse(`(?i)^((grand )?totals?|sum|summe|gesamt|합 ?계|총 ?계|총합계?|合計|合计):?$`)
+	// freeText names a column in which people write anything, also what starts like a remark.
+	freeText  = onFirstUse(`(?i)(text|review|message|comment|title|subject|sentence|body|content|tweet|question|description|제목|내용|본문|리뷰|문장|댓글)s?$`)
+	totalWord = onFirstUse(`(?i)^((grand )?totals?|sum|summe|gesamt|합 ?계|총 ?계|총합계?|合計|合计):?$`)
 )
 
 // onFirstUse keeps a large pattern from slowing the start of every command.
@@ -80,14 +82,19 @@ func withoutRemarks(rows [][]string) [][]string {
 type body struct {
 	// width is the number of cells up to the header's last name.
 	width int
-	// kinds is by column.
+	// kinds and gaps are by column, and left is the first column that has values.
 	kinds []cellKind
+	gaps  []bool
+	left  int
+	// prose says that the first column holds free text.
+	prose bool
 	// Some rows fill one cell, start like a remark, or follow an empty row.
 	sparse, worded, spaced bool
 }
 
 func (s *sample) body(header, width int) body {
-	b := body{width: width, kinds: make([]cellKind, len(s.rows[header]))}
+	names := s.rows[header]
+	b := body{width: width, kinds: make([]cellKind, len(names)), gaps: make([]bool, len(names)), left: len(names), prose: freeText().MatchString(firstText(names))}
 	// The last rows may be remarks that are worded as no pattern foresees.
 	data := sample{rows: s.rows}
 	for len(data.rows) > header+2 && filled(data.rows[len(data.rows)-1]) < min(2, width) {
@@ -98,11 +105,35 @@ func (s *sample) body(header, width int) body {
 	}
 	for at := header + 1; at < len(data.rows); at++ {
 		if row := data.rows[at]; filled(row) > 0 {
-			b.sparse, b.worded = b.sparse || filled(row) == 1, b.worded || isWorded(row) && (at == header+1 || at < len(data.rows)-1)
+			if at == header+1 || at < len(data.rows)-1 || !isWorded(row) {
+				b.learn(row)
+			}
 			b.spaced = b.spaced || filled(data.rows[at-1]) == 0 && at < len(data.rows)-1
 		}
 	}
 	return b
+}
+
+// learn takes in a row of data.
+func (b *body) learn(row []string) {
+	if isTotal(row) {
+		return
+	}
+	b.sparse, b.worded = b.sparse || filled(row) == 1, b.worded || isWorded(row)
+	b.left = min(b.left, slices.Index(row, firstText(row)))
+	for column := range min(len(row), len(b.gaps)) {
+		b.gaps[column] = b.gaps[column] || row[column] == ""
+	}
+}
+
+// hasOddGap reports whether a row leaves out a value that the others all have.
+func (b *body) hasOddGap(row []string) bool {
+	for column := range min(b.width, len(b.gaps)) {
+		if !b.gaps[column] && (column >= len(row) || row[column] == "") {
+			return true
+		}
+	}
+	return false
 }
 
 // lastRow is one of a file's last rows that has text.
@@ -122,6 +153,8 @@ type verdict uint8
 
 const (
 	isData verdict = iota
+	// likelyData is loaded with a note.
+	likelyData
 	inDoubt
 	isRemark
 )
@@ -139,20 +172,39 @@ func (b *body) judge(row lastRow, followed bool) verdict {
 	}
 	short, apart := len(row.cells) < b.width, row.apart && !b.spaced
 	first, words := firstText(row.cells), len(strings.Fields(row.text()))
-	switch worded := isWorded(row.cells) && !b.worded || rowCount().MatchString(first) && row.lone && (short || !b.worded); {
-	case isDetail(row.cells) && (short || misfit || apart), worded && (short || misfit || apart || row.lone && (rowCount().MatchString(first) || !b.sparse && b.width > 1)):
+	worded := isWorded(row.cells) && !b.worded || rowCount().MatchString(first) && row.lone && (short || !b.worded)
+	switch signed := worded || isDetail(row.cells); {
+	case signed && (short || apart || misfit && (row.lone || b.width > 2)):
 		return isRemark
-	case worded && (row.lone || remarkLabel().MatchString(first)):
+	case worded && row.lone:
+		return b.judgeByWording(row)
+	case signed && misfit, worded && remarkLabel().MatchString(first):
 		return inDoubt
 	// The last row of a file that was cut short must stay an error.
 	case !row.lone || kindOf(first) != word:
 		return isData
-	case misfit && (apart || words >= 3), short && (apart || followed):
+	case misfit && (apart || words >= 3 && (short || b.width > 2)), short && (apart || followed):
 		return isRemark
-	case !short && !b.sparse && (apart && (words >= 3 || followed) || words >= 4 && strings.HasSuffix(row.text(), ".") && b.width > 2):
+	case misfit && words >= 3, !short && !b.sparse && (apart && (words >= 3 || followed) || words >= 4 && strings.HasSuffix(row.text(), ".") && b.width > 2):
 		return inDoubt
 	}
 	return isData
+}
+
+// judgeByWording weighs a row that fits the table, and has one value that starts like a remark.
+// The narrower the table, the less its empty cells say.
+func (b *body) judgeByWording(row lastRow) verdict {
+	first := firstText(row.cells)
+	labelled, indented := strings.ContainsAny(first, ":："), slices.Index(row.cells, first) > b.left
+	switch {
+	case rowCount().MatchString(first) && strings.ContainsAny(first, "(:."):
+		return isRemark
+	case b.width == 1, b.width == 2 && (indented || b.prose && !labelled):
+		return likelyData
+	case b.sparse, indented, b.width == 2 && (b.prose || !labelled):
+		return inDoubt
+	}
+	return isRemark
 }
 
 // lastRows splits what is left of the file.
@@ -204,10 +256,19 @@ func (r *Reader) tableEnd(rows []lastRow) (int, error) {
 	for end > max(0, len(rows)-mostRemarks) && r.body.mayBeRemark(rows[end-1]) {
 		end--
 	}
+	// The rows just above the end may be unlike the first ones.
+	for _, row := range rows[:max(0, end-1)] {
+		r.body.learn(row.cells)
+	}
+	keep := func(at int, unless string) {
+		r.note(fmt.Sprintf("Loaded %s, %s, as data; if it %s, pass --footer %d.", rows[at].Place, record.Show(rows[at].text()), unless, len(rows)-at))
+	}
 	for ; end < len(rows); end++ {
 		followed := slices.ContainsFunc(rows[end+1:], func(row lastRow) bool { return isWorded(row.cells) })
 		if verdict := r.body.judge(rows[end], followed); verdict == isRemark {
 			break
+		} else if verdict == likelyData {
+			keep(end, "is a remark")
 		} else if verdict == inDoubt {
 			return 0, rows[end].Errorf("", "%s is ambiguous: it may be a row, or a remark below the table; pass --footer %d to skip the last %s, or --footer 0 to load all",
 				record.Show(rows[end].text()), len(rows)-end, record.Count(len(rows)-end, "row"))
@@ -219,11 +280,11 @@ func (r *Reader) tableEnd(rows []lastRow) (int, error) {
 	remarks := rows[end:]
 	// Where totals fill a row as data would, they may be data.
 	if end > 0 && isTotal(rows[end-1].cells) {
-		if row := rows[end-1]; r.body.kinds[0] != word || filled(row.cells) < r.needed {
+		if row := rows[end-1]; r.body.kinds[0] != word || r.body.hasOddGap(row.cells) {
 			skip(row, "totals")
 			end--
 		} else {
-			r.note(fmt.Sprintf("Loaded %s, %s, as data; if it holds totals, pass --footer %d.", row.Place, record.Show(row.text()), len(remarks)+1))
+			keep(end-1, "holds totals")
 		}
 	}
 	for _, row := range remarks {

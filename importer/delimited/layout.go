@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"dowse/importer/input"
@@ -79,25 +80,25 @@ func chooseDelimiter(text *input.Text, o Options) byte {
 			best, bestScore = delimiter, score
 		}
 	}
-	if best == ',' && isOneColumn(takeSample(text, newSplitter('\t', o)), takeSample(text, newSplitter(',', o))) {
-		o.Note(fmt.Sprintf("Read %s as one column with commas in its values; if they separate columns, pass --delimiter ,", text.Place.File))
+	if best != '\t' && isOneColumn(takeSample(text, newSplitter('\t', o)), takeSample(text, newSplitter(best, o)), rune(best)) {
+		o.Note(fmt.Sprintf("Read %s as one column with %q in its values; if that separates columns, pass --delimiter %[2]q.", text.Place.File, best))
 		return '\t'
 	}
 	return best
 }
 
-var proseComma = regexp.MustCompile(`, |\d,\d{3} `)
+var proseMark = regexp.MustCompile(`[,;|] |\d,\d{3} `)
 
-// isOneColumn reports whether one name stands right above lines whose commas belong to
-// text or to numbers. Nothing quotes those in a plain list, or where the delimiter is a semicolon.
-func isOneColumn(lines, cut sample) bool {
+// isOneColumn reports whether one name stands right above lines in which a delimiter belongs to
+// text or to numbers. Nothing quotes it in a plain list, or where the writer had another delimiter.
+func isOneColumn(lines, cut sample, delimiter rune) bool {
 	if len(cut.rows) < 2 || len(cut.rows[0]) > 1 || filled(cut.rows[0]) == 0 || filled(cut.rows[1]) == 0 ||
-		len(cut.rows[1]) > 1 && !hasFigures(cut.rows[1]) && cut.hasFiguresBelow(1) { // a title above a header
+		len(cut.rows[1]) > 1 && (!hasFigures(cut.rows[1]) && cut.hasFiguresBelow(1) || (namer{}).allNames(cut.rows[1])) { // a title above a header
 		return false
 	}
 	return slices.ContainsFunc(cut.rows, func(row []string) bool { return len(row) > 1 }) && !slices.ContainsFunc(lines.rows, func(row []string) bool {
-		return len(row) > 1 || strings.Contains(row[0], `", "`) ||
-			!spelling.IsNumber(row[0]) && strings.Contains(proseComma.ReplaceAllString(row[0], ""), ",")
+		return len(row) > 1 || strings.Contains(row[0], `"`+string(delimiter)+` "`) ||
+			!spelling.IsNumber(row[0]) && strings.ContainsRune(proseMark.ReplaceAllString(row[0], ""), delimiter)
 	})
 }
 
@@ -191,29 +192,63 @@ func (s *sample) hasFiguresBelow(at int) bool {
 	return false
 }
 
-// looksLikeData reports whether a row has numbers and dates wherever the rows below have.
+// looksLikeData reports whether a row has numbers and dates wherever the rows below have, or text that is no name.
 func (s *sample) looksLikeData(at int) bool {
-	alike := false
-	for column, cell := range s.rows[at] {
-		if below := s.kindBelow(at, column); cell != "" && below != word {
-			if kindOf(cell) != below {
-				return false
-			}
-			isYear := len(cell) == 4 && cell >= "1900" && cell <= "2100"
-			alike = alike || !isYear
+	row, below, alike := s.rows[at], s.rows[at+1:], false
+	if len(below) == 0 || countsColumns(row, below[0]) {
+		return false
+	}
+	hasSentence := slices.ContainsFunc(row, func(cell string) bool { return strings.Count(cell, " ") > 2 })
+	for column, cell := range row {
+		someBelow := func(is func(string) bool) bool {
+			return slices.ContainsFunc(below, func(other []string) bool {
+				return column < len(other) && !slices.Equal(other, row) && is(other[column])
+			})
+		}
+		switch kind := s.kindBelow(at, column); {
+		case cell == "":
+		case kind == word:
+			// A class that comes again, beside a sentence, is how labelled text looks.
+			alike = alike || address().MatchString(cell) && someBelow(address().MatchString) ||
+				hasSentence && !(namer{}).isName(cell) && someBelow(func(other string) bool { return other == cell })
+		case kindOf(cell) != kind:
+			return false
+		default:
+			// A year may name a column, though not one of years.
+			alike = alike || !isYear(cell) || !someBelow(func(other string) bool { return other != "" && !isYear(other) })
 		}
 	}
 	return alike
 }
 
+func isYear(cell string) bool { return len(cell) == 4 && cell >= "1900" && cell <= "2100" }
+
+// countsColumns reports whether a row numbers the columns from 0 as pandas does, beside an index or above fractions.
+func countsColumns(row, next []string) bool {
+	if row[0] == "" {
+		row = row[1:]
+	} else if len(row) < 2 || !strings.Contains(joined(next), ".") {
+		return false
+	}
+	for column, cell := range row {
+		if cell != strconv.Itoa(column) {
+			return false
+		}
+	}
+	return true
+}
+
 var (
+	address = onFirstUse(`^(\S+@\S+\.\pL+|https?://\S+)$`)
 	unit    = onFirstUse(`^[(\[]?[\pL\pS%°][\pL\pS\pN%°/ ]{0,7}[)\]]?$`)
-	noValue = onFirstUse(`(?i)^(n/?a|nan|null|none|nil|unknown|missing|tbd|x|없음|미정)$`)
+	// sureUnit is one that is no word for a value, as XL or absent is.
+	sureUnit = onFirstUse(`[(\[\p{Sc}%°/²³]|^([kcm]?[gml]|t|m?s|h|min|[kM]?Wh?|pcs|EUR|USD|GBP|CHF|KRW|JPY|(천|만|백만|억)? ?(원|명|개|건))$`)
+	noValue  = onFirstUse(`(?i)^(n/?a|nan|null|none|nil|unknown|missing|tbd|x|없음|미정)$`)
 )
 
 // isUnits reports whether a row has nothing but units, such as kg, above columns of numbers.
 func (s *sample) isUnits(at int) bool {
-	if at+2 >= len(s.rows) || filled(s.rows[at]) == 0 || s.rows[at][0] != "" {
+	if at+2 >= len(s.rows) || !slices.ContainsFunc(s.rows[at], sureUnit().MatchString) || s.rows[at][0] != "" {
 		return false
 	}
 	for column, cell := range s.rows[at] {
@@ -226,8 +261,8 @@ func (s *sample) isUnits(at int) bool {
 
 // isRule reports whether a row underlines the names above it, as sqlcmd does.
 func (s *sample) isRule(at int) bool {
-	return at < len(s.rows) && len(s.rows[at]) > 1 && slices.EqualFunc(s.rows[at], s.rows[at-1], func(cell, name string) bool {
-		return len(cell) >= max(len(name), 1) && strings.Trim(cell, "-") == ""
+	return at < len(s.rows) && len(s.rows[at]) > 1 && strings.Contains(joined(s.rows[at]), "--") && slices.EqualFunc(s.rows[at], s.rows[at-1], func(cell, name string) bool {
+		return len(cell) >= len(name) && strings.Trim(cell, "-") == ""
 	})
 }
 

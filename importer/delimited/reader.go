@@ -298,12 +298,23 @@ func (r *Reader) Read(row *record.Row) error {
 	}
 }
 
+// unwrapped reads ="00123", which exports write so that Excel keeps the digits. Other formulas stay text.
+func unwrapped(cell record.Value) record.Value {
+	text, closed := strings.CutSuffix(cell.Text[len(`="`):], `"`)
+	if !closed || strings.Contains(text, `"`) || cell.Kind == record.Quoted && !strings.ContainsAny(text, "0123456789") {
+		return cell
+	}
+	return record.Value{Kind: record.Quoted, Text: text}
+}
+
 func (r *Reader) fill(row *record.Row, cells []record.Value, result outcome) {
 	named := min(len(cells), len(r.numbers))
 	for i, cell := range cells[:named] {
 		// A file that quotes every cell quotes its word for NULL too.
 		if slices.Contains(r.nulls, cell.Text) && (cell.Kind == record.Bare || slices.Contains(r.nulls[2:], cell.Text) && !slices.ContainsFunc(cells, isBareText)) {
 			cell = record.Value{Kind: record.Null}
+		} else if strings.HasPrefix(cell.Text, `="`) && !r.splitter.noQuotes {
+			cell = unwrapped(cell)
 		}
 		row.Set(r.numbers[i], cell)
 	}

@@ -36,9 +36,10 @@ var layouts = []struct {
 	Layout
 	start *regexp.Regexp
 }{
-	{Bulk, regexp.MustCompile(`^\s*\{\s*"(index|create|update|delete)"\s*:\s*\{\s*("(_\w+|routing|pipeline|version)"[^{}]*)?\}\s*\}`)},
-	{Hits, regexp.MustCompile(`^[\s\[]*\{(\s*"(_\w+|found|sort)"\s*:\s*("(\\.|[^"\\])*"|\[[^\]]*\]|[\w.+-]+)\s*,)*\s*"_source"\s*:\s*\{`)},
-	{Responses, regexp.MustCompile(`^\s*\{\s*"(took|_scroll_id|pit_id)"\s*:(?s:.*?)"hits"\s*:\s*\{|^\s*\{\s*"hits"\s*:\s*\{\s*"(total|hits|max_score)"`)},
+	{Bulk, regexp.MustCompile(`^\s*\{\s*"(index|create|update|delete)"\s*:\s*\{\s*("(_\w+|routing|pipeline|version(_type)?|if_seq_no|if_primary_term|` +
+		`require_alias|retry_on_conflict|dynamic_templates)"([^{}]|\{[^{}]*\})*)?\}\s*\}`)},
+	{Hits, regexp.MustCompile(`^[\s\[]*\{(\s*"(_\w+|found|sort|fields|highlight)"\s*:\s*("(\\.|[^"\\])*"|\[[^\]]*\]|\{[^{}]*\}|[\w.+-]+)\s*,)*\s*"_source"\s*:\s*\{`)},
+	{Responses, regexp.MustCompile(`^\s*\{\s*"(took|_scroll_id|pit_id|_shards|timed_out)"\s*:(?s:.*?)"hits"\s*:\s*\{|^\s*\{\s*"hits"\s*:\s*\{\s*"(total|hits|max_score)"`)},
 }
 
 // LayoutOf tells a layout from the start of a JSON file.

@@ -41,6 +41,20 @@ func LookUpEncoding(name string) (Encoding, error) {
 	return Encoding{name, kind}, nil
 }
 
+// markedUTF16 is what either of its byte order marks declares.
+var markedUTF16 = Encoding{"UTF-16", unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)}
+
+// UnlessMarked returns the encoding that a byte order mark at the head of a text declares, or else e.
+func (e Encoding) UnlessMarked(head []byte) Encoding {
+	switch {
+	case bytes.HasPrefix(head, []byte("\ufeff")):
+		return Encoding{}
+	case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")):
+		return markedUTF16
+	}
+	return e
+}
+
 // Name returns the encoding's standard name.
 func (e Encoding) Name() string {
 	name, _ := htmlindex.Name(cmp.Or(e.kind, unicode.UTF8)) // each kind comes from that index
@@ -61,6 +75,9 @@ func (e Encoding) Decode(text []byte, at record.Place) (decoded []byte, err erro
 func (e Encoding) Check(decoded []byte, at record.Place) error {
 	if utf8.Valid(decoded) && (e.kind == nil || !bytes.ContainsRune(decoded, utf8.RuneError)) {
 		return nil
+	}
+	if e == markedUTF16 {
+		return at.Errorf("", "the text has a broken character or U+FFFD; a byte order mark makes it UTF-16 whatever --encoding says, so mend it or save it as UTF-8")
 	}
 	return at.Errorf("", "the text is not valid %s; name the file's encoding with --encoding, such as cp949 for Korean Excel or windows-1252 for Western European",
 		cmp.Or(e.name, "UTF-8"))

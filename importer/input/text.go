@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"unicode/utf8"
 
 	"dowse/importer/record"
 )
@@ -43,7 +42,11 @@ func (f *File) Text(named Encoding) (*Text, error) {
 	if err != nil {
 		return nil, err
 	}
-	return NewText(f.Name, named.Reader(stream), named)
+	head, err := Peek(stream, len("\ufeff"))
+	if err != nil {
+		return nil, err
+	}
+	return NewText(f.Name, named.Reader(stream), named.UnlessMarked(head))
 }
 
 // More at least doubles the window, so scanning it anew each time takes linear
@@ -92,7 +95,7 @@ func ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	whole, err := io.ReadAll(text)
-	if err == nil && !utf8.Valid(whole) {
+	if err == nil && text.Check(whole, text.Place) != nil {
 		return nil, fmt.Errorf("%s is not UTF-8 text: save it as UTF-8", path)
 	}
 	return whole, err

@@ -94,7 +94,7 @@ func (d *Dump) Read(file *input.File, progress func()) error {
 	if err != nil {
 		return err
 	}
-	head, err := input.Peek(stream, 1)
+	head, err := input.Peek(stream, len("\ufeff"))
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (d *Dump) Read(file *input.File, progress func()) error {
 	} else if marked {
 		d.names = whole
 	}
-	text, err := input.NewText(file.Name, whole.Reader(stream), whole)
+	text, err := input.NewText(file.Name, whole.Reader(stream), whole.UnlessMarked(head))
 	if err != nil {
 		return err
 	}

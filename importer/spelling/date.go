@@ -1,6 +1,7 @@
 package spelling
 
 import (
+	"regexp"
 	"strings"
 	"time"
 )
@@ -161,8 +162,8 @@ func (d *Date) readDay(s *scanner) bool {
 	} else if named >= 0 {
 		s.oneOf(" г.", " года")
 	}
-	if spelled {
-		s.oneOf(koreanWeekdays...)
+	if *s != "" && (spelled || strings.Contains(string(*s), "(")) {
+		*s = (*s)[len(koreanWeekday.FindString(string(*s))):]
 	}
 	year := 2
 	switch d.fixed, d.Orders = true, AnyOrder; {
@@ -193,7 +194,7 @@ func (d *Date) readDay(s *scanner) bool {
 }
 
 func (d *Date) readTime(s *scanner) bool {
-	if s.oneOf("T", ", ", " @ ", " at ", " um ", " à ", " ") == "" {
+	if s.oneOf("T", ", ", " @ ", " at ", " um ", " à ", " ", ":") == "" {
 		return false
 	}
 	s.skip(" ")
@@ -214,13 +215,14 @@ func (d *Date) readTime(s *scanner) bool {
 		}
 	}
 	if s.skip(" \u202f"); half == "" {
-		half = s.oneOf("AM", "PM", "am", "pm")
+		half = s.oneOf("AM", "PM", "am", "pm", "a.m.", "p.m.")
+		s.oneOf("Uhr")
 	}
 	if half != "" {
 		if d.hour > 12 {
 			return false
 		}
-		if d.hour %= 12; half == "PM" || half == "pm" || half == "오후 " {
+		if d.hour %= 12; half == "PM" || half[0] == 'p' || half == "오후 " {
 			d.hour += 12
 		}
 	}
@@ -237,7 +239,8 @@ func (d *Date) readZone(s *scanner) bool {
 	}
 	d.Zone = string(*s)
 	if s.oneOf("+", "-") == "" {
-		return false
+		d.Zone = zones[d.Zone]
+		return d.Zone != ""
 	}
 	hours, digits := s.number()
 	minutes := 0
@@ -251,8 +254,13 @@ func (d *Date) readZone(s *scanner) bool {
 	return *s == "" && digits > 0 && digits <= 2 && hours < 16 && minutes < 60
 }
 
-// koreanWeekdays follow the day.
-var koreanWeekdays = []string{" 월요일", " 화요일", " 수요일", " 목요일", " 금요일", " 토요일", " 일요일"}
+// koreanWeekday follows the day.
+var koreanWeekday = regexp.MustCompile(`^( [월화수목금토일]요일| ?\([월화수목금토일]\))`)
+
+// zones has the abbreviations that mean one offset everywhere, as CST and IST do not.
+var zones = map[string]string{
+	"KST": "+09", "JST": "+09", "CET": "+01", "CEST": "+02", "MEZ": "+01", "MESZ": "+02", "EST": "-05", "EDT": "-04", "PDT": "-07",
+}
 
 // scanner is the text that is left to read.
 type scanner string

@@ -74,7 +74,7 @@ func AppendNumber(dst []byte, text string, mark Marks) (_ []byte, n Number, ok b
 	if rest = rest[n.Digits:]; rest != "" && n.Digits > 0 && n.Digits <= 3 && !zero {
 		for _, candidate := range [...]string{thousands, "\u00a0", "\u202f", "\u2009", "'", "’", " "} {
 			if strings.HasPrefix(rest, candidate) {
-				separator, n.Odd = candidate, n.Odd || candidate == " "
+				separator = candidate
 			}
 		}
 	}
@@ -106,7 +106,7 @@ func AppendNumber(dst []byte, text string, mark Marks) (_ []byte, n Number, ok b
 		dst, rest = append(dst, rest...), ""
 	}
 	const mostDigits = 10_000 // within what numeric holds on either side of the point
-	n.Odd = n.Odd || accounting && !n.Fraction && separator == "" || negative && zero && !n.Fraction || n.Digits+places > mostDigits
+	n.Odd = n.Odd || !n.Fraction && (separator == " " || accounting && separator == "" || negative && zero) || n.Digits+places > mostDigits
 	return dst, n, rest == "" && n.Digits+places > 0
 }
 
