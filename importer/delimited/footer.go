@@ -31,7 +31,7 @@ var (
 	// detailName is a cell that may announce a remark, or be a value like any other.
 	detailName = onFirstUse(`(?i)^(sources?|notes?|quelle|stand|출처|exported|generated|printed|(export|report|run) date|(created|prepared) (on|by|at))$`)
 	// freeText names a column in which people write anything, also what starts like a remark.
-	freeText  = onFirstUse(`(?i)(text|review|message|comment|title|subject|sentence|body|content|tweet|question|description|제목|내용|본문|리뷰|문장|댓글)s?$`)
+	freeText  = onFirstUse(`(?i)(text|review|message|comment|title|subject|sentence|body|content|tweet|question|description|document|feedback|후기|제목|내용|본문|리뷰|문장|댓글)s?$`)
 	totalWord = onFirstUse(`(?i)^((grand )?totals?|sum|summe|gesamt|합 ?계|총 ?계|총합계?|合計|合计):?$`)
 )
 

@@ -1,8 +1,6 @@
 package delimited
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,50 +55,7 @@ func takeSample(text *input.Text, s *splitter) (taken sample) {
 	return taken
 }
 
-// chooseDelimiter takes the one that gives most rows the same width. The comma
-// loses a tie, since it also stands in numbers and titles.
-func chooseDelimiter(text *input.Text, o Options) byte {
-	best, bestScore := byte(','), 0
-	for _, delimiter := range []byte("\t;|,") {
-		s := takeSample(text, newSplitter(delimiter, o))
-		if len(s.rows) == 0 {
-			continue
-		}
-		header := s.rows[s.header()]
-		score := s.usual
-		switch {
-		case len(header) == 1:
-			continue
-		case s.width == 1:
-			score = 1
-		case len(header) == s.width:
-			score *= 2
-		}
-		if score > bestScore {
-			best, bestScore = delimiter, score
-		}
-	}
-	if best != '\t' && isOneColumn(takeSample(text, newSplitter('\t', o)), takeSample(text, newSplitter(best, o)), rune(best)) {
-		o.Note(fmt.Sprintf("Read %s as one column with %q in its values; if that separates columns, pass --delimiter %[2]q.", text.Place.File, best))
-		return '\t'
-	}
-	return best
-}
-
-var proseMark = regexp.MustCompile(`[,;|] |\d,\d{3} `)
-
-// isOneColumn reports whether one name stands right above lines in which a delimiter belongs to
-// text or to numbers. Nothing quotes it in a plain list, or where the writer had another delimiter.
-func isOneColumn(lines, cut sample, delimiter rune) bool {
-	if len(cut.rows) < 2 || len(cut.rows[0]) > 1 || filled(cut.rows[0]) == 0 || filled(cut.rows[1]) == 0 ||
-		len(cut.rows[1]) > 1 && (!hasFigures(cut.rows[1]) && cut.hasFiguresBelow(1) || (namer{}).allNames(cut.rows[1])) { // a title above a header
-		return false
-	}
-	return slices.ContainsFunc(cut.rows, func(row []string) bool { return len(row) > 1 }) && !slices.ContainsFunc(lines.rows, func(row []string) bool {
-		return len(row) > 1 || strings.Contains(row[0], `"`+string(delimiter)+` "`) ||
-			!spelling.IsNumber(row[0]) && strings.ContainsRune(proseMark.ReplaceAllString(row[0], ""), delimiter)
-	})
-}
+func isSentence(cell string) bool { return strings.Count(cell, " ") > 2 }
 
 func filled(row []string) (n int) {
 	for _, cell := range row {
@@ -198,7 +153,7 @@ func (s *sample) looksLikeData(at int) bool {
 	if len(below) == 0 || countsColumns(row, below[0]) {
 		return false
 	}
-	hasSentence := slices.ContainsFunc(row, func(cell string) bool { return strings.Count(cell, " ") > 2 })
+	hasSentence := slices.ContainsFunc(row, isSentence)
 	for column, cell := range row {
 		someBelow := func(is func(string) bool) bool {
 			return slices.ContainsFunc(below, func(other []string) bool {

@@ -1,7 +1,7 @@
 // Package delimited reads CSV and TSV as people and spreadsheets save them.
 //
-// The delimiter and the header's line are worked out from the first rows, in layout.go and title.go,
-// and where the table ends from the last ones, in footer.go.
+// The delimiter and the header's line are worked out from the first rows, in delimiter.go, layout.go
+// and title.go, and where the table ends from the last ones, in footer.go.
 package delimited
 
 import (

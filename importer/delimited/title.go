@@ -123,7 +123,7 @@ func (n namer) headerPoints(at int) (points int, possible bool) {
 	for column, cell := range row {
 		switch {
 		case cell == "":
-		case !label().MatchString(cell) || strings.Count(cell, " ") > 2 || noValue().MatchString(cell) || slices.Index(row, cell) < column:
+		case !label().MatchString(cell) || isSentence(cell) || noValue().MatchString(cell) || slices.Index(row, cell) < column:
 			return 0, false
 		case n.isName(cell) || n.kindBelow(at, column) != word:
 			names++
