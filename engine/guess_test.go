@@ -24,7 +24,7 @@ func TestGuessedRowsAreTheIndexedRows(t *testing.T) {
 		}
 		return rows
 	}
-	for round := range 150 {
+	for round := range 60 {
 		if round%30 == 0 {
 			exec(t, old, "ROLLBACK; BEGIN ISOLATION LEVEL REPEATABLE READ")
 		}

@@ -24,13 +24,14 @@ import (
 const (
 	plansToMatch       = 3
 	pauseAfterMismatch = 1000
-	// A statement slower than this gains little from sharing. If it did share, its
-	// values may be unusual, so it is planned for them afterwards and compared.
-	quickStatement = 2 * time.Millisecond
-	mostShapes     = 128
+	mostShapes         = 128
 	// A longer literal is taken to vary, and is not kept.
 	maxFixedLiteral = 256
 )
+
+// A statement slower than this gains little from sharing. If it did share, its
+// values may be unusual, so it is planned for them afterwards and compared.
+var quickStatement = 2 * time.Millisecond
 
 // shapeCache holds the shapes that a session ran lately, until it has long been idle.
 type shapeCache struct {

@@ -25,7 +25,10 @@ func isShared(conn *Conn, sql string) bool {
 	return sh != nil && sh.matched >= plansToMatch
 }
 
-// share runs texts until their shape is shared. A busy machine may need many.
+// No test depends on the machine's speed.
+func init() { quickStatement = time.Hour }
+
+// share runs texts until their shape is shared.
 func share(t *testing.T, conn *Conn, format string) {
 	for i := 1; !isShared(conn, fmt.Sprintf(format, i)); i++ {
 		require.Less(t, i, 3000, "never shared: %s", format)
@@ -85,6 +88,19 @@ func TestAPlanThatNeedsItsValuesIsNotShared(t *testing.T) {
 	// The same index serves if only the other value varies.
 	share(t, conn, "SELECT n FROM t WHERE n = 3 AND big = %d")
 	require.False(t, isShared(conn, "SELECT n FROM t WHERE n = 4 AND big = 99"))
+}
+
+func TestASlowRunForUnusualValuesEndsTheSharing(t *testing.T) {
+	conn := connect(t, open(t, Options{}))
+	exec(t, conn, `CREATE TABLE t AS SELECT i, CASE WHEN i < 900 THEN i ELSE 0 END AS tenant FROM generate_series(1, 9000) i; CREATE INDEX ON t (tenant)`)
+	const query = "SELECT sum(i) FROM t WHERE tenant = %d"
+	share(t, conn, query)
+	defer func(was time.Duration) { quickStatement = was }(quickStatement)
+	quickStatement = 0
+	require.Equal(t, []string{"77"}, textRows(t, conn, fmt.Sprintf(query, 77)))
+	require.True(t, isShared(conn, fmt.Sprintf(query, 78)))
+	require.Equal(t, []string{"40099950"}, textRows(t, conn, fmt.Sprintf(query, 0)))
+	require.False(t, isShared(conn, fmt.Sprintf(query, 79)))
 }
 
 func TestASharedStatementFailsAndChangesAsItsTextWould(t *testing.T) {
