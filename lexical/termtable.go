@@ -2,6 +2,8 @@ package lexical
 
 import (
 	"bytes"
+	"math/bits"
+	"math/rand/v2"
 	"sync/atomic"
 	"unsafe"
 
@@ -25,7 +27,13 @@ type termSlot struct {
 
 func termKey(term []byte) uint64 { return keytag.Of(unsafe.String(unsafe.SliceData(term), len(term))) }
 
-func (t *termTable) home(key uint64) int { return keytag.Home(key, len(t.slots)) }
+// slotMultiplier is random, so that no text can aim at one slot.
+var slotMultiplier = rand.Uint64() | 1
+
+func (t *termTable) home(key uint64) int {
+	hi, lo := bits.Mul64(key^0x9e3779b97f4a7c15, slotMultiplier)
+	return int((hi^lo)*0x9e3779b97f4a7c15>>32) & (len(t.slots) - 1)
+}
 
 func (t *termTable) len() int { return len(t.ends) }
 

@@ -5,6 +5,7 @@ package rowset
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -127,11 +128,11 @@ func (t *KeyTable) numberHashed(columns []*types.Column, rows []int32, add bool)
 	if slots := t.slots; len(slots) > cachedSlots {
 		var touched int
 		for _, k := range t.pending {
-			touched += int(slots[keytag.Home(k.tag, len(slots))].number)
+			touched += int(slots[home(k.tag, len(slots))].number)
 		}
 		for i := 0; i < len(t.pending) && len(t.keys) > 0; i++ {
 			// A free slot leads to the first key, which spares a branch.
-			number := max(slots[keytag.Home(t.pending[i].tag, len(slots))].number-1, 0)
+			number := max(slots[home(t.pending[i].tag, len(slots))].number-1, 0)
 			touched += int(t.keys[max(t.ends[number]-1, 0)])
 		}
 		t.touched = touched
@@ -175,11 +176,16 @@ func appendInt(dst []byte, n int64) []byte {
 	return binary.LittleEndian.AppendUint64(append(dst, 1), uint64(n))
 }
 
+// home is the first slot to try for a tag, by Fibonacci hashing, which spreads a run of numbers evenly.
+func home(tag uint64, slots int) int {
+	return int((tag * 0x9E3779B97F4A7C15) >> (bits.LeadingZeros64(uint64(slots)) + 1))
+}
+
 func (t *KeyTable) numberInts(column *types.Column, rows []int32, add bool) {
 	if slots := t.slots; len(slots) > cachedSlots {
 		var touched int
 		for _, row := range rows {
-			touched += int(slots[keytag.Home(uint64(column.Ints[column.Slot(row)]), len(slots))].number)
+			touched += int(slots[home(uint64(column.Ints[column.Slot(row)]), len(slots))].number)
 		}
 		t.touched = touched
 	}
@@ -190,7 +196,7 @@ func (t *KeyTable) numberInts(column *types.Column, rows []int32, add bool) {
 			continue
 		}
 		tag, slots := uint64(column.Ints[column.Slot(row)]), t.slots
-		i := keytag.Home(tag, len(slots))
+		i := home(tag, len(slots))
 		for slots[i].number != 0 && slots[i].tag != tag {
 			i = (i + 1) & (len(slots) - 1)
 		}
@@ -210,7 +216,7 @@ func (t *KeyTable) numberNull(add bool) int32 {
 }
 
 func (t *KeyTable) numberBytes(key string, tag uint64, add bool) int32 {
-	i := keytag.Home(tag, len(t.slots))
+	i := home(tag, len(t.slots))
 	for ; t.slots[i].number != 0; i = (i + 1) & (len(t.slots) - 1) {
 		if number := t.slots[i].number - 1; t.slots[i].tag == tag && (keytag.IsExact(tag) || string(t.key(number)) == key) {
 			return number
@@ -250,7 +256,7 @@ func (t *KeyTable) grow() {
 		if s.number == 0 {
 			continue
 		}
-		i := keytag.Home(s.tag, len(t.slots))
+		i := home(s.tag, len(t.slots))
 		for t.slots[i].number != 0 {
 			i = (i + 1) & (len(t.slots) - 1)
 		}

@@ -4,17 +4,12 @@ package keytag
 
 import (
 	"hash/maphash"
-	"math/bits"
-	"math/rand/v2"
 )
 
 // hashed marks the tag of a string of eight bytes or more.
 const hashed = 1 << 63
 
-var (
-	seed       = maphash.MakeSeed()
-	multiplier = rand.Uint64() | 1
-)
+var seed = maphash.MakeSeed()
 
 // Of returns a string's tag. Equal strings have equal tags within one process.
 func Of(key string) uint64 {
@@ -37,9 +32,3 @@ func word(s string) uint64 {
 
 // IsExact reports whether only one string has the tag.
 func IsExact(tag uint64) bool { return tag < hashed }
-
-// Home returns the first slot to try for a tag, of a power of two. It is random, so no input can aim at one.
-func Home(tag uint64, slots int) int {
-	hi, lo := bits.Mul64(tag^0x9e3779b97f4a7c15, multiplier)
-	return int((hi^lo)*0x9e3779b97f4a7c15>>32) & (slots - 1)
-}
