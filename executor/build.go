@@ -4,7 +4,6 @@ import (
 	"dowse/memory"
 	"dowse/planner"
 	"dowse/sql/bound"
-	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
@@ -143,10 +142,6 @@ func exprTypes(exprs []*expr.Expr) []*types.Type {
 
 func columnTypes(columns []*types.Column) []*types.Type {
 	return mapSlice(columns, func(c *types.Column) *types.Type { return c.Type })
-}
-
-func numbersOf(columns []bound.ScanColumn) []catalog.ColumnNumber {
-	return mapSlice(columns, func(c bound.ScanColumn) catalog.ColumnNumber { return c.Number })
 }
 
 func assignedExprs(set []bound.Assignment) []*expr.Expr {

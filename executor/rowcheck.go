@@ -27,7 +27,7 @@ func (c *rowCheck) reads() []catalog.ColumnNumber {
 	if c == nil {
 		return nil
 	}
-	return numbersOf(c.Row)
+	return bound.NumbersOf(c.Row)
 }
 
 // test fails unless all the rows pass. Row has the table's columns by number.

@@ -12,7 +12,7 @@ import (
 )
 
 func newReader(table *catalog.Table, columns []bound.ScanColumn) *txn.Reader {
-	return txn.NewReader(table, numbersOf(columns))
+	return txn.NewReader(table, bound.NumbersOf(columns))
 }
 
 type scan struct {
@@ -60,7 +60,7 @@ func (b *builder) indexScan(n *planner.IndexScan) operator {
 		equal: mapSlice(n.Equal, func(e *expr.Expr) expr.Evaluator { return b.evaluator(e, nil) }),
 		in:    b.evaluator(n.In, nil), low: b.evaluator(n.Low.Value, nil), high: b.evaluator(n.High.Value, nil),
 	}
-	if n.GivesUpAt > 0 || !s.entries.Cover(n.Index, numbersOf(n.Reads)) {
+	if n.GivesUpAt > 0 || !s.entries.Cover(n.Index, bound.NumbersOf(n.Reads)) {
 		s.reader = newReader(n.Table, n.Reads)
 	}
 	b.rests = append(b.rests, s.entries.Linger())

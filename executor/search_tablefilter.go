@@ -47,7 +47,7 @@ type lookup struct {
 
 func newTableFilter(p *Program, compiler *expr.Compiler, model *planner.FilterModel) (*tableFilter, error) {
 	f := &tableFilter{Program: p, FilterModel: model, compiler: compiler}
-	f.numbers = append(numbersOf(model.Scan.Reads), bound.RowID)
+	f.numbers = append(bound.NumbersOf(model.Scan.Reads), bound.RowID)
 	f.reader = txn.NewReader(model.Scan.Table, f.numbers)
 	var err error
 	if f.whole, err = compiler.CompilePredicate(model.Condition, model.Scan.Columns()); err != nil {

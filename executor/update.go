@@ -62,7 +62,7 @@ func (b *builder) updater(writer *tableWriter, set []bound.Assignment, input []e
 	table := writer.table
 	u := &updater{rowMaker: b.rowMaker(table, set, input, false), writer: writer, old: b.oldRows(table)}
 	u.policies = b.rowCheck(check)
-	read := append(u.reads(), numbersOf(written)...)
+	read := append(u.reads(), bound.NumbersOf(written)...)
 	slices.Sort(read)
 	u.needed = slices.DeleteFunc(slices.Compact(read), func(c catalog.ColumnNumber) bool { return c == bound.RowID || u.assigns(c) })
 	for _, e := range u.embedders {

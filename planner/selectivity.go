@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"dowse/sql/bound"
-	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/function"
 	"dowse/sql/types"
@@ -115,11 +114,7 @@ func (e *Estimator) sampledShare(scan *bound.Scan, condition *expr.Expr) (float6
 	if err != nil {
 		return 0, err
 	}
-	var numbers []catalog.ColumnNumber
-	for _, column := range used.Reads {
-		numbers = append(numbers, column.Number)
-	}
-	sample, err := e.view.Sample(scan.Table, numbers)
+	sample, err := e.view.Sample(scan.Table, bound.NumbersOf(used.Reads))
 	if err != nil || len(sample.Rows) == 0 {
 		return unknownShare, err
 	}

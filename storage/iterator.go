@@ -107,6 +107,9 @@ func (it *Iterator) Advance(key []byte) bool {
 	return it.current != nil
 }
 
+// Find is Advance, and reports whether the key itself is there.
+func (it *Iterator) Find(key []byte) bool { return it.Advance(key) && bytes.Equal(it.Key(), key) }
+
 func (it *Iterator) step(s *source) {
 	if it.backward {
 		s.key, s.valid = s.prev()

@@ -1,7 +1,6 @@
 package txn
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 
@@ -63,7 +62,7 @@ func (x *indexer) findHolders(existing storage.Reader, holders []int64) error {
 	it := existing.Iter(entrySpace(x.index.Storage), x.edits[0].Key, storage.PrefixEnd(x.edits[len(x.edits)-1].Key))
 	it.First()
 	for _, e := range x.edits {
-		if it.Advance(e.Key) && bytes.Equal(it.Key(), e.Key) {
+		if it.Find(e.Key) {
 			value, err := it.Value()
 			if err != nil {
 				return errors.Join(err, it.Close())

@@ -162,7 +162,7 @@ func (r *Reader) fetchMissed(snapshot *storage.Snapshot, ids []int64) (err error
 		if r.key = appendRowKey(r.key[:0], ids[slot]); it == nil {
 			r.buffer, found, err = snapshot.Get(r.buffer[:0], space, r.key)
 			encoded = r.buffer
-		} else if found = it.Advance(r.key) && rowIDOf(it.Key()) == ids[slot]; found {
+		} else if found = it.Find(r.key); found {
 			encoded, err = it.Value()
 		}
 		if found && err == nil {

@@ -139,7 +139,7 @@ func (r *Reader) fillLarge(first int64, outputs []*output) (err error) {
 			if !r.loaded[out.place].Marked.Has(slot) {
 				continue
 			}
-			if !iterators[i].Advance(r.key) || rowIDOf(iterators[i].Key()) != id {
+			if !iterators[i].Find(r.key) {
 				return r.errMissingValue(out, id)
 			}
 			value, err := iterators[i].Value()

@@ -81,7 +81,7 @@ func (w *Writer) readTargets(t *targets) (err error) {
 	it := t.source.Iter(space, rowKey(t.ids[t.byID[0]]), rowKey(t.ids[t.byID[len(t.ids)-1]]+1))
 	it.First()
 	for _, place := range t.byID {
-		if key = appendRowKey(key[:0], t.ids[place]); it.Advance(key) && bytes.Equal(it.Key(), key) {
+		if key = appendRowKey(key[:0], t.ids[place]); it.Find(key) {
 			value, err := it.Value()
 			if err != nil {
 				return errors.Join(err, it.Close())

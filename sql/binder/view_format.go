@@ -43,7 +43,7 @@ func FormatView(view *catalog.View, env Env) (text string, err error) {
 	b := newFormatter(view, env)
 	err = outside(func() {
 		names, tree := b.pinnedQuery(view, nil).names, b.storedQuery(view.SQL)
-		b.must(parser.Walk(tree, b.respell))
+		parser.Walk(tree, b.respell)
 		text = b.format(withColumnNames(tree, names, view))
 	})
 	return text, err
@@ -66,7 +66,7 @@ func FormatCondition(table *catalog.Table, c *catalog.Condition, env Env) (store
 	err = outside(func() {
 		row := b.tableColumns(&relation{}, table)
 		if stored = b.byNumber(b.policyCondition(table, row, c, view, noteColumns), row); stored == nil {
-			b.must(parser.Walk(tree, b.respell))
+			parser.Walk(tree, b.respell)
 			text = "(" + strings.TrimPrefix(b.format(tree), "SELECT ") + ")"
 		}
 	})

@@ -33,6 +33,15 @@ type Computed struct {
 	Expr *expr.Expr
 }
 
+// NumbersOf returns the columns' numbers in their table.
+func NumbersOf(columns []ScanColumn) []catalog.ColumnNumber {
+	numbers := make([]catalog.ColumnNumber, len(columns))
+	for i, column := range columns {
+		numbers[i] = column.Number
+	}
+	return numbers
+}
+
 // Output returns the column that c defines.
 func (c Computed) Output() expr.Output { return expr.Output{ID: c.ID, Type: c.Expr.Type} }
 

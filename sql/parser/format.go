@@ -16,14 +16,11 @@ import (
 func Format(tree *pg.Node) (string, error) {
 	tree = proto.Clone(tree).(*pg.Node)
 	marker := "p" + strings.ToLower(rand.Text())
-	err := Walk(tree, func(message proto.Message) {
+	Walk(tree, func(message proto.Message) {
 		for _, operand := range looseOperands(message) {
 			operand.Node = pg.MakeFuncCallNode([]*pg.Node{pg.MakeStrNode(marker)}, []*pg.Node{{Node: operand.Node}}, -1).Node
 		}
 	})
-	if err != nil {
-		return "", err
-	}
 	// Deparse wants the version that only a parse result has.
 	result, err := pg.Parse("")
 	if err != nil {

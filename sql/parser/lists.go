@@ -101,22 +101,6 @@ func locationOf(item *pg.Node) int32 {
 	return -1
 }
 
-// walk visits a tree's nodes, children first, for as long as visit returns true.
-func walk(message protoreflect.Message, visit func(protoreflect.Message) bool) (finished bool) {
-	finished = true
-	message.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
-		if field.Message() != nil && field.IsList() {
-			for i := 0; i < value.List().Len() && finished; i++ {
-				finished = walk(value.List().Get(i).Message(), visit)
-			}
-		} else if field.Message() != nil {
-			finished = walk(value.Message(), visit)
-		}
-		return finished
-	})
-	return finished && visit(message)
-}
-
 // restoreList puts a node's list back and deletes it from the map. It reports whether any are left.
 func restoreList(message protoreflect.Message, lists map[int32][]*pg.Node) bool {
 	var items *[]*pg.Node

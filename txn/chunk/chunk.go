@@ -23,8 +23,8 @@ const (
 	// missesToLoad is how many lookups a chunk leaves to the store before it is
 	// thought worth loading, and missesAfterRefusal the wait when memory is short.
 	missesToLoad = 16
-	// MissesToWait is how many lookups cost as much as waiting for it to load.
-	MissesToWait       = 256
+	// missesToWait is how many lookups cost as much as waiting for it to load.
+	missesToWait       = 256
 	missesAfterRefusal = 2048
 )
 
@@ -193,7 +193,7 @@ func (c *Chunk) replace(next *State) bool {
 // chunk is worth loading, and whether that is worth waiting for.
 func (c *Chunk) Miss() (soon, now bool) {
 	misses := c.misses.Add(1)
-	return misses >= missesToLoad, misses >= MissesToWait
+	return misses >= missesToLoad, misses >= missesToWait
 }
 
 // Commit records a commit's changes, before any reader can have its number. It
