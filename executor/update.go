@@ -172,12 +172,23 @@ func (c *change) next() (*types.Batch, error) {
 		return nil, err
 	}
 	// A join may bring a row more than once.
-	c.seen.clear()
-	if c.out.Rows, err = c.seen.addNew(batch.Columns[c.row:c.row+1], batch.Rows); err != nil {
-		return nil, err
+	if c.out.Rows = batch.Rows; !ascends(batch.Columns[c.row].Ints, batch.Rows) {
+		c.seen.clear()
+		if c.out.Rows, err = c.seen.addNew(batch.Columns[c.row:c.row+1], batch.Rows); err != nil {
+			return nil, err
+		}
 	}
 	if c.out.Columns, err = c.apply(batch.Columns, batch.Columns[c.row], c.out.Rows); err != nil {
 		return nil, err
 	}
 	return &c.out, nil
+}
+
+func ascends(ids []int64, rows []int32) bool {
+	for i := 1; i < len(rows); i++ {
+		if ids[rows[i]] <= ids[rows[i-1]] {
+			return false
+		}
+	}
+	return true
 }

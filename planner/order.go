@@ -145,13 +145,13 @@ func (p *planner) indexForResult(root bound.Node) bound.Node {
 func (p *planner) indexForExtremes(n *bound.Aggregate) (plan bound.Node) {
 	source, conditions := unfiltered(n.Input)
 	repeatable := !slices.ContainsFunc(conditions, func(c *expr.Expr) bool { return c.HasQuery() || isVolatile(c) })
-	if len(n.GroupBy) > 0 || len(n.Calls) > 1 && !repeatable {
+	other := func(call bound.AggregateCall) bool {
+		return call.Filter != nil || call.Func.Name != "min" && call.Func.Name != "max"
+	}
+	if len(n.GroupBy) > 0 || len(n.Calls) > 1 && !repeatable || slices.ContainsFunc(n.Calls, other) {
 		return nil
 	}
 	for i, call := range n.Calls {
-		if call.Filter != nil || call.Func.Name != "min" && call.Func.Name != "max" {
-			return nil
-		}
 		highest := call.Func.Name == "max"
 		input := p.indexForOrder(filtered(source, append(slices.Clip(conditions), expr.Negate(expr.TestNull(call.Args[0])))),
 			[]bound.SortKey{{Expr: call.Args[0], Descending: highest, NullsFirst: highest}}, 1)

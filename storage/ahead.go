@@ -7,8 +7,8 @@ import (
 	"dowse/sql/sqlerr"
 )
 
-// aheadBytes is how much of a space is worth a file of its own.
-const aheadBytes = 8 << 20
+// aheadWork is how much of a space is worth a file of its own.
+const aheadWork = 8 << 20
 
 // aheadJob writes runs to a file in the background.
 type aheadJob struct {
@@ -49,7 +49,7 @@ func (s *Spill) WriteAhead(d Draft) Draft {
 // settled returns the oldest runs in memory if they are large enough together and
 // keys have been arriving in order, so that later writes are unlikely to touch them.
 func (l layer) settled() []*run {
-	if l.bytes < aheadBytes {
+	if work(l.bytes, l.keys) < aheadWork {
 		return nil
 	}
 	runs := l.runs[slices.IndexFunc(l.runs, func(r *run) bool { return r.file == nil }):]
@@ -60,10 +60,10 @@ func (l layer) settled() []*run {
 			return nil
 		}
 		if span.extend(r); i == long && r.bytes() >= longRun {
-			long, size = i+1, size+r.bytes()
+			long, size = i+1, size+work(r.bytes(), r.count)
 		}
 	}
-	if size < aheadBytes {
+	if size < aheadWork {
 		return nil
 	}
 	return runs[:long]

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 )
@@ -23,6 +24,7 @@ type layer struct {
 	space Space
 	runs  []*run // oldest first, and files before all in memory
 	bytes int64  // of memory
+	keys  int    // in memory
 }
 
 func (l layer) spilled() bool { return l.runs[0].file != nil }
@@ -70,14 +72,37 @@ func (d Draft) WithEach(space Space, count, size int, entry func(i int) Entry) D
 	if count == 0 {
 		return d
 	}
-	runs, top := d.runs(space), newRun(count, size, entry)
+	return d.withRuns(space, pushed(d.runs(space), newRun(count, size, entry)))
+}
+
+// The bytes of a run that holds a batch of writes, and of one that is not worth copying again.
+const (
+	batchRun = 32 << 10
+	longRun  = 1 << 20
+)
+
+// pushed returns a stack with one more run. Batches that come in the order of their
+// keys wait until they make a long run, so that they are copied only once.
+func pushed(runs []*run, top *run) []*run {
+	start, size := len(runs), top.bytes()
+	for next := top; start > 0 && top.bytes() >= batchRun && runs[start-1].leadsTo(next); start-- {
+		next, size = runs[start-1], size+runs[start-1].bytes()
+	}
+	if start < len(runs) {
+		if runs = append(slices.Clip(runs), top); size < longRun {
+			return runs
+		}
+		runs, top = runs[:start], joinRuns(runs[start:])
+	}
 	for n := len(runs); n > 0 && runs[n-1].absorbs(top); n-- {
 		runs, top = runs[:n-1], mergeRuns(runs[n-1], top)
 	}
-	return d.withRuns(space, append(slices.Clip(runs), top))
+	return append(slices.Clip(runs), top)
 }
 
-const longRun = 1 << 20
+func (r *run) leadsTo(newer *run) bool {
+	return r.file == nil && r.bytes() < longRun && bytes.Compare(r.last, newer.first) < 0
+}
 
 // absorbs reports whether a run should be merged with the one above it. A long
 // run is left alone by keys that lie apart: its bounds rule it out of a search.
@@ -93,7 +118,7 @@ func (d Draft) withRuns(space Space, runs []*run) Draft {
 	}
 	l := layer{space: space, runs: runs}
 	for _, r := range runs {
-		l.bytes += r.bytes()
+		l.bytes, l.keys = l.bytes+r.bytes(), l.keys+len(r.places)
 	}
 	return Draft{slices.Concat(d.layers[:i], []layer{l}, rest)}
 }

@@ -21,7 +21,8 @@ func (b *Batch) ingest() error {
 		return err
 	}
 	var paths []string
-	var fences [][]byte
+	_, systemEnd := ownerBounds(System) // see pebbleOptions
+	fences := [][]byte{systemEnd}
 	for _, f := range b.files {
 		paths, fences = append(paths, f.path), append(fences, f.space.key(nil))
 	}

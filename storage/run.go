@@ -98,8 +98,26 @@ func (r *run) meets(other *run) bool {
 	return bytes.Compare(r.first, other.last) <= 0 && bytes.Compare(other.first, r.last) <= 0
 }
 
+// roomFor returns an empty run that can take the others' writes.
+func roomFor(runs ...*run) *run {
+	size, count := 0, 0
+	for _, r := range runs {
+		size, count = size+len(r.data), count+r.count
+	}
+	return &run{data: make([]byte, 0, size), places: make([]place, 0, count)}
+}
+
+// joinRuns makes one of runs that are in the order of their keys.
+func joinRuns(runs []*run) *run {
+	joined := roomFor(runs...)
+	for _, r := range runs {
+		joined.copyFrom(r, 0, r.count)
+	}
+	return joined.finish()
+}
+
 func mergeRuns(older, newer *run) *run {
-	r := &run{data: make([]byte, 0, len(older.data)+len(newer.data)), places: make([]place, 0, older.count+newer.count)}
+	r := roomFor(older, newer)
 	a, b := 0, 0
 	if bytes.Compare(older.last, newer.first) >= 0 {
 		for a < older.count && b < newer.count {

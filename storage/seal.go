@@ -9,14 +9,17 @@ import (
 	"dowse/internal/cores"
 )
 
-// sealBytes is the size from which a space's writes are cheaper to ingest as a
+// sealWork is the work from which a space's writes are cheaper to ingest as a
 // file than to pass through the log and a memtable.
-const sealBytes = 2 << 20
+const sealWork = 2 << 20
+
+// work is the cost of writing keys out, counted in bytes. A key costs much more than its own.
+func work(size int64, keys int) int64 { return size + 64*int64(keys) }
 
 // NeedsSealing reports whether the draft is large enough to commit by ingestion.
 func (d Draft) NeedsSealing() bool { return slices.ContainsFunc(d.layers, layer.needsSealing) }
 
-func (l layer) needsSealing() bool { return l.spilled() || l.bytes >= sealBytes }
+func (l layer) needsSealing() bool { return l.spilled() || work(l.bytes, l.keys) >= sealWork }
 
 // Seal returns an equal draft for a Batch: each of its large spaces is in files
 // that do not overlap.
@@ -70,7 +73,7 @@ func (s *Spill) sealLayer(ctx context.Context, l layer) (sealed []*run, err erro
 // spillInParts moves a layer's runs from memory to a file for each core, if they are
 // large and no earlier file has to be merged with them.
 func (s *Spill) spillInParts(ctx context.Context, l layer) ([]*run, error) {
-	count := min(cores.Count(), int(2*l.bytes/sealBytes))
+	count := min(cores.Count(), int(work(l.bytes, l.keys)/sealWork))
 	start := slices.IndexFunc(l.runs, func(r *run) bool { return r.file == nil })
 	if count < 2 || start < 0 {
 		return l.runs, nil

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"maps"
 	"math/rand/v2"
@@ -104,18 +105,43 @@ func TestDraftsAgreeWithMap(t *testing.T) {
 	})
 }
 
+// However batches follow each other, the stack of runs stays short and reads as a map does.
+func TestBatchesAgreeWithMap(t *testing.T) {
+	space, random := NewSpace(1, Rows), rand.New(rand.NewPCG(1, 1))
+	for _, jumpChance := range []float64{0, 0.02, 0.3} {
+		draft, model, next := Draft{}, map[string]string{}, uint64(0)
+		for batch := range 300 {
+			if random.Float64() < jumpChance {
+				next = random.Uint64N(next + 1)
+			}
+			entries, value := make([]Entry, []int{3, 100, 100, 100, 100, 300}[random.IntN(6)]), fmt.Appendf(nil, "%400d", batch)
+			for i := range entries {
+				entries[i], model[string(NumberKey(next))] = Entry{NumberKey(next), value}, string(value)
+				next += 1 + random.Uint64N(2)
+			}
+			draft = draft.With(space, entries)
+			require.Less(t, len(draft.runs(space)), 2*longRun/batchRun)
+		}
+		var want []string
+		for _, key := range slices.Sorted(maps.Keys(model)) {
+			want = append(want, key+"="+model[key])
+		}
+		require.True(t, slices.Equal(want, collect(t, Reader{Draft: draft}.Iter(space, nil, nil), false)), jumpChance)
+	}
+}
+
 func TestWriteAheadKeepsLaterWrites(t *testing.T) {
 	space, value := NewSpace(1, Rows), make([]byte, longRun)
 	for name, later := range map[string]Entry{"apart": {NumberKey(99), value}, "merged into the job's runs": {NumberKey(7), value[1:]}} {
 		spill, draft := open(t, Options{}).NewSpill(), Draft{}
-		for n := range uint64(aheadBytes / longRun) {
+		for n := range uint64(aheadWork / longRun) {
 			draft = spill.WriteAhead(draft.With(space, []Entry{{NumberKey(n), value}}))
 		}
 		draft = draft.With(space, []Entry{later}).With(space, []Entry{{Key: NumberKey(3)}})
 		want := collect(t, Reader{Draft: draft}.Iter(space, nil, nil), false)
 		<-spill.job.done
 		draft = spill.WriteAhead(draft)
-		require.Equal(t, name == "apart", draft.Bytes() < aheadBytes, name)
+		require.Equal(t, name == "apart", draft.Bytes() < aheadWork, name)
 		require.True(t, slices.Equal(want, collect(t, Reader{Draft: draft}.Iter(space, nil, nil), false)), name)
 		spill.Close()
 	}

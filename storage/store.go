@@ -10,6 +10,7 @@
 package storage
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -128,6 +129,10 @@ func pebbleOptions(fs FS, cache *pebble.Cache, dir string) *pebble.Options {
 	o.Experimental.EnableColumnarBlocks = func() bool { return true }
 	// Ingested files go straight to the last level, even inside another file's bounds.
 	o.Experimental.IngestSplit = func() bool { return true }
+	// Every commit writes a key of the system's. In a file with other keys, it would have
+	// all the tables between them rewritten by each compaction.
+	start, end := ownerBounds(System)
+	o.Experimental.SpanPolicyFunc = pebble.MakeStaticSpanPolicyFunc(bytes.Compare, pebble.KeyRange{Start: start, End: end}, pebble.SpanPolicy{})
 	// Vectors and segment pages go to blob files, which compactions need not rewrite.
 	o.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy {
 		return pebble.ValueSeparationPolicy{

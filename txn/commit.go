@@ -1,16 +1,13 @@
 package txn
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"slices"
 	"sync"
 
 	"dowse/sql/catalog"
 	"dowse/sql/sqlerr"
 	"dowse/storage"
-	"dowse/txn/chunk"
 )
 
 // committer puts commits in order. Each is applied to the store under a lock,
@@ -36,13 +33,6 @@ type commit struct {
 	patches []chunkPatches
 
 	changedIndexes []catalog.StorageID
-}
-
-// chunkPatches is what a transaction did to one chunk. It has no patches when
-// there were too many to keep.
-type chunkPatches struct {
-	chunk   *chunk.Chunk
-	patches []chunk.Patch
 }
 
 // install runs a step that belongs to no transaction.
@@ -139,49 +129,17 @@ func (c *commit) add(tx *Tx) error {
 		c.batch.Set(stateSpace(id), tallyKey, encodeNumbers(state.rows, state.end))
 		state.heap.deadRows.Add(writes.changes - max(writes.rows, 0))
 		c.db.chunks.Cover(&state.heap.chunks, state.end)
-		if err := c.collectPatches(&state.heap.chunks, draft.Iter(rowSpace(id), nil, nil)); err != nil {
+		if err := c.collectPatches(&state.heap.chunks, writes.journal, draft.Iter(rowSpace(id), nil, nil)); err != nil {
 			return err
 		}
 	}
 	return c.addSearch(tx)
 }
 
-// collectPatches notes, chunk by chunk, the rows that a transaction wrote.
-func (c *commit) collectPatches(chunks *chunk.Table, rows *storage.Iterator) error {
-	for ok := rows.First(); ok; {
-		number, _ := chunk.Locate(rowIDOf(rows.Key()))
-		end := (number + 1) * chunk.Size
-		var patches []chunk.Patch
-		for ; ok && rowIDOf(rows.Key()) < end && len(patches) <= chunk.MaxPatches; ok = rows.Next() {
-			patch, err := patchAt(rows, bytes.Clone)
-			if err != nil {
-				return errors.Join(err, rows.Close())
-			}
-			patches = append(patches, patch)
-		}
-		if len(patches) > chunk.MaxPatches {
-			patches, ok = nil, rows.SeekGE(rowKey(end))
-		}
-		c.patches = append(c.patches, chunkPatches{chunks.Chunk(number), patches})
-	}
-	return rows.Close()
-}
-
-// patchAt returns the write that an iterator over a draft's rows stands on.
-func patchAt(rows *storage.Iterator, keep func([]byte) []byte) (patch chunk.Patch, err error) {
-	_, patch.Slot = chunk.Locate(rowIDOf(rows.Key()))
-	if !rows.Deleted() {
-		var value []byte
-		value, err = rows.Value()
-		patch.Row = keep(value)
-	}
-	return patch, err
-}
-
 // publish makes a durable commit visible.
 func (c *commit) publish() {
 	for _, p := range c.patches {
-		p.chunk.Commit(c.next.number, p.patches)
+		p.commit(c.next.number)
 	}
 	c.db.newest.Store(c.next.retain())
 	c.wakeKeepers()

@@ -48,7 +48,8 @@ type DB struct {
 	newest    atomic.Pointer[version]
 	committer committer
 	upkeep    upkeep
-	// warming is held while a chunk loads in the background.
+	// loads counts the chunks that are loading in the background. warming is held for one that lookups asked for.
+	loads   sync.WaitGroup
 	warming sync.Mutex
 
 	// The last OID and storage id given out.
@@ -91,7 +92,7 @@ func (db *DB) Budget() *memory.Budget { return db.budget }
 func (db *DB) Close() error {
 	db.shortenLogs()
 	db.stopUpkeep()
-	db.warming.Lock() // for good
+	db.loads.Wait()
 	db.values.Shrink(math.MaxInt64)
 	err := db.saveSequences()
 	if last := db.newest.Load(); last != nil {

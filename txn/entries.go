@@ -128,6 +128,13 @@ func (x *indexer) appendEdits(edits []edit, input []*types.Column, rows []int32,
 	return edits, err
 }
 
+// negateEdits turns the edits into removals.
+func (x *indexer) negateEdits() {
+	for i := range x.edits {
+		x.edits[i].Value = nil
+	}
+}
+
 // sortEdits orders edits by key, and those of one key as the rows were written.
 func sortEdits(edits []edit) {
 	compare := func(a, b edit) int {

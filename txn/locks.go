@@ -101,7 +101,7 @@ func (tx *Tx) LockRows(ctx context.Context, view *View, table *catalog.Table, id
 	latest := View{version: tx.db.acquire(), writes: tx.writes}
 	defer latest.Release()
 	committed := latest.version.table(table.Storage)
-	wrote := view.writes.table(table.Storage).journal != latest.writes.table(table.Storage).journal
+	wrote := view.writes.table(table.Storage).journal != latest.writes.table(table.Storage).journal && latest.wroteAmong(table, ids)
 	if !wrote && committed == view.version.table(table.Storage) {
 		return states, nil
 	}

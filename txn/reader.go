@@ -116,7 +116,7 @@ func (r *Reader) Fetch(view *View, ids []int64) (*types.Batch, error) {
 	r.large.Budget = view.db.budget
 	defer r.large.Clear()
 	state, source := view.version.table(r.table.Storage), view.source()
-	written := view.writes.table(r.table.Storage) != noWrites
+	written := view.wroteAmong(r.table, ids)
 	for i, id := range ids {
 		var found, own bool
 		var err error

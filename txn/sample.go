@@ -4,12 +4,13 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/types"
-	"dowse/storage"
+	"dowse/txn/chunk"
 	"dowse/txn/row"
 )
 
@@ -82,14 +83,14 @@ func (v *View) sampleOf(table *catalog.Table) (s *sample, err error) {
 	}
 	if committed != noTable && !isStale(committed.tally, now) {
 		if s = committed.heap.sample.Load(); s == nil || isStale(s.tally, committed.tally) {
-			if s, err = drawSample(storage.Reader{Snapshot: v.version.snapshot}, table, committed.tally); err == nil {
+			if s, err = (&View{version: v.version}).drawSample(table); err == nil {
 				committed.heap.sample.Store(s)
 			}
 		}
 		return s, err
 	}
 	if s = v.tx.samples[table.Storage]; s == nil || isStale(s.tally, now) {
-		if s, err = drawSample(v.source(), table, now); err == nil {
+		if s, err = v.drawSample(table); err == nil {
 			if v.tx.samples == nil {
 				v.tx.samples = map[catalog.StorageID]*sample{}
 			}
@@ -101,7 +102,8 @@ func (v *View) sampleOf(table *catalog.Table) (s *sample, err error) {
 
 // drawSample picks every row id with the same chance, by skipping a random
 // distance between picks. The seed is fixed, so equal tables get equal plans.
-func drawSample(source storage.Reader, table *catalog.Table, of tally) (*sample, error) {
+func (v *View) drawSample(table *catalog.Table) (*sample, error) {
+	of := v.tally(table)
 	s := &sample{tally: of}
 	random := rand.New(rand.NewPCG(1, 2))
 	skip := func() int64 { return 0 }
@@ -111,9 +113,9 @@ func drawSample(source storage.Reader, table *catalog.Table, of tally) (*sample,
 		skip = func() int64 { return int64(random.ExpFloat64() / -math.Log1p(-chance)) }
 	}
 	var arena row.Arena
-	it := source.Iter(rowSpace(table.Storage), nil, nil)
-	it.First()
-	for next := skip(); len(s.ids) < types.BatchSize && it.Advance(rowKey(next)); {
+	next := skip()
+	it := v.source().Iter(rowSpace(table.Storage), rowKey(v.pastDeleted(table, next)), nil)
+	for it.First(); len(s.ids) < types.BatchSize && it.Advance(rowKey(v.pastDeleted(table, next))); {
 		id := rowIDOf(it.Key())
 		if id > next {
 			next = id + skip() // the pick fell in a gap
@@ -126,6 +128,24 @@ func drawSample(source storage.Reader, table *catalog.Table, of tally) (*sample,
 		s.ids, s.picks, next = append(s.ids, id), append(s.picks, arena.Copy(value)), id+1+skip()
 	}
 	return s, it.Close()
+}
+
+// pastDeleted returns the least id, from one on, that the cache does not know to lack
+// a row. The store would step over each deleted row on the way there.
+func (v *View) pastDeleted(table *catalog.Table, id int64) int64 {
+	state := v.version.table(table.Storage)
+	for id < state.end && v.writes.table(table.Storage) == noWrites {
+		number, slot := chunk.Locate(id)
+		rows, known := state.heap.chunks.Chunk(number).State().Rows(v.version.number)
+		if !known {
+			break
+		}
+		if i, _ := slices.BinarySearch(rows, slot); i < len(rows) {
+			return number*chunk.Size + int64(rows[i])
+		}
+		id = (number + 1) * chunk.Size
+	}
+	return id
 }
 
 func (s *sample) column(v *View, table *catalog.Table, number catalog.ColumnNumber) (*sampleColumn, error) {

@@ -18,9 +18,9 @@ type scanState struct {
 	state     *tableState
 	next, end int64 // the row ids still to visit
 	patches   []chunk.Patch
-	// cold counts the chunks in a row that were not cached. ahead holds the next ones, if they were loaded with the last.
+	// cold counts the chunks in a row that were not cached. ahead holds the next ones, which are being loaded.
 	cold  int
-	ahead [][]*chunk.Column
+	ahead []*chunkLoad
 	first int64 // the number of ahead[0]
 }
 

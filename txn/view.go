@@ -1,6 +1,8 @@
 package txn
 
 import (
+	"slices"
+
 	"dowse/search"
 	"dowse/search/valueindex"
 	"dowse/sql/catalog"
@@ -75,6 +77,11 @@ func (v *View) ChunkStamp(table *catalog.Table, number int64) (stamp uint64, ok 
 // wroteBetween reports whether own writes may touch the row ids [low, high).
 func (v *View) wroteBetween(table *catalog.Table, low, high int64) bool {
 	return v.writes != nil && v.writes.draft.Touches(rowSpace(table.Storage), rowKey(low), rowKey(high))
+}
+
+// wroteAmong reports whether own writes may touch any of the rows.
+func (v *View) wroteAmong(table *catalog.Table, ids []int64) bool {
+	return len(ids) > 0 && v.writes.table(table.Storage) != noWrites && v.wroteBetween(table, slices.Min(ids), slices.Max(ids)+1)
 }
 
 // ValueIndexes returns the cache that the searches' filters share. ChunkStamp

@@ -11,56 +11,67 @@ import (
 
 // Loading a chunk takes far longer than reading it, so other cores help with it.
 
-// newLoader returns a reader of the same columns that is only for loadChunk.
-func (r *Reader) newLoader() *Reader {
-	return &Reader{table: r.table, stored: r.stored, fields: r.fields, loaded: make([]*chunk.Column, len(r.stored))}
+// chunkLoad is a chunk on its way from the store. The rest is set when done is closed.
+type chunkLoad struct {
+	done    chan struct{}
+	columns []*chunk.Column
+	err     error
+}
+
+// startLoad loads the reader's columns of a chunk in the background, and then calls ended.
+func (r *Reader) startLoad(db *DB, v *version, state *tableState, number int64, ended func()) *chunkLoad {
+	load := &chunkLoad{done: make(chan struct{})}
+	loader := &Reader{table: r.table, stored: r.stored, fields: r.fields, loaded: make([]*chunk.Column, len(r.stored))}
+	v.retain()
+	db.loads.Go(func() {
+		load.err = sqlerr.Guard(func() error { return loader.loadChunk(v, state, number) })
+		load.columns = loader.loaded
+		v.release()
+		ended()
+		close(load.done)
+	})
+	return load
 }
 
 // loadInTurn is loadChunk for a scan. The longer that has met only chunks that are
-// not cached, the more it loads at once.
+// not cached, the further it reads ahead.
 func (r *Reader) loadInTurn(number int64) error {
 	s := &r.scan
-	if len(s.ahead) > 0 && s.first == number {
-		r.loaded, s.ahead, s.first = s.ahead[0], s.ahead[1:], number+1
-		return nil
+	if s.first != number {
+		s.ahead = nil
 	}
-	c := r.cached(s.state, number)
-	if s.cold++; c == nil || !slices.ContainsFunc(r.stored, func(column *catalog.Column) bool {
-		return c.State().Column(column.Number, s.view.version.number) == nil
-	}) {
-		s.cold = 0
+	var own *chunkLoad
+	if s.first = number + 1; len(s.ahead) > 0 {
+		own, s.ahead = s.ahead[0], s.ahead[1:]
+	} else if !r.isCold(number) {
+		s.cold = -1
 	}
-	const mostLoaders = 8
-	left := (min(s.end, s.state.end)-1)/chunk.Size + 1 - number
-	count := min(s.cold, int(left), cores.Count(), mostLoaders)
-	if count <= 1 {
+	const mostAhead = 8
+	depth, end := min(s.cold, 3*(cores.Count()-1), mostAhead), min(s.end, s.state.end)
+	for next := s.first + int64(len(s.ahead)); len(s.ahead) < depth && next*chunk.Size < end && r.isCold(next); next++ {
+		s.ahead = append(s.ahead, r.startLoad(s.view.db, s.view.version, s.state, next, func() {}))
+	}
+	if s.cold++; own == nil {
 		return r.loadChunk(s.view.version, s.state, number)
 	}
-	loaded := make([][]*chunk.Column, count)
-	err := cores.InParallel(count, func(i int) error {
-		loader := r.newLoader()
-		err := loader.loadChunk(s.view.version, s.state, number+int64(i))
-		loaded[i] = loader.loaded
-		return err
-	})
-	if err == nil {
-		r.loaded, s.ahead, s.first = loaded[0], loaded[1:], number+1
-	}
-	return err
+	<-own.done
+	copy(r.loaded, own.columns)
+	return own.err
 }
 
-// warm loads the reader's columns of a chunk in the background, since that takes
-// as long as hundreds of lookups. It does nothing while another chunk is loading.
+// isCold reports whether the cache lacks a column that the scan needs of a chunk.
+func (r *Reader) isCold(number int64) bool {
+	c := r.cached(r.scan.state, number)
+	return c != nil && slices.ContainsFunc(r.stored, func(column *catalog.Column) bool {
+		return c.State().Column(column.Number, r.scan.view.version.number) == nil
+	})
+}
+
+// warm loads the reader's columns of a chunk in the background, since that takes as long as
+// hundreds of lookups. It does nothing while another chunk is being warmed. Whoever
+// needs what could not be read will meet the error too.
 func (r *Reader) warm(db *DB, v *version, state *tableState, number int64) {
-	if !db.warming.TryLock() {
-		return
+	if db.warming.TryLock() {
+		r.startLoad(db, v, state, number, db.warming.Unlock)
 	}
-	loader := r.newLoader()
-	v.retain()
-	go func() {
-		defer db.warming.Unlock()
-		defer v.release()
-		// Whoever needs what could not be read will meet the error too.
-		_ = sqlerr.Guard(func() error { return loader.loadChunk(v, state, number) })
-	}()
 }

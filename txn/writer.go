@@ -27,14 +27,18 @@ type Writer struct {
 	frame    expr.Frame
 	catalog  *catalog.Catalog // the one that the indexers were made from
 	indexers []*indexer
-	computed []*catalog.Index // search indexes with expressions
-	isKey    []bool           // by column: a foreign key could refer to it
+	// indexedReader reads indexed, the columns that any indexer needs.
+	indexedReader *Reader
+	indexed       []catalog.ColumnNumber
+	computed      []*catalog.Index // search indexes with expressions
+	isKey         []bool           // by column: a foreign key could refer to it
 
 	// The rest is for the batch in hand.
-	encoded []byte // what rows points into
-	rows    []storage.Entry
-	ids     []int64
-	large   [][]storage.Entry // by column
+	encoded  []byte // what rows points into
+	rows     []storage.Entry
+	replaced []byte // what the targets' old rows point into
+	ids      []int64
+	large    [][]storage.Entry // by column
 }
 
 // NewWriter returns a writer for a table.
@@ -77,7 +81,7 @@ func btreeStorages(objects *catalog.Catalog, table *catalog.Table) (ids []catalo
 
 func (w *Writer) compile(objects *catalog.Catalog, indexes []*catalog.Index) error {
 	w.computed = slices.DeleteFunc(slices.Clone(indexes), func(index *catalog.Index) bool { return !search.ComputesKeys(index) })
-	w.catalog, w.indexers, w.isKey = nil, nil, make([]bool, len(w.table.Columns))
+	w.catalog, w.indexers, w.indexed, w.isKey = nil, nil, nil, make([]bool, len(w.table.Columns))
 	for _, index := range indexes {
 		if index.Method != catalog.BTree {
 			continue
@@ -86,7 +90,7 @@ func (w *Writer) compile(objects *catalog.Catalog, indexes []*catalog.Index) err
 		if err != nil {
 			return err
 		}
-		w.indexers = append(w.indexers, x)
+		w.indexers, w.indexed = append(w.indexers, x), append(w.indexed, x.columns...)
 		isExpression := func(key catalog.IndexKey) bool { return key.Column() == 0 }
 		if index.Unique && index.Predicate == nil && !slices.ContainsFunc(index.Keys, isExpression) {
 			for _, number := range x.columns {
@@ -94,7 +98,9 @@ func (w *Writer) compile(objects *catalog.Catalog, indexes []*catalog.Index) err
 			}
 		}
 	}
-	w.catalog = objects
+	slices.Sort(w.indexed)
+	w.indexed = slices.Compact(w.indexed)
+	w.catalog, w.indexedReader = objects, NewReader(w.table, w.indexed)
 	return nil
 }
 
@@ -191,16 +197,11 @@ func (w *Writer) setLarge(c int, id int64, value []byte) {
 	w.large[c] = append(w.large[c], storage.Entry{Key: rowKey(id), Value: value})
 }
 
-// addRow takes w.encoded with a key and its row appended, and returns the row. A
-// key alone is a deletion.
+// addRow takes w.encoded with a key and its row appended, and returns the row.
 func (w *Writer) addRow(encoded []byte) row.Row {
 	added := encoded[len(w.encoded):]
-	entry := storage.Entry{Key: added[:rowKeySize]}
-	if len(added) > rowKeySize {
-		entry.Value = added[rowKeySize:]
-	}
-	w.encoded, w.rows = encoded, append(w.rows, entry)
-	return entry.Value
+	w.encoded, w.rows = encoded, append(w.rows, storage.Entry{Key: added[:rowKeySize], Value: added[rowKeySize:]})
+	return added[rowKeySize:]
 }
 
 // withRows returns the transaction's draft with the added rows and their large

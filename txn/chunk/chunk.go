@@ -73,6 +73,14 @@ func (s *State) Column(number catalog.ColumnNumber, commit uint64) *Column {
 	return nil
 }
 
+// Rows returns the slots that have a row as of a commit, if the cache has them ready.
+func (s *State) Rows(commit uint64) (rows []int32, known bool) {
+	if present := s.Column(Presence.Number, commit); present != nil && present.asOf >= s.changed {
+		return present.Rows, true
+	}
+	return nil, false
+}
+
 // Patch returns the last change to a slot up to a commit, if it is still listed.
 func (s *State) Patch(slot int32, commit uint64) *Patch {
 	for i := len(s.patches) - 1; i >= 0; i-- {
@@ -104,6 +112,10 @@ func (s *State) caughtUp(c *Column, commit uint64) *Column {
 // Loader reads columns of one chunk from the store.
 type Loader func(definitions []*catalog.Column) ([]*Column, error)
 
+func loadNothing(definitions []*catalog.Column) ([]*Column, error) {
+	return NewBuilder(definitions, 0).Finish(), nil
+}
+
 // Columns sets out to the given columns as of a commit. It loads those that are
 // not cached, and keeps them if there is room.
 func (c *Chunk) Columns(out []*Column, definitions []*catalog.Column, commit uint64, load Loader) error {
@@ -123,6 +135,9 @@ func (c *Chunk) Columns(out []*Column, definitions []*catalog.Column, commit uin
 		c.misses.Store(0)
 		// Commits that land during the load must leave their patches.
 		c.update(func(s *State) { s.tracked = true })
+		if rows, known := state.Rows(commit); known && len(rows) == 0 {
+			load = loadNothing // the store would step over every deleted row
+		}
 		loaded, err := load(missing)
 		if err != nil {
 			return err
@@ -210,6 +225,24 @@ func (c *Chunk) Commit(commit uint64, patches []Patch) {
 			next.patches = append(next.patches, p)
 		}
 		if next.changed = commit; c.replace(&next) {
+			return
+		}
+	}
+	c.replace(&State{changed: commit, since: commit})
+}
+
+// CommitDeletions is Commit for rows that were deleted, however many. The other rows stay cached.
+func (c *Chunk) CommitDeletions(commit uint64, deleted *Slots) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if next := *c.state.Load(); next.Column(Presence.Number, commit) != nil {
+		next.fold()
+		next.changed, next.since = commit, commit
+		present := next.columns[Presence.Number].without(deleted, commit)
+		if next.columns[Presence.Number] = present; len(present.Rows) == 0 {
+			next.columns = []*Column{present}
+		}
+		if c.replace(&next) {
 			return
 		}
 	}

@@ -21,6 +21,9 @@ type Slots [Size / 64]uint64
 // Has reports whether the slot is in the set.
 func (s *Slots) Has(slot int32) bool { return s[slot>>6]>>(slot&63)&1 != 0 }
 
+// Add puts a slot in the set.
+func (s *Slots) Add(slot int32) { s.set(slot, true) }
+
 func (s *Slots) set(slot int32, in bool) {
 	if s[slot>>6] &^= 1 << (slot & 63); in {
 		s[slot>>6] |= 1 << (slot & 63)
@@ -150,6 +153,16 @@ func (c *Column) Patched(patches []Patch) *Column {
 		next.finish()
 	}
 	return &next
+}
+
+// without returns the Presence column after a commit that emptied some slots.
+func (c *Column) without(deleted *Slots, commit uint64) *Column {
+	next := &Column{definition: Presence, asOf: commit}
+	for i, word := range c.Marked {
+		next.Marked[i] = word &^ deleted[i]
+	}
+	next.finish()
+	return next
 }
 
 func grownCopy(src *types.Column, slots int) types.Column {
