@@ -11,6 +11,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -18,7 +19,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/kong"
+	"dowse/internal/cli"
 )
 
 var suites = map[string]func(*harness) error{
@@ -33,34 +34,42 @@ var suites = map[string]func(*harness) error{
 }
 
 type flags struct {
-	Suite  string   `arg:"" enum:"${suites}" help:"One of: ${suites}."`
-	Data   string   `default:"../shared/data" type:"path" help:"Folder of the data sets that no package ships."`
-	Cache  string   `default:"${cache}" type:"path" help:"Folder for installed peers and derived data."`
-	Rounds int      `default:"5" help:"Interleaved rounds per timing; the median counts."`
-	Only   []string `placeholder:"PART" help:"Run only these data sets or parts."`
-	Large  bool     `help:"Also run the data sets that take many minutes."`
-	Curves string   `placeholder:"DIR" type:"path" help:"Also measure recall against speed for each kind of vector code, and plot it in DIR."`
+	Suite  string
+	Data   string
+	Cache  string
+	Rounds int
+	Only   []string
+	Large  bool
+	Curves string
 }
 
-func main() {
+func (f *flags) declare(cmd *cli.Command) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		cache = os.TempDir()
 	}
+	names := slices.Sorted(maps.Keys(suites))
+	cmd.Argument(cli.OneOf(&f.Suite, names...), "SUITE", "One of: "+strings.Join(names, ", ")+".")
+	cmd.Flag(cli.Path(&f.Data), "--data DIR", "Folder of the data sets that no package ships.").Default("../shared/data")
+	cmd.Flag(cli.Path(&f.Cache), "--cache DIR", "Folder for installed peers and derived data.").Default(filepath.Join(cache, "dowse-bench"))
+	cmd.Flag(&f.Rounds, "--rounds N", "Interleaved rounds per timing; the median counts.").Default("5")
+	cmd.Flag(cli.List(&f.Only), "--only PART,...", "Run only these data sets or parts.")
+	cmd.Flag(&f.Large, "--large", "Also run the data sets that take many minutes.")
+	cmd.Flag(cli.Path(&f.Curves), "--curves DIR", "Also measure recall against speed for each kind of vector code, and plot it in DIR.")
+}
+
+func main() {
 	var h harness
-	cli := kong.Parse(&h.flags, kong.Name("bench"),
-		kong.Description("Measure dowse against its peers."),
-		kong.Vars{
-			"suites": strings.Join(slices.Sorted(maps.Keys(suites)), ","),
-			"cache":  filepath.Join(cache, "dowse-bench"),
-		})
+	cmd := cli.New("bench", "Measure dowse against its peers.")
+	h.declare(cmd)
+	cmd.Parse(os.Args[1:])
 	if h.Rounds < 1 {
-		cli.Fatalf("--rounds must be at least 1")
+		cmd.ExitOn(errors.New("--rounds must be at least 1"))
 	}
-	cli.FatalIfErrorf(os.MkdirAll(h.Cache, 0o755))
-	cli.FatalIfErrorf(suites[h.Suite](&h))
+	cmd.ExitOn(os.MkdirAll(h.Cache, 0o755))
+	cmd.ExitOn(suites[h.Suite](&h))
 	if h.met+h.missed == 0 {
-		cli.Fatalf("nothing was measured: check the names given to --only")
+		cmd.ExitOn(errors.New("nothing was measured: check the names given to --only"))
 	}
 	fmt.Printf("\n%d goals met, %d missed\n", h.met, h.missed)
 }

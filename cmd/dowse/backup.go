@@ -12,22 +12,25 @@ import (
 	"github.com/docker/go-units"
 	"github.com/jackc/pgx/v5"
 
+	"dowse/internal/cli"
 	"dowse/storage"
 )
 
 type backupCommand struct {
-	Destination string `arg:"" name:"dest" help:"The archive to write, or - for standard output."`
+	Destination string
 	target
 }
 
-// Help is the detail of dowse backup --help.
-func (*backupCommand) Help() string {
-	return `The archive holds every database, role and index as of one commit. With neither --url nor --data, it comes from the server that dowse serve starts.
+func (c *backupCommand) declare(cmd *cli.Command) {
+	cmd.Detail = `The archive holds every database, role and index as of one commit. With neither
+--url nor --data, it comes from the server that dowse serve starts.
 
 Examples:
 
   PGPASSWORD=$(cat dowse-data/password) dowse backup nightly.gz
   dowse backup nightly.gz --data dowse-data`
+	cmd.Argument(&c.Destination, "DEST", "The archive to write, or - for standard output.")
+	c.target.declare(cmd)
 }
 
 func (c *backupCommand) Run(ctx context.Context, t terminal) error {
@@ -90,16 +93,17 @@ func download(ctx context.Context, conn *pgx.Conn, to io.Writer) (size int64, er
 }
 
 type restoreCommand struct {
-	Source string `arg:"" name:"src" help:"An archive from dowse backup, or - for standard input."`
-	Data   string `required:"" placeholder:"DIR" help:"The data folder to make. It must be missing or empty."`
+	Source string
+	Data   string
 }
 
-// Help is the detail of dowse restore --help.
-func (*restoreCommand) Help() string {
-	return `Example:
+func (c *restoreCommand) declare(cmd *cli.Command) {
+	cmd.Detail = `Example:
 
   dowse restore nightly.gz --data restored
   dowse serve --data restored`
+	cmd.Argument(&c.Source, "SRC", "An archive from dowse backup, or - for standard input.")
+	cmd.Flag(&c.Data, "--data DIR", "The data folder to make. It must be missing or empty.").Required()
 }
 
 func (c *restoreCommand) Run(ctx context.Context, t terminal) error {

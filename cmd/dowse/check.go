@@ -4,16 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"dowse/internal/cli"
 )
 
 type checkCommand struct {
-	Data   string `required:"" placeholder:"DIR" help:"The data folder, which no server may be using."`
-	Memory size   `placeholder:"SIZE" help:"The memory budget, such as 2GB."`
+	Data   string
+	Memory size
 }
 
-// Help is the detail of dowse check --help.
-func (*checkCommand) Help() string {
-	return "It reads every row, and compares each index with its table. It names each damaged table, and then exits with 1."
+func (c *checkCommand) declare(cmd *cli.Command) {
+	cmd.Detail = `It reads every row, and compares each index with its table. It names each
+damaged table, and then exits with 1.`
+	cmd.Flag(&c.Data, "--data DIR", "The data folder, which no server may be using.").Required()
+	cmd.Flag(&c.Memory, "--memory SIZE", "The memory budget, such as 2GB.")
 }
 
 func (c *checkCommand) Run(ctx context.Context, t terminal) (err error) {

@@ -10,22 +10,33 @@ import (
 
 	"dowse/embedding"
 	"dowse/engine"
+	"dowse/internal/cli"
 	"dowse/sql/sqlerr"
 )
 
 // config is the server's options, which both flags and the file can give.
 type config struct {
-	Data           string `toml:"data" placeholder:"DIR" help:"The data folder (./dowse-data)."`
-	Listen         string `toml:"listen" placeholder:"HOST:PORT" help:"Where to accept clients (127.0.0.1:5433). Beyond loopback they must use TLS."`
-	Memory         size   `toml:"memory" placeholder:"SIZE" help:"The memory budget, such as 2GB (half of the machine's or container's)."`
-	HTTP           string `toml:"http" name:"http" placeholder:"HOST:PORT" help:"Where to serve the console, /health and /metrics (nowhere). Beyond loopback it is HTTPS."`
-	MaxConnections int    `toml:"max_connections" placeholder:"N" help:"The most clients at once (1000)."`
-	TLSCert        string `toml:"tls_cert" name:"tls-cert" placeholder:"FILE" help:"A PEM certificate (one is generated when listening beyond loopback)."`
-	TLSKey         string `toml:"tls_key" name:"tls-key" placeholder:"FILE" help:"The certificate's PEM key."`
+	Data           string `toml:"data"`
+	Listen         string `toml:"listen"`
+	Memory         size   `toml:"memory"`
+	HTTP           string `toml:"http"`
+	MaxConnections int    `toml:"max_connections"`
+	TLSCert        string `toml:"tls_cert"`
+	TLSKey         string `toml:"tls_key"`
 	// Settings are the defaults of what SET changes.
-	Settings map[string]any `toml:"settings" kong:"-"`
+	Settings map[string]any `toml:"settings"`
 	// Models are those that embed can call.
-	Models map[string]embedding.Config `toml:"models" kong:"-"`
+	Models map[string]embedding.Config `toml:"models"`
+}
+
+func (c *config) declare(cmd *cli.Command) {
+	cmd.Flag(&c.Data, "--data DIR", "The data folder (./dowse-data).")
+	cmd.Flag(&c.Listen, "--listen HOST:PORT", "Where to accept clients (127.0.0.1:5433). Beyond loopback they must use TLS.")
+	cmd.Flag(&c.Memory, "--memory SIZE", "The memory budget, such as 2GB (half of the machine's or container's).")
+	cmd.Flag(&c.HTTP, "--http HOST:PORT", "Where to serve the console, /health and /metrics (nowhere). Beyond loopback it is HTTPS.")
+	cmd.Flag(&c.MaxConnections, "--max-connections N", "The most clients at once (1000).")
+	cmd.Flag(&c.TLSCert, "--tls-cert FILE", "A PEM certificate (one is generated when listening beyond loopback).")
+	cmd.Flag(&c.TLSKey, "--tls-key FILE", "The certificate's PEM key.")
 }
 
 // complete fills in what the flags left out from the file, if any, and then

@@ -13,19 +13,28 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"dowse/engine"
+	"dowse/internal/cli"
 	"dowse/sql/sqlerr"
 	"dowse/wire"
 )
 
 // target holds the flags of a command that works on a running server or on a folder.
 type target struct {
-	URL    string `xor:"target" placeholder:"URL" help:"The server, as postgres://user@host:port/database. The PG* variables fill in the rest."`
-	Data   string `xor:"target" placeholder:"DIR" help:"Work on this data folder, with no server."`
-	Memory size   `placeholder:"SIZE" help:"With --data, the memory budget, such as 2GB."`
-	Config string `placeholder:"FILE" help:"With --data, take the models and the settings from this configuration file."`
+	URL    string
+	Data   string
+	Memory size
+	Config string
 
 	// onNotice, if set, is given the server's notices and warnings.
 	onNotice pgconn.NoticeHandler
+}
+
+func (t *target) declare(cmd *cli.Command) {
+	cmd.Flag(&t.URL, "--url URL", "The server, as postgres://user@host:port/database. The PG* variables fill in the rest.")
+	cmd.Flag(&t.Data, "--data DIR", "Work on this data folder, with no server.")
+	cmd.Exclusive("url", "data")
+	cmd.Flag(&t.Memory, "--memory SIZE", "With --data, the memory budget, such as 2GB.")
+	cmd.Flag(&t.Config, "--config FILE", "With --data, take the models and the settings from this configuration file.")
 }
 
 func (t target) mustExist() error {

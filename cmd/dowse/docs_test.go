@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/alecthomas/kong"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"dowse/embedding/embeddingtest"
+	"dowse/internal/cli"
 )
 
 // eachPage runs a test on each page of the manual. Its path is from the repository's root.
@@ -118,25 +118,18 @@ func TestDocumentedPaths(t *testing.T) {
 
 // A flag belongs to the command that it follows or, standing alone, to any.
 func TestDocumentedFlags(t *testing.T) {
-	flags := map[string][]string{}
-	for _, command := range kong.Must(&commands{}).Model.Children {
-		flags[command.Name] = []string{"help"}
-		for _, flag := range command.Flags {
-			flags[command.Name] = append(append(flags[command.Name], flag.Name), flag.Aliases...)
-		}
-		flags[""] = append(flags[""], flags[command.Name]...)
-	}
+	program, _ := newProgram()
 	eachPage(t, func(t *testing.T, page, text string) {
 		for _, code := range codeIn(text) {
-			command := ""
+			commands := program.Commands()
 			if named := captures(`(?:^|\| |cmd/)dowse ([a-z]+)`, code); named != nil {
-				command = named[0]
-				assert.Contains(t, flags, command, code)
+				commands = slices.DeleteFunc(slices.Clone(commands), func(c *cli.Command) bool { return c.Name != named[0] })
+				assert.NotEmpty(t, commands, code)
 			} else if !strings.HasPrefix(code, "--") || page == "docs/benchmarks.md" || strings.HasPrefix(page, "sqllogictest/") {
 				continue // those are of other programs
 			}
 			for _, flag := range captures(`(?:^| )--([a-z][a-z-]*)`, code) {
-				assert.Contains(t, flags[command], flag, code)
+				assert.True(t, slices.ContainsFunc(commands, func(c *cli.Command) bool { return c.HasFlag(flag) }), "--%s in %s", flag, code)
 			}
 		}
 	})

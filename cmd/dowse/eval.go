@@ -12,35 +12,51 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"dowse/eval"
+	"dowse/internal/cli"
 )
 
 type evalCommand struct {
-	Queries    string        `required:"" placeholder:"FILE" help:"The queries: BEIR's JSON Lines, TSV, CSV or TREC topics."`
-	Judgements string        `required:"" aliases:"qrels,judgments" placeholder:"FILE" help:"The judgements (qrels), as BEIR or TREC has them."`
-	Search     []eval.Named  `sep:"none" placeholder:"NAME=SQL" help:"A search that returns document ids, the best first. @text is the query's text, and any @name one of its fields. Repeat it to compare searches with the first."`
-	File       string        `short:"f" placeholder:"FILE" help:"A file of searches, each after a line such as \"-- name: bm25\"."`
-	Field      []eval.Named  `sep:"none" placeholder:"NAME=SQL" help:"A field to work out once for each query, as in vector=embed('model', @text)."`
-	Metrics    []eval.Metric `default:"ndcg@10,recall@100,mrr@10" help:"Any of ndcg, recall, mrr, precision, map and judged, each with a depth."`
-	MinGrade   int           `default:"1" help:"The lowest grade that is relevant. nDCG takes the grades as they are."`
+	Queries    string
+	Judgements string
+	Search     []eval.Named
+	File       string
+	Field      []eval.Named
+	Metrics    []eval.Metric
+	MinGrade   int
 
-	Sweep   bool        `help:"Choose @k1, @b, @rank_constant and @weights by the first metric, and report on held-out queries."`
-	Vary    []eval.Knob `sep:"none" placeholder:"NAME=A,B" help:"Sweep, with these values for @NAME."`
-	HeldOut float64     `default:"0.5" help:"The share of the queries that a sweep does not see."`
-	Seed    uint64      `default:"1" help:"Decides the held-out queries and the bootstrap's samples."`
+	Sweep   bool
+	Vary    []eval.Knob
+	HeldOut float64
+	Seed    uint64
 
-	JSON bool   `help:"Print JSON, with each query's scores."`
-	Runs string `placeholder:"DIR" help:"Also write each search's rankings to DIR/NAME.run, for trec_eval."`
+	JSON bool
+	Runs string
 	target
 }
 
-// Help is the detail of dowse eval --help.
-func (*evalCommand) Help() string {
-	return `It runs each search for each query, and prints the metrics with their confidence intervals.
+func (c *evalCommand) declare(cmd *cli.Command) {
+	cmd.Detail = `It runs each search for each query, and prints the metrics with their confidence
+intervals.
 
 Example:
 
   dowse eval --queries queries.jsonl --judgements qrels.tsv --data dowse-data \
     --search 'bm25=SELECT id FROM docs, MATCH(body, @text) LIMIT 100'`
+	cmd.Flag(&c.Queries, "--queries FILE", "The queries: BEIR's JSON Lines, TSV, CSV or TREC topics.").Required()
+	cmd.Flag(&c.Judgements, "--judgements FILE", "The judgements (qrels), as BEIR or TREC has them.").Required()
+	cmd.Alias("judgements", "qrels", "judgments")
+	cmd.Flag(cli.Each(&c.Search), "--search NAME=SQL", "A search that returns document ids, the best first. @text is the query's text, and any @name one of its fields. Repeat it to compare searches with the first.")
+	cmd.Flag(&c.File, "-f --file FILE", `A file of searches, each after a line such as "-- name: bm25".`)
+	cmd.Flag(cli.Each(&c.Field), "--field NAME=SQL", "A field to work out once for each query, as in vector=embed('model', @text).")
+	cmd.Flag(cli.List(&c.Metrics), "--metrics METRIC,...", "Any of ndcg, recall, mrr, precision, map and judged, each with a depth.").Default("ndcg@10,recall@100,mrr@10")
+	cmd.Flag(&c.MinGrade, "--min-grade N", "The lowest grade that is relevant. nDCG takes the grades as they are.").Default("1")
+	cmd.Flag(&c.Sweep, "--sweep", "Choose @k1, @b, @rank_constant and @weights by the first metric, and report on held-out queries.")
+	cmd.Flag(cli.Each(&c.Vary), "--vary NAME=A,B", "Sweep, with these values for @NAME.")
+	cmd.Flag(&c.HeldOut, "--held-out SHARE", "The share of the queries that a sweep does not see.").Default("0.5")
+	cmd.Flag(&c.Seed, "--seed N", "Decides the held-out queries and the bootstrap's samples.").Default("1")
+	cmd.Flag(&c.JSON, "--json", "Print JSON, with each query's scores.")
+	cmd.Flag(&c.Runs, "--runs DIR", "Also write each search's rankings to DIR/NAME.run, for trec_eval.")
+	c.target.declare(cmd)
 }
 
 func (c *evalCommand) plan() (plan eval.Plan, err error) {

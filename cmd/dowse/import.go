@@ -19,47 +19,50 @@ import (
 	"dowse/importer/jsondoc"
 	"dowse/importer/record"
 	"dowse/importer/spelling"
+	"dowse/internal/cli"
 )
 
 type importCommand struct {
-	Files   []string `arg:"" name:"file" help:"Files of one format, a folder of them, or - for standard input."`
-	Table   string   `placeholder:"NAME" help:"The table, which is created if it is missing. The default is the file's name. From a dump, load only this table."`
-	Index   bool     `help:"Add search indexes on the text and vector columns, and print a first query to try."`
-	Rejects string   `placeholder:"FILE" help:"Set bad rows aside in this file and load the others. Mend it, then import it."`
+	Files   []string
+	Table   string
+	Index   bool
+	Rejects string
 	target
 
-	Vectors      string `group:"Vectors and mappings" placeholder:"FILE" help:"Join the vectors of a .npy or .fvecs file to the rows, in order."`
-	VectorColumn string `group:"Vectors and mappings" placeholder:"NAME" help:"The column for --vectors. The default is the table's only vector column, or embedding."`
-	Mapping      string `group:"Vectors and mappings" placeholder:"FILE" help:"Make the columns and indexes from an Elasticsearch or OpenSearch mapping."`
+	Vectors      string
+	VectorColumn string
+	Mapping      string
 
-	Type       map[string]string `group:"Columns" placeholder:"COLUMN=TYPE" help:"Give a new column this SQL type, such as zip=text. May be repeated."`
-	PrimaryKey []string          `group:"Columns" placeholder:"COLUMN" help:"The new table's primary key."`
-	Ignore     []string          `group:"Columns" placeholder:"COLUMN" help:"Leave these columns of the file out."`
-	Analyzer   string            `group:"Columns" placeholder:"NAME" help:"The analyzer for --index, such as english. The default, auto, handles Korean and does not stem."`
+	Type       map[string]string
+	PrimaryKey []string
+	Ignore     []string
+	Analyzer   string
 
-	Encoding  string `group:"Reading" placeholder:"NAME" help:"The text's encoding, if not UTF-8: cp949 for Korean Excel, shift_jis, gbk, windows-1252 and others."`
-	DateOrder string `group:"Reading" enum:",dmy,mdy,ymd" default:"" placeholder:"ORDER" help:"How to read 01/02/2024, if the file does not show it: dmy, mdy or ymd."`
-	Decimal   string `group:"Reading" enum:",point,comma" default:"" placeholder:"MARK" help:"How to read 1,234 or 1,2, if the file does not show it: the decimal mark is point or comma."`
-	Format    string `group:"Reading" enum:",csv,tsv,json,jsonl,parquet,mysql" default:"" placeholder:"FORMAT" help:"csv, tsv, json, jsonl, parquet or mysql, if the file does not show it."`
+	Encoding  string
+	DateOrder string
+	Decimal   string
+	Format    string
 
-	Rows    string `group:"JSON and dumps" xor:"layout" placeholder:"KEY" help:"The rows are in this list inside the file's object, such as data or response.docs."`
-	Orient  string `group:"JSON and dumps" xor:"layout" enum:",columns,index,split,table" default:"" placeholder:"LAYOUT" help:"The file is one object as pandas writes it: columns, index, split or table."`
-	Partial bool   `group:"JSON and dumps" help:"Load a MySQL dump that lacks its closing lines."`
+	Rows    string
+	Orient  string
+	Partial bool
 
-	Delimiter   string   `group:"CSV and TSV" placeholder:"CHAR" help:"What separates values, if the file does not show it: one character, or tab."`
-	Header      int64    `group:"CSV and TSV" xor:"header" placeholder:"LINE" help:"The line with the column names. Lines above it are skipped."`
-	Footer      *int     `group:"CSV and TSV" placeholder:"N" help:"The last N rows with text are remarks or totals. With 0, all are data."`
-	NoHeader    bool     `group:"CSV and TSV" xor:"header" help:"Every line is data, in the order of the table's columns."`
-	Columns     []string `group:"CSV and TSV" xor:"header" placeholder:"NAME" help:"Every line is data, and these are its columns."`
-	Null        []string `group:"CSV and TSV" sep:"none" placeholder:"WORD" help:"A word that means no value, such as NA. May be repeated."`
-	Quotes      bool     `group:"CSV and TSV" xor:"quotes" help:"Between tabs, a quoted value may hold what looks like whole rows."`
-	NoQuotes    bool     `group:"CSV and TSV" xor:"quotes" help:"The quote is an ordinary character."`
-	Backslashes bool     `group:"CSV and TSV" help:"A backslash escapes the next character, as mysql, Dumpling and jq's @tsv write it."`
+	Delimiter   string
+	Header      int64
+	Footer      *int
+	NoHeader    bool
+	Columns     []string
+	Null        []string
+	Quotes      bool
+	NoQuotes    bool
+	Backslashes bool
 }
 
-// Help is the detail of dowse import --help.
-func (*importCommand) Help() string {
-	return `It reads CSV, TSV, JSON, JSON Lines, Parquet, Elasticsearch and OpenSearch exports, and MySQL and TiDB dumps: plain, gzip or zstd. An import is all or nothing. With neither --url nor --data, it goes to the server that dowse serve starts.
+func (c *importCommand) declare(cmd *cli.Command) {
+	cmd.Detail = `It reads CSV, TSV, JSON, JSON Lines, Parquet, Elasticsearch and OpenSearch
+exports, and MySQL and TiDB dumps: plain, gzip or zstd. An import is all or
+nothing. With neither --url nor --data, it goes to the server that dowse serve
+starts.
 
 Examples:
 
@@ -67,6 +70,47 @@ Examples:
   dowse import passages.jsonl.gz --vectors passages.npy --index
   dowse import export.ndjson --mapping mapping.json --table articles
   mysqldump shop | dowse import -`
+	cmd.Argument(cli.Each(&c.Files), "FILE...", "Files of one format, a folder of them, or - for standard input.")
+	cmd.Flag(&c.Table, "--table NAME", "The table, which is created if it is missing. The default is the file's name. From a dump, load only this table.")
+	cmd.Flag(&c.Index, "--index", "Add search indexes on the text and vector columns, and print a first query to try.")
+	cmd.Flag(&c.Rejects, "--rejects FILE", "Set bad rows aside in this file and load the others. Mend it, then import it.")
+	c.target.declare(cmd)
+
+	cmd.Section("Vectors and mappings")
+	cmd.Flag(&c.Vectors, "--vectors FILE", "Join the vectors of a .npy or .fvecs file to the rows, in order.")
+	cmd.Flag(&c.VectorColumn, "--vector-column NAME", "The column for --vectors. The default is the table's only vector column, or embedding.")
+	cmd.Flag(&c.Mapping, "--mapping FILE", "Make the columns and indexes from an Elasticsearch or OpenSearch mapping.")
+
+	cmd.Section("Columns")
+	cmd.Flag(cli.Pairs(&c.Type), "--type COLUMN=TYPE", "Give a new column this SQL type, such as zip=text. May be repeated.")
+	cmd.Flag(cli.List(&c.PrimaryKey), "--primary-key COLUMN,...", "The new table's primary key.")
+	cmd.Flag(cli.List(&c.Ignore), "--ignore COLUMN,...", "Leave these columns of the file out.")
+	cmd.Flag(&c.Analyzer, "--analyzer NAME", "The analyzer for --index, such as english. The default, auto, handles Korean and does not stem.")
+
+	cmd.Section("Reading")
+	cmd.Flag(&c.Encoding, "--encoding NAME", "The text's encoding, if not UTF-8: cp949 for Korean Excel, shift_jis, gbk, windows-1252 and others.")
+	cmd.Flag(cli.OneOf(&c.DateOrder, "dmy", "mdy", "ymd"), "--date-order ORDER", "How to read 01/02/2024, if the file does not show it: dmy, mdy or ymd.")
+	cmd.Flag(cli.OneOf(&c.Decimal, "point", "comma"), "--decimal MARK", "How to read 1,234 or 1,2, if the file does not show it: the decimal mark is point or comma.")
+	cmd.Flag(cli.OneOf(&c.Format, "csv", "tsv", "json", "jsonl", "parquet", "mysql"), "--format FORMAT", "csv, tsv, json, jsonl, parquet or mysql, if the file does not show it.")
+
+	cmd.Section("JSON and dumps")
+	cmd.Flag(&c.Rows, "--rows KEY", "The rows are in this list inside the file's object, such as data or response.docs.")
+	cmd.Flag(cli.OneOf(&c.Orient, "columns", "index", "split", "table"), "--orient LAYOUT", "The file is one object as pandas writes it: columns, index, split or table.")
+	cmd.Exclusive("rows", "orient")
+	cmd.Flag(&c.Partial, "--partial", "Load a MySQL dump that lacks its closing lines.")
+
+	cmd.Section("CSV and TSV")
+	cmd.Flag(&c.Delimiter, "--delimiter CHAR", "What separates values, if the file does not show it: one character, or tab.")
+	cmd.Flag(&c.Header, "--header LINE", "The line with the column names. Lines above it are skipped.")
+	cmd.Flag(cli.Optional(&c.Footer), "--footer N", "The last N rows with text are remarks or totals. With 0, all are data.")
+	cmd.Flag(&c.NoHeader, "--no-header", "Every line is data, in the order of the table's columns.")
+	cmd.Flag(cli.List(&c.Columns), "--columns NAME,...", "Every line is data, and these are its columns.")
+	cmd.Exclusive("header", "no-header", "columns")
+	cmd.Flag(cli.Each(&c.Null), "--null WORD", "A word that means no value, such as NA. May be repeated.")
+	cmd.Flag(&c.Quotes, "--quotes", "Between tabs, a quoted value may hold what looks like whole rows.")
+	cmd.Flag(&c.NoQuotes, "--no-quotes", "The quote is an ordinary character.")
+	cmd.Exclusive("quotes", "no-quotes")
+	cmd.Flag(&c.Backslashes, "--backslashes", "A backslash escapes the next character, as mysql, Dumpling and jq's @tsv write it.")
 }
 
 func (c *importCommand) options(t terminal) (importer.Options, error) {

@@ -12,28 +12,39 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/alecthomas/kong"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"dowse/internal/cli"
 	"dowse/sql/settings"
 	"dowse/sql/sqlerr"
 )
 
-const description = `A search database that speaks the Postgres protocol. To search a file:
+// command is a subcommand's flags, and its work.
+type command interface {
+	declare(*cli.Command)
+	Run(context.Context, terminal) error
+}
 
-  dowse import FILE --index --data dowse-data
+// newProgram returns the command line, and what runs for each of its subcommands.
+func newProgram() (*cli.Command, map[*cli.Command]command) {
+	program, commands := cli.New("dowse", "A search database that speaks the Postgres protocol. To search a file:"), map[*cli.Command]command{}
+	program.Detail = `  dowse import FILE --index --data dowse-data
   dowse serve --http 127.0.0.1:8080`
-
-type commands struct {
-	Serve   serveCommand   `cmd:"" help:"Run the server."`
-	SQL     sqlCommand     `cmd:"" name:"sql" help:"Run SQL with no server."`
-	Import  importCommand  `cmd:"" help:"Load CSV, JSON, Parquet, an Elasticsearch export or a MySQL dump."`
-	Backup  backupCommand  `cmd:"" help:"Write all the data to one archive, even while a server runs."`
-	Restore restoreCommand `cmd:"" help:"Make a data folder from an archive."`
-	Check   checkCommand   `cmd:"" help:"Look for damage in a data folder."`
-	Eval    evalCommand    `cmd:"" help:"Measure how well searches rank, against judgements."`
-	Recall  recallCommand  `cmd:"" help:"Measure a vector index's recall against its latency."`
-	Version versionCommand `cmd:"" help:"Print the version."`
+	add := func(c command, name, summary string) {
+		cmd := program.Add(name, summary)
+		c.declare(cmd)
+		commands[cmd] = c
+	}
+	add(&serveCommand{}, "serve", "Run the server.")
+	add(&sqlCommand{}, "sql", "Run SQL with no server.")
+	add(&importCommand{}, "import", "Load CSV, JSON, Parquet, an Elasticsearch export or a MySQL dump.")
+	add(&backupCommand{}, "backup", "Write all the data to one archive, even while a server runs.")
+	add(&restoreCommand{}, "restore", "Make a data folder from an archive.")
+	add(&checkCommand{}, "check", "Look for damage in a data folder.")
+	add(&evalCommand{}, "eval", "Measure how well searches rank, against judgements.")
+	add(&recallCommand{}, "recall", "Measure a vector index's recall against its latency.")
+	add(&versionCommand{}, "version", "Print the version.")
+	return program, commands
 }
 
 // terminal is a command's standard input and output.
@@ -49,15 +60,12 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	parser := kong.Must(&commands{}, kong.Name("dowse"), kong.Description(description), kong.ShortUsageOnError(),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.BindTo(ctx, (*context.Context)(nil)))
-	cli, err := parser.Parse(withAliases(os.Args[1:]))
-	parser.FatalIfErrorf(err)
-	err = cli.Run(terminal{os.Stdin, os.Stdout, os.Stderr})
+	program, commands := newProgram()
+	err := commands[program.Parse(withAliases(os.Args[1:]))].Run(ctx, terminal{os.Stdin, os.Stdout, os.Stderr})
 	if errors.Is(err, errReported) {
-		cli.Exit(1)
+		os.Exit(1)
 	}
-	cli.FatalIfErrorf(withHint(err))
+	program.ExitOn(withHint(err))
 }
 
 // withAliases takes the usual other ways to ask for help and for the version.
@@ -89,7 +97,9 @@ func withHint(err error) error {
 
 type versionCommand struct{}
 
-func (versionCommand) Run(t terminal) error {
+func (versionCommand) declare(*cli.Command) {}
+
+func (versionCommand) Run(_ context.Context, t terminal) error {
 	_, err := fmt.Fprintf(t.out, "dowse %s (%s, %s/%s)\n", settings.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return err
 }

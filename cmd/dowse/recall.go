@@ -9,28 +9,39 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"dowse/importer/input"
+	"dowse/internal/cli"
 	"dowse/recall"
 )
 
 type recallCommand struct {
-	Index      string  `arg:"" help:"An hnsw index."`
-	K          int     `short:"k" default:"10" help:"How many neighbours a search asks for."`
-	Queries    int     `default:"200" help:"How many of the table's rows to use as queries."`
-	QueryFile  string  `xor:"queries" type:"existingfile" placeholder:"FILE" help:"Real queries instead, one on each line: vectors, or texts for the column's model."`
-	QuerySQL   string  `xor:"queries" name:"query-sql" placeholder:"SELECT" help:"Real queries instead, from the first column of a SELECT."`
-	Target     float64 `placeholder:"RECALL" help:"The recall to recommend a setting for (the index's target_recall)."`
-	Candidates []int   `placeholder:"N" help:"The values of num_candidates to try (from k to 64 times k)."`
-	SVG        string  `name:"svg" placeholder:"FILE" help:"Also write the plot to this file."`
-	Database   target  `embed:""`
+	Index      string
+	K          int
+	Queries    int
+	QueryFile  string
+	QuerySQL   string
+	Target     float64
+	Candidates []int
+	SVG        string
+	Database   target
 }
 
-// Help is the detail of dowse recall --help.
-func (*recallCommand) Help() string {
-	return `It compares the index's searches with exact ones at each num_candidates, and recommends a setting.
+func (c *recallCommand) declare(cmd *cli.Command) {
+	cmd.Detail = `It compares the index's searches with exact ones at each num_candidates, and
+recommends a setting.
 
 Example:
 
   dowse recall tickets_embedding_idx --data dowse-data`
+	cmd.Argument(&c.Index, "INDEX", "An hnsw index.")
+	cmd.Flag(&c.K, "-k --k N", "How many neighbours a search asks for.").Default("10")
+	cmd.Flag(&c.Queries, "--queries N", "How many of the table's rows to use as queries.").Default("200")
+	cmd.Flag(cli.ExistingFile(&c.QueryFile), "--query-file FILE", "Real queries instead, one on each line: vectors, or texts for the column's model.")
+	cmd.Flag(&c.QuerySQL, "--query-sql SELECT", "Real queries instead, from the first column of a SELECT.")
+	cmd.Exclusive("query-file", "query-sql")
+	cmd.Flag(&c.Target, "--target RECALL", "The recall to recommend a setting for (the index's target_recall).")
+	cmd.Flag(cli.List(&c.Candidates), "--candidates N,...", "The values of num_candidates to try (from k to 64 times k).")
+	cmd.Flag(&c.SVG, "--svg FILE", "Also write the plot to this file.")
+	c.Database.declare(cmd)
 }
 
 func (c *recallCommand) Run(ctx context.Context, t terminal) error {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"dowse/engine"
+	"dowse/internal/cli"
 	"dowse/internal/cores"
 	"dowse/wire"
 )
@@ -26,18 +27,22 @@ const passwordVariable = "DOWSE_PASSWORD"
 const passwordFile = "password"
 
 type serveCommand struct {
-	Options config `embed:""`
-	Config  string `placeholder:"FILE" help:"A TOML file of options. Flags override it."`
+	Options config
+	Config  string
 }
 
-// Help is the detail of dowse serve --help.
-func (*serveCommand) Help() string {
-	return `The first start makes the data folder, with the user and the database dowse. The password is $DOWSE_PASSWORD, or else is generated and saved in the folder. Each start prints a psql command that logs in. Ctrl-C stops the server. Defaults are in parentheses below.
+func (s *serveCommand) declare(cmd *cli.Command) {
+	cmd.Detail = `The first start makes the data folder, with the user and the database dowse. The
+password is $DOWSE_PASSWORD, or else is generated and saved in the folder. Each
+start prints a psql command that logs in. Ctrl-C stops the server. Defaults are
+in parentheses below.
 
 Examples:
 
   dowse serve --http 127.0.0.1:8080
   dowse serve --data /var/lib/dowse --listen 0.0.0.0:5433 --memory 8GB`
+	s.Options.declare(cmd)
+	cmd.Flag(&s.Config, "--config FILE", "A TOML file of options. Flags override it.")
 }
 
 func (s *serveCommand) Run(ctx context.Context, t terminal) (err error) {

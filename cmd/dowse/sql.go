@@ -9,25 +9,31 @@ import (
 	"strings"
 
 	"dowse/engine"
+	"dowse/internal/cli"
 	"dowse/sql/sqlerr"
 )
 
 type sqlCommand struct {
-	Data    string `placeholder:"DIR" help:"The data folder. Without one, the database is in memory."`
-	File    string `short:"f" xor:"source" placeholder:"FILE" help:"Run this script. With neither -f nor -c, standard input is the script."`
-	Command string `short:"c" xor:"source" placeholder:"SQL" help:"Run this SQL. COPY FROM STDIN reads standard input."`
-	Memory  size   `placeholder:"SIZE" help:"The memory budget, such as 2GB."`
-	Config  string `placeholder:"FILE" help:"Take the models and the settings from this configuration file."`
+	Data    string
+	File    string
+	Command string
+	Memory  size
+	Config  string
 }
 
-// Help is the detail of dowse sql --help.
-func (*sqlCommand) Help() string {
-	return `It stops at the first error. For a server that is running, use psql.
+func (c *sqlCommand) declare(cmd *cli.Command) {
+	cmd.Detail = `It stops at the first error. For a server that is running, use psql.
 
 Examples:
 
   dowse sql -f script.sql
   dowse sql --data dowse-data -c "SELECT id FROM tickets, MATCH(body, 'kettle')"`
+	cmd.Flag(&c.Data, "--data DIR", "The data folder. Without one, the database is in memory.")
+	cmd.Flag(&c.File, "-f --file FILE", "Run this script. With neither -f nor -c, standard input is the script.")
+	cmd.Flag(&c.Command, "-c --command SQL", "Run this SQL. COPY FROM STDIN reads standard input.")
+	cmd.Exclusive("file", "command")
+	cmd.Flag(&c.Memory, "--memory SIZE", "The memory budget, such as 2GB.")
+	cmd.Flag(&c.Config, "--config FILE", "Take the models and the settings from this configuration file.")
 }
 
 // Run runs statements one at a time, as psql does, and stops at the first error.

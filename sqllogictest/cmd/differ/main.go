@@ -7,23 +7,32 @@ import (
 	"os"
 	"os/signal"
 
-	"github.com/alecthomas/kong"
-
+	"dowse/internal/cli"
 	"dowse/sqllogictest"
 	"dowse/sqllogictest/differ"
 )
 
 type flags struct {
-	Reference  string `required:"" placeholder:"URL" help:"The PostgreSQL server to compare an in-memory dowse with."`
-	Seed       uint64 `default:"1" help:"The first schema's seed."`
-	Schemas    uint64 `default:"20" help:"How many schemas to make, from consecutive seeds."`
-	Statements int    `default:"300" help:"About how many statements to run on each."`
-	Show       int    `default:"3" help:"How many differences to print for each."`
+	Reference  string
+	Seed       uint64
+	Schemas    uint64
+	Statements int
+	Show       int
+}
+
+func (f *flags) declare(cmd *cli.Command) {
+	cmd.Flag(&f.Reference, "--reference URL", "The PostgreSQL server to compare an in-memory dowse with.").Required()
+	cmd.Flag(&f.Seed, "--seed N", "The first schema's seed.").Default("1")
+	cmd.Flag(&f.Schemas, "--schemas N", "How many schemas to make, from consecutive seeds.").Default("20")
+	cmd.Flag(&f.Statements, "--statements N", "About how many statements to run on each.").Default("300")
+	cmd.Flag(&f.Show, "--show N", "How many differences to print for each.").Default("3")
 }
 
 func main() {
 	var f flags
-	cli := kong.Parse(&f, kong.Name("differ"), kong.Description("Looks for SQL on which dowse and PostgreSQL differ."))
+	cmd := cli.New("differ", "Looks for SQL on which dowse and PostgreSQL differ.")
+	f.declare(cmd)
+	cmd.Parse(os.Args[1:])
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 
@@ -31,7 +40,9 @@ func main() {
 	var statements, errors, empty, failed int
 	for seed := f.Seed; seed < f.Seed+f.Schemas; seed++ {
 		report, err := differ.Run(ctx, subject, reference, seed, f.Statements)
-		cli.FatalIfErrorf(err, "seed %d", seed)
+		if err != nil {
+			cmd.ExitOn(fmt.Errorf("seed %d: %w", seed, err))
+		}
 		for _, difference := range report.Differences[:min(max(f.Show, 0), len(report.Differences))] {
 			fmt.Printf("seed %d: %s\n", seed, difference)
 		}
@@ -41,6 +52,6 @@ func main() {
 	fmt.Printf("Of %d statements, PostgreSQL refused %d and found no rows for %d.\n", statements, errors, empty)
 	fmt.Printf("%d passed, %d failed\n", statements-failed, failed)
 	if failed > 0 {
-		cli.Exit(1)
+		os.Exit(1)
 	}
 }

@@ -10,26 +10,37 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/alecthomas/kong"
 	"golang.org/x/sync/errgroup"
 
+	"dowse/internal/cli"
 	"dowse/sqllogictest"
 )
 
 type flags struct {
-	URL       string   `help:"Run on this server, in a new database for each file, and not on an in-memory dowse."`
-	Reference string   `placeholder:"URL" help:"Count a record as skipped if it fails on this server too."`
-	Rewrite   bool     `help:"Write the server's answers into the files as the expected ones."`
-	Show      int      `default:"10" help:"How many failures to print for each file."`
-	Jobs      int      `short:"j" default:"1" help:"How many files to run at once."`
-	Paths     []string `arg:"" name:"path" help:".test and .test.gz files, or folders of them."`
+	URL       string
+	Reference string
+	Rewrite   bool
+	Show      int
+	Jobs      int
+	Paths     []string
+}
+
+func (f *flags) declare(cmd *cli.Command) {
+	cmd.Flag(&f.URL, "--url URL", "Run on this server, in a new database for each file, and not on an in-memory dowse.")
+	cmd.Flag(&f.Reference, "--reference URL", "Count a record as skipped if it fails on this server too.")
+	cmd.Flag(&f.Rewrite, "--rewrite", "Write the server's answers into the files as the expected ones.")
+	cmd.Flag(&f.Show, "--show N", "How many failures to print for each file.").Default("10")
+	cmd.Flag(&f.Jobs, "-j --jobs N", "How many files to run at once.").Default("1")
+	cmd.Argument(cli.Each(&f.Paths), "PATH...", ".test and .test.gz files, or folders of them.")
 }
 
 func main() {
 	var f flags
-	cli := kong.Parse(&f, kong.Name("slt"), kong.Description("Runs sqllogictest scripts."))
+	cmd := cli.New("slt", "Runs sqllogictest scripts.")
+	f.declare(cmd)
+	cmd.Parse(os.Args[1:])
 	paths, err := sqllogictest.Find(f.Paths...)
-	cli.FatalIfErrorf(err)
+	cmd.ExitOn(err)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 
@@ -71,7 +82,7 @@ func main() {
 	err = group.Wait()
 	fmt.Printf("%d passed, %d failed, %d skipped\n", passed, failed, skipped)
 	if err != nil || failed > 0 || len(paths) == 0 {
-		cli.Exit(1)
+		os.Exit(1)
 	}
 }
 
