@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
 
+	"dowse/internal/lazy"
 	"dowse/sql/sqlerr"
 )
 
@@ -60,13 +60,13 @@ const (
 )
 
 // opaque matches what may be an encoding of the key.
-var opaque = regexp.MustCompile(`[A-Za-z0-9+%]{24}`)
+var opaque = lazy.Regexp(`[A-Za-z0-9+%]{24}`)
 
 // redact makes one short line of a service's words, without those that have a part of the key.
 func redact(text, key string) string {
 	var line strings.Builder
 	for word := range strings.FieldsFuncSeq(strings.ToValidUTF8(text, "?"), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
-		if key != "" && (sharesPiece(word, key) || opaque.MatchString(word)) {
+		if key != "" && (sharesPiece(word, key) || opaque().MatchString(word)) {
 			word = "[hidden]"
 		}
 		if line.Len()+len(word) > maxQuotedBytes {

@@ -7,9 +7,10 @@ import (
 	"html"
 	"maps"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"dowse/internal/lazy"
 )
 
 var (
@@ -100,7 +101,7 @@ func eachRecord(path string, table layout, visit func(record) error) error {
 	switch {
 	case isJSON(text):
 		records, err = jsonRecords(text)
-	case strings.HasPrefix(strings.TrimSpace(text), "<") && topicStart.MatchString(text):
+	case strings.HasPrefix(strings.TrimSpace(text), "<") && topicStart().MatchString(text):
 		records = topicRecords(text)
 	default:
 		records, err = table.records(text)
@@ -119,12 +120,12 @@ func eachRecord(path string, table layout, visit func(record) error) error {
 
 // TREC's topics are SGML whose tags need not close, or later XML.
 var (
-	topicStart = regexp.MustCompile(`(?i)<top(?:ic)?(?:\s+number="([^"]*)")?(?:\s[^>]*)?>`)
-	topicField = regexp.MustCompile(`(?i)<([a-z_]+)(?:\s[^>]*)?>\s*(?:(?:number|topic|description|narrative):)?((?:[^<]|<[^a-z/])*)`)
+	topicStart = lazy.Regexp(`(?i)<top(?:ic)?(?:\s+number="([^"]*)")?(?:\s[^>]*)?>`)
+	topicField = lazy.Regexp(`(?i)<([a-z_]+)(?:\s[^>]*)?>\s*(?:(?:number|topic|description|narrative):)?((?:[^<]|<[^a-z/])*)`)
 )
 
 func topicRecords(text string) (records []record) {
-	starts := append(topicStart.FindAllStringSubmatchIndex(text, -1), []int{len(text)})
+	starts := append(topicStart().FindAllStringSubmatchIndex(text, -1), []int{len(text)})
 	line, counted := 1, 0
 	for i, start := range starts[:len(starts)-1] {
 		line, counted = line+strings.Count(text[counted:start[0]], "\n"), start[0]
@@ -132,7 +133,7 @@ func topicRecords(text string) (records []record) {
 		if start[2] >= 0 {
 			r.fields["num"] = text[start[2]:start[3]]
 		}
-		for _, field := range topicField.FindAllStringSubmatch(text[start[1]:starts[i+1][0]], -1) {
+		for _, field := range topicField().FindAllStringSubmatch(text[start[1]:starts[i+1][0]], -1) {
 			r.fields[fieldName(field[1])] = html.UnescapeString(strings.Join(strings.Fields(field[2]), " "))
 		}
 		// Topic 051 is judged as 51.
@@ -144,7 +145,7 @@ func topicRecords(text string) (records []record) {
 	return records
 }
 
-var searchName = regexp.MustCompile(`(?im)^[ \t]*--[ \t]*name:(.*)$`)
+var searchName = lazy.Regexp(`(?im)^[ \t]*--[ \t]*name:(.*)$`)
 
 // ReadSearches reads SQL in which a line such as "-- name: bm25" begins each search.
 func ReadSearches(path string) ([]Named, error) {
@@ -152,7 +153,7 @@ func ReadSearches(path string) ([]Named, error) {
 	if err != nil {
 		return nil, err
 	}
-	names, bodies := searchName.FindAllStringSubmatch(text, -1), searchName.Split(text, -1)
+	names, bodies := searchName().FindAllStringSubmatch(text, -1), searchName().Split(text, -1)
 	for line := range strings.Lines(bodies[0]) {
 		if line = strings.TrimSpace(line); names == nil || line != "" && !strings.HasPrefix(line, "--") {
 			return nil, fmt.Errorf(`%s: begin each search with a line such as "-- name: bm25"`, path)

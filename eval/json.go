@@ -3,20 +3,21 @@ package eval
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"dowse/internal/lazy"
 )
 
 // remark is a line of comment, or a Markdown fence.
-var remark = regexp.MustCompile("(?m)^(//|#|```).*$")
+var remark = lazy.Regexp("(?m)^(//|#|```).*$")
 
 func isJSON(text string) bool {
-	return strings.IndexAny(strings.TrimSpace(remark.ReplaceAllString(text, "")), "{[") == 0
+	return strings.IndexAny(strings.TrimSpace(remark().ReplaceAllString(text, "")), "{[") == 0
 }
 
 // jsonRecords reads objects that follow one another, or an array of them.
 func jsonRecords(text string) (records []record, err error) {
-	text = remark.ReplaceAllString(text, "")
+	text = remark().ReplaceAllString(text, "")
 	decoder, closer := json.NewDecoder(strings.NewReader(text)), ""
 	if strings.HasPrefix(strings.TrimSpace(text), "[") {
 		_, _ = decoder.Token() // the bracket

@@ -5,22 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"dowse/internal/lazy"
 )
 
 // Named is SQL under a name: a search, or the expression for a field.
 type Named struct{ Name, SQL string }
 
-var nameThenSQL = regexp.MustCompile(`(?s)^\s*([\pL\pN_.+-]+)\s*=(.*\S.*)$`)
+var nameThenSQL = lazy.Regexp(`(?s)^\s*([\pL\pN_.+-]+)\s*=(.*\S.*)$`)
 
 // UnmarshalText reads NAME=SQL.
 func (n *Named) UnmarshalText(text []byte) error {
-	parts := nameThenSQL.FindSubmatch(text)
+	parts := nameThenSQL().FindSubmatch(text)
 	if parts == nil {
 		return fmt.Errorf("%q needs a name of one word, as in NAME=SQL", text)
 	}
@@ -54,7 +55,7 @@ type statement struct {
 }
 
 var (
-	atName = regexp.MustCompile(`@([A-Za-z_]\w*)`)
+	atName = lazy.Regexp(`@([A-Za-z_]\w*)`)
 	// numbered are what $1 and $2 stand for in SQL with no @names.
 	numbered = []string{"text", "vector"}
 )
@@ -62,7 +63,7 @@ var (
 func prepare(ctx context.Context, conn *pgx.Conn, n Named, knobs []Knob) (*statement, error) {
 	// pgx tells which of these are parameters, and which are inside strings or comments.
 	candidates := pgx.NamedArgs{}
-	for _, match := range atName.FindAllStringSubmatch(n.SQL, -1) {
+	for _, match := range atName().FindAllStringSubmatch(n.SQL, -1) {
 		candidates[match[1]] = match[1]
 	}
 	sql, names, err := candidates.RewriteQuery(ctx, conn, n.SQL, nil)
@@ -81,7 +82,7 @@ func prepare(ctx context.Context, conn *pgx.Conn, n Named, knobs []Knob) (*state
 		s.parameters = numbered[:min(count, len(numbered))]
 	}
 	switch {
-	case count != len(s.parameters) || len(names) > 0 && dollarNumber.MatchString(n.SQL):
+	case count != len(s.parameters) || len(names) > 0 && dollarNumber().MatchString(n.SQL):
 		return nil, errors.New("write the parameters as @text, @vector and so on, or use only $1 for the text and $2 for the vector")
 	case len(s.prepared.Fields) == 0:
 		return nil, errors.New("it returns no columns")
@@ -98,7 +99,7 @@ func prepare(ctx context.Context, conn *pgx.Conn, n Named, knobs []Knob) (*state
 }
 
 // dollarNumber finds $1 outside quotes.
-var dollarNumber = regexp.MustCompile(`^(?:[^'"]|'[^']*'|"[^"]*")*?\$\d`)
+var dollarNumber = lazy.Regexp(`^(?:[^'"]|'[^']*'|"[^"]*")*?\$\d`)
 
 func (s *statement) turns(name string) bool {
 	return slices.ContainsFunc(s.knobs, func(k Knob) bool { return k.Name == name })

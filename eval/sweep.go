@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
+
+	"dowse/internal/lazy"
 )
 
 // Knob is a parameter of a search, with the values that a sweep tries.
@@ -25,12 +26,12 @@ var standardKnobs = []Knob{
 }
 
 // knobValue is an array, or what lies between commas.
-var knobValue = regexp.MustCompile(`\{[^}]*\}|[^,\s][^,]*`)
+var knobValue = lazy.Regexp(`\{[^}]*\}|[^,\s][^,]*`)
 
 // UnmarshalText reads k1=0.9,1.2 or weights={1,1},{2,1}.
 func (k *Knob) UnmarshalText(text []byte) error {
 	name, values, _ := strings.Cut(string(text), "=")
-	*k = Knob{strings.TrimPrefix(strings.TrimSpace(name), "@"), knobValue.FindAllString(values, -1)}
+	*k = Knob{strings.TrimPrefix(strings.TrimSpace(name), "@"), knobValue().FindAllString(values, -1)}
 	if k.Name == "" || k.Values == nil {
 		return fmt.Errorf("%q needs a name and values, as in k1=0.9,1.2", text)
 	}

@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"dowse/importer/input"
 	"dowse/importer/record"
+	"dowse/internal/lazy"
 )
 
 // Format is a kind of file.
@@ -39,8 +39,8 @@ func extension(path string) string {
 }
 
 var (
-	jsonStart = regexp.MustCompile(`^\s*(//.*\s*)*(\{\s*["}]|\[\s*(//|[{\]]))`)
-	dumpStart = regexp.MustCompile(`(?i)^\s*((--|#).*\s*)*(/\*|(CREATE|DROP) (TABLE|DATABASE|SCHEMA) |(INSERT|REPLACE) INTO |SET \S+ ?=|SET NAMES |USE \S+;)`)
+	jsonStart = lazy.Regexp(`^\s*(//.*\s*)*(\{\s*["}]|\[\s*(//|[{\]]))`)
+	dumpStart = lazy.Regexp(`(?i)^\s*((--|#).*\s*)*(/\*|(CREATE|DROP) (TABLE|DATABASE|SCHEMA) |(INSERT|REPLACE) INTO |SET \S+ ?=|SET NAMES |USE \S+;)`)
 )
 
 // unreadable tells, by their first bytes, files that need another step first.
@@ -75,13 +75,13 @@ func (i *Import) formatOf(file *input.File) (Format, error) {
 		return Parquet, nil
 	case bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0:
 		return "", fmt.Errorf("%s starts with NUL bytes, so it is not UTF-8 text; if it is UTF-16, pass --encoding utf-16le or utf-16be", file.Name)
-	case jsonStart.Match(head):
+	case jsonStart().Match(head):
 		return JSON, nil
 	case bytes.HasPrefix(head, []byte(record.RejectKey)):
 		return CSV, nil
 	case bytes.Contains(head[:min(len(head), 100)], []byte("-- PostgreSQL database dump")):
 		return "", fmt.Errorf("%s is a PostgreSQL dump; pipe it into psql", file.Name)
-	case byName == "" && dumpStart.Match(head), bytes.HasPrefix(head, []byte("-- "+record.RejectKey)):
+	case byName == "" && dumpStart().Match(head), bytes.HasPrefix(head, []byte("-- "+record.RejectKey)):
 		return MySQL, nil
 	default:
 		return cmp.Or(byName, CSV), nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,6 +12,7 @@ import (
 
 	"dowse/importer/column"
 	"dowse/importer/load"
+	"dowse/internal/lazy"
 )
 
 // searchColumn is a column that a search could use, with figures from a sample of its rows.
@@ -111,7 +111,7 @@ func (i *Import) addIndexes(ctx context.Context, conn *pgx.Conn, table string, t
 	return nil
 }
 
-var queryWords = regexp.MustCompile(`\p{Hangul}{2,}|\p{L}{4,}`)
+var queryWords = lazy.Regexp(`\p{Hangul}{2,}|\p{L}{4,}`)
 
 // firstQuery returns a search that finds something, since its words and its vector come from a row.
 func firstQuery(table string, texts, vectors []searchColumn) string {
@@ -126,7 +126,7 @@ func firstQuery(table string, texts, vectors []searchColumn) string {
 		if shown = strings.Join(names, ", "); len(names) > 1 {
 			searched = "(" + shown + ")"
 		}
-		words := queryWords.FindAllString(texts[0].example, 2)
+		words := queryWords().FindAllString(texts[0].example, 2)
 		if words == nil {
 			words = strings.FieldsFunc(fmt.Sprintf("%.40s", texts[0].example), func(r rune) bool { return !unicode.IsGraphic(r) })
 		}

@@ -3,12 +3,12 @@ package column
 import (
 	"cmp"
 	"math/bits"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"dowse/importer/record"
 	"dowse/importer/spelling"
+	"dowse/internal/lazy"
 )
 
 // Conventions say how the files write numbers and dates.
@@ -31,8 +31,8 @@ type Conventions struct {
 
 // A column's name may tell whether its 1,2 is a number or a list.
 var (
-	listName   = regexp.MustCompile(`(^|_)(ids|tags|labels|list|codes|categories|indices|indexes|refs|목록)(_|$)`)
-	amountName = regexp.MustCompile(`(^|_)(price|amount|cost|total|rate|ratio|percent|weight|height|salary|balance|eur|usd|kg|km|` +
+	listName   = lazy.Regexp(`(^|_)(ids|tags|labels|list|codes|categories|indices|indexes|refs|목록)(_|$)`)
+	amountName = lazy.Regexp(`(^|_)(price|amount|cost|total|rate|ratio|percent|weight|height|salary|balance|eur|usd|kg|km|` +
 		`prix|montant|poids|precio|importe|peso|prezzo|importo|preço|valor|prijs|bedrag|цена|сумма)(_|$)|(preis|betrag|gewicht|umsatz)(_|$)`)
 )
 
@@ -42,7 +42,7 @@ func isEastAsian(r rune) bool {
 
 // listsIDs reports whether the field's commas separate ids, by its name.
 func (p *Profile) listsIDs(field *record.Field, c Conventions) bool {
-	return p.hasComma && !p.neverList && c.Marks == 0 && listName.MatchString(field.Name) && !amountName.MatchString(field.Name)
+	return p.hasComma && !p.neverList && c.Marks == 0 && listName().MatchString(field.Name) && !amountName().MatchString(field.Name)
 }
 
 // Learn adds what a field proves, so that it can settle the others.
@@ -50,7 +50,7 @@ func (c *Conventions) Learn(p *Profile, field *record.Field) {
 	c.eastAsian = c.eastAsian || strings.ContainsFunc(field.Name, isEastAsian)
 	if p.seen&^numbers == 0 && (p.notMarks != spelling.Point || p.commaFraction) && !p.listsIDs(field, *c) {
 		c.notMarks, c.commaFraction = c.notMarks|p.notMarks, c.commaFraction || p.commaFraction
-		c.neverList = c.neverList || p.neverList || p.commaFraction && amountName.MatchString(field.Name)
+		c.neverList = c.neverList || p.neverList || p.commaFraction && amountName().MatchString(field.Name)
 	}
 	if p.seen&^dates == 0 && !p.shortYear {
 		c.notOrders |= p.notOrders

@@ -3,13 +3,13 @@ package column
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"dowse/importer/record"
 	"dowse/importer/spelling"
+	"dowse/internal/lazy"
 )
 
 // declaredDate reads the forms that only a mapping can tell from a number.
@@ -55,18 +55,18 @@ func (c *Column) date(text string) (string, error) {
 
 var (
 	// unsureDate starts with what may be a day or a month, is a spreadsheet's count of days, or depends on when it is read.
-	unsureDate = regexp.MustCompile(`(?i)^(\d{1,3}(\D|$)|\pL+,? \d\d?[/.-]|\d{5}$|now|today|tomorrow|yesterday)`)
-	namedZone  = regexp.MustCompile(`(?i):\d\d[\d.]*( ?[ap]m)? ?[a-z/_]{3,}`)
+	unsureDate = lazy.Regexp(`(?i)^(\d{1,3}(\D|$)|\pL+,? \d\d?[/.-]|\d{5}$|now|today|tomorrow|yesterday)`)
+	namedZone  = lazy.Regexp(`(?i):\d\d[\d.]*( ?[ap]m)? ?[a-z/_]{3,}`)
 )
 
 // checkForServer fails where the server, which knows more forms of dates, would guess or drop a part.
 func (c *Column) checkForServer(text string) error {
 	switch {
-	case unsureDate.MatchString(text):
+	case unsureDate().MatchString(text):
 		return fmt.Errorf("%s is not a date; write dates like 2024-03-01", record.Show(text))
 	case c.family == dateFamily && strings.Contains(text, ":"):
 		return errLosesTime(text)
-	case c.family == timestampFamily && namedZone.MatchString(text):
+	case c.family == timestampFamily && namedZone().MatchString(text):
 		return errLosesZone(text)
 	}
 	return nil

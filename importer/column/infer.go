@@ -32,7 +32,7 @@ func (p *Profile) Type(field *record.Field, c Conventions) (sqlType, note string
 		return p.dateType(c), ""
 	case only(list|cellList) && p.isVector(field.Name):
 		return fmt.Sprintf("vector(%d)", p.length), ""
-	case only(list|cellList) && p.ragged && p.length > 0 && p.elements&^numbers == 0 && vectorName.MatchString(field.Name):
+	case only(list|cellList) && p.ragged && p.length > 0 && p.elements&^numbers == 0 && vectorName().MatchString(field.Name):
 		advice := fmt.Sprintf("to refuse rows that are not like the first, pass --type '%s=vector(%d)'", field.Name, p.length)
 		return because(p.firstRagged, p.listType(), advice)
 	case only(list):

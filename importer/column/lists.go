@@ -2,19 +2,19 @@ package column
 
 import (
 	"iter"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"dowse/importer/record"
 	"dowse/importer/spelling"
+	"dowse/internal/lazy"
 	"dowse/sql/types"
 )
 
 // wide is the length from which a list of fractions is taken for an embedding whatever its name.
 const wide = 16
 
-var vectorName = regexp.MustCompile(`embed|(^|_)(v|emb|vecs?|vectors?|dense)(_|\d|$)|vector$`)
+var vectorName = lazy.Regexp(`embed|(^|_)(v|emb|vecs?|vectors?|dense)(_|\d|$)|vector$`)
 
 // rounding is the size of the largest number that a float32 would change.
 type rounding uint8
@@ -34,7 +34,7 @@ func (p *Profile) isVector(name string) bool {
 	switch {
 	case p.ragged || p.elements&^numbers != 0 || p.length == 0 || p.length > types.MaxDimensions:
 		return false
-	case vectorName.MatchString(name):
+	case vectorName().MatchString(name):
 		return p.rounding < roundsWhole
 	case p.elements&decimal == 0 || p.length == 1:
 		return false

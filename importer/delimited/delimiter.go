@@ -2,12 +2,12 @@ package delimited
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"dowse/importer/input"
 	"dowse/importer/spelling"
+	"dowse/internal/lazy"
 )
 
 // chooseDelimiter takes the one that gives most rows the same width. The comma
@@ -40,7 +40,7 @@ func chooseDelimiter(text *input.Text, o Options) byte {
 	return best
 }
 
-var proseMark = regexp.MustCompile(`[,;|] |\d,\d{3} `)
+var proseMark = lazy.Regexp(`[,;|] |\d,\d{3} `)
 
 // isOneColumn reports whether one name stands right above lines in which a delimiter belongs to
 // text or to numbers. Nothing quotes it in a plain list, or where the writer had another delimiter.
@@ -59,7 +59,7 @@ func isOneColumn(lines, cut sample, delimiter rune) bool {
 			sentences++
 		}
 		spaced = spaced && !strings.Contains(row[0], `"`+string(delimiter)+` "`) &&
-			(spelling.IsNumber(row[0]) || !strings.ContainsRune(proseMark.ReplaceAllString(row[0], ""), delimiter))
+			(spelling.IsNumber(row[0]) || !strings.ContainsRune(proseMark().ReplaceAllString(row[0], ""), delimiter))
 	}
 	return spaced || 2*sentences > all && !cut.hasTableBelowTitle()
 }

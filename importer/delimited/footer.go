@@ -2,12 +2,11 @@ package delimited
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"dowse/importer/record"
+	"dowse/internal/lazy"
 )
 
 // The rows below a table are looked for among a file's last bytes and rows.
@@ -22,23 +21,18 @@ const (
 )
 
 var (
-	rowCount = onFirstUse(`(?i)^(` + countWords + `)`)
+	rowCount = lazy.Regexp(`(?i)^(` + countWords + `)`)
 	// remarkLabel is a cell that only announces the remark in the next one.
-	remarkLabel = onFirstUse(`(?i)^(` + labelWords + `):?$`)
-	remarkStart = onFirstUse(`(?i)^(` + countWords + `|` + labelWords + `|[*†‡]+ ?[\pL\d=(]|[※©¹²³]|(#+|--|//|\(\w\)|\[\w\]) |[-_=]{3,}|` +
+	remarkLabel = lazy.Regexp(`(?i)^(` + labelWords + `):?$`)
+	remarkStart = lazy.Regexp(`(?i)^(` + countWords + `|` + labelWords + `|[*†‡]+ ?[\pL\d=(]|[※©¹²³]|(#+|--|//|\(\w\)|\[\w\]) |[-_=]{3,}|` +
 		`copyright (©|\(c\)|\d)|end of (report|file|data|list)|(created|prepared|updated) (on|by|at) \S|(data )?as of \S|` +
 		`page \d+( of \d+)?$|(data|figures) (are|is|from) \S|all (figures|amounts|prices|values|times) (are|in) \S)`)
 	// detailName is a cell that may announce a remark, or be a value like any other.
-	detailName = onFirstUse(`(?i)^(sources?|notes?|quelle|stand|출처|exported|generated|printed|(export|report|run) date|(created|prepared) (on|by|at))$`)
+	detailName = lazy.Regexp(`(?i)^(sources?|notes?|quelle|stand|출처|exported|generated|printed|(export|report|run) date|(created|prepared) (on|by|at))$`)
 	// freeText names a column in which people write anything, also what starts like a remark.
-	freeText  = onFirstUse(`(?i)(text|review|message|comment|title|subject|sentence|body|content|tweet|question|description|document|feedback|후기|제목|내용|본문|리뷰|문장|댓글)s?$`)
-	totalWord = onFirstUse(`(?i)^((grand )?totals?|sum|summe|gesamt|합 ?계|총 ?계|총합계?|合計|合计):?$`)
+	freeText  = lazy.Regexp(`(?i)(text|review|message|comment|title|subject|sentence|body|content|tweet|question|description|document|feedback|후기|제목|내용|본문|리뷰|문장|댓글)s?$`)
+	totalWord = lazy.Regexp(`(?i)^((grand )?totals?|sum|summe|gesamt|합 ?계|총 ?계|총합계?|合計|合计):?$`)
 )
-
-// onFirstUse keeps a large pattern from slowing the start of every command.
-func onFirstUse(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 func firstText(row []string) string {
 	if at := slices.IndexFunc(row, func(cell string) bool { return cell != "" }); at >= 0 {

@@ -8,6 +8,7 @@ import (
 	"dowse/importer/input"
 	"dowse/importer/record"
 	"dowse/importer/spelling"
+	"dowse/internal/lazy"
 )
 
 // sampleRows is how many rows decide the delimiter and the header.
@@ -194,11 +195,11 @@ func countsColumns(row, next []string) bool {
 }
 
 var (
-	address = onFirstUse(`^(\S+@\S+\.\pL+|https?://\S+)$`)
-	unit    = onFirstUse(`^[(\[]?[\pL\pS%°][\pL\pS\pN%°/ ]{0,7}[)\]]?$`)
+	address = lazy.Regexp(`^(\S+@\S+\.\pL+|https?://\S+)$`)
+	unit    = lazy.Regexp(`^[(\[]?[\pL\pS%°][\pL\pS\pN%°/ ]{0,7}[)\]]?$`)
 	// sureUnit is one that is no word for a value, as XL or absent is.
-	sureUnit = onFirstUse(`[(\[\p{Sc}%°/²³]|^([kcm]?[gml]|t|m?s|h|min|[kM]?Wh?|pcs|EUR|USD|GBP|CHF|KRW|JPY|(천|만|백만|억)? ?(원|명|개|건))$`)
-	noValue  = onFirstUse(`(?i)^(n/?a|nan|null|none|nil|unknown|missing|tbd|x|없음|미정)$`)
+	sureUnit = lazy.Regexp(`[(\[\p{Sc}%°/²³]|^([kcm]?[gml]|t|m?s|h|min|[kM]?Wh?|pcs|EUR|USD|GBP|CHF|KRW|JPY|(천|만|백만|억)? ?(원|명|개|건))$`)
+	noValue  = lazy.Regexp(`(?i)^(n/?a|nan|null|none|nil|unknown|missing|tbd|x|없음|미정)$`)
 )
 
 // isUnits reports whether a row has nothing but units, such as kg, above columns of numbers.

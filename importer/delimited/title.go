@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"dowse/importer/record"
+	"dowse/internal/lazy"
 )
 
 // A title that fills its row has a header's shape, so only its words and those
@@ -23,11 +24,11 @@ var usualNames = strings.Fields(`id key code sku name title subject text body co
 	titel beschreibung frage antwort stadt ort land vorname nachname nom prénom titre texte ville pays réponse nombre título texto ciudad país pregunta respuesta`)
 
 // titleMarks are the kinds of thing that a title has and a column's name seldom does.
-var titleMarks = []*regexp.Regexp{
-	regexp.MustCompile(`(?i)\b(report|export|list|overview|sheet|confidential|draft|bericht|liste|rapport|informe)( (for|of) .*|\W*\d.*|:)?$|` +
+var titleMarks = []func() *regexp.Regexp{
+	lazy.Regexp(`(?i)\b(report|export|list|overview|sheet|confidential|draft|bericht|liste|rapport|informe)( (for|of) .*|\W*\d.*|:)?$|` +
 		`\b(exported|generated|printed|prepared|as of)\b|목록|보고서|현황|명단|一覧`),
-	regexp.MustCompile(`(?i)^\d+$|\d[./-]\d+[./-]\d|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\pL*\.? \d|\d[년年]|\b(q\d|page|version) \d`),
-	regexp.MustCompile(`:( |$)`),
+	lazy.Regexp(`(?i)^\d+$|\d[./-]\d+[./-]\d|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\pL*\.? \d|\d[년年]|\b(q\d|page|version) \d`),
+	lazy.Regexp(`:( |$)`),
 }
 
 // namer tells columns' names from other text.
@@ -93,13 +94,13 @@ func (n namer) titlePoints(row []string) (marks, wording int) {
 		}
 	}
 	for _, mark := range titleMarks {
-		if slices.ContainsFunc(others, mark.MatchString) {
+		if slices.ContainsFunc(others, mark().MatchString) {
 			marks++
 		}
 	}
 	switch {
 	case marks > 0:
-	case filled(row) > 2, !slices.ContainsFunc(others, func(cell string) bool { return !identifier.MatchString(cell) }):
+	case filled(row) > 2, !slices.ContainsFunc(others, func(cell string) bool { return !identifier().MatchString(cell) }):
 		wording--
 	case slices.ContainsFunc(others, func(cell string) bool { return strings.Contains(cell, " ") }):
 		wording++
@@ -108,8 +109,8 @@ func (n namer) titlePoints(row []string) (marks, wording int) {
 }
 
 var (
-	identifier = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
-	label      = onFirstUse(`^[\pL_][\pL\pM\d_ ()%/-]{0,39}$`)
+	identifier = lazy.Regexp(`^[a-z][a-z0-9_]*$`)
+	label      = lazy.Regexp(`^[\pL_][\pL\pM\d_ ()%/-]{0,39}$`)
 )
 
 // headerPoints gives 3 if each cell of a row is a name, 2 if each at least stands out

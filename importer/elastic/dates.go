@@ -2,12 +2,12 @@ package elastic
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"time"
 
 	"dowse/importer/record"
 	"dowse/importer/spelling"
+	"dowse/internal/lazy"
 )
 
 var (
@@ -17,7 +17,7 @@ var (
 		"basic_date": {"20060102"}, "year": {"2006"}, "year_month": {"2006-01"},
 		"date_optional_time": {"2006", "2006-01"}, "date_optional_time_nanos": {"2006", "2006-01"},
 	}
-	digitsPattern = regexp.MustCompile(`^[yuMdDHmsS-]+$`)
+	digitsPattern = lazy.Regexp(`^[yuMdDHmsS-]+$`)
 	toLayout      = strings.NewReplacer("yyyy", "2006", "uuuu", "2006", "MM", "01", "dd", "02", "HH", "15", "mm", "04", "ss", "05")
 )
 
@@ -28,7 +28,7 @@ func declareDates(field *record.Field, format string) {
 	for pattern := range strings.SplitSeq(format, "||") {
 		switch layout := toLayout.Replace(pattern); {
 		case field.Epoch != 0:
-		case !digitsPattern.MatchString(pattern):
+		case !digitsPattern().MatchString(pattern):
 			field.Layouts = append(field.Layouts, namedLayouts[strings.TrimPrefix(pattern, "strict_")]...)
 		case strings.Trim(layout, "0123456789-") == "":
 			field.Layouts = append(field.Layouts, layout)

@@ -10,6 +10,7 @@ import (
 	"dowse/importer/input"
 	"dowse/importer/jsonrows"
 	"dowse/importer/record"
+	"dowse/internal/lazy"
 )
 
 // The keys of a document's identity, which become columns.
@@ -34,18 +35,18 @@ const (
 
 var layouts = []struct {
 	Layout
-	start *regexp.Regexp
+	start func() *regexp.Regexp
 }{
-	{Bulk, regexp.MustCompile(`^\s*\{\s*"(index|create|update|delete)"\s*:\s*\{\s*("(_\w+|routing|pipeline|version(_type)?|if_seq_no|if_primary_term|` +
+	{Bulk, lazy.Regexp(`^\s*\{\s*"(index|create|update|delete)"\s*:\s*\{\s*("(_\w+|routing|pipeline|version(_type)?|if_seq_no|if_primary_term|` +
 		`require_alias|retry_on_conflict|dynamic_templates)"([^{}]|\{[^{}]*\})*)?\}\s*\}`)},
-	{Hits, regexp.MustCompile(`^[\s\[]*\{(\s*"(_\w+|found|sort|fields|highlight)"\s*:\s*("(\\.|[^"\\])*"|\[[^\]]*\]|\{[^{}]*\}|[\w.+-]+)\s*,)*\s*"_source"\s*:\s*\{`)},
-	{Responses, regexp.MustCompile(`^\s*\{\s*"(took|_scroll_id|pit_id|_shards|timed_out)"\s*:(?s:.*?)"hits"\s*:\s*\{|^\s*\{\s*"hits"\s*:\s*\{\s*"(total|hits|max_score)"`)},
+	{Hits, lazy.Regexp(`^[\s\[]*\{(\s*"(_\w+|found|sort|fields|highlight)"\s*:\s*("(\\.|[^"\\])*"|\[[^\]]*\]|\{[^{}]*\}|[\w.+-]+)\s*,)*\s*"_source"\s*:\s*\{`)},
+	{Responses, lazy.Regexp(`^\s*\{\s*"(took|_scroll_id|pit_id|_shards|timed_out)"\s*:(?s:.*?)"hits"\s*:\s*\{|^\s*\{\s*"hits"\s*:\s*\{\s*"(total|hits|max_score)"`)},
 }
 
 // LayoutOf tells a layout from the start of a JSON file.
 func LayoutOf(head []byte) Layout {
 	for _, layout := range layouts {
-		if layout.start.Match(head) {
+		if layout.start().Match(head) {
 			return layout.Layout
 		}
 	}

@@ -2,7 +2,6 @@ package jsondoc
 
 import (
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"dowse/importer/input"
 	"dowse/importer/jsonrows"
 	"dowse/importer/record"
+	"dowse/internal/lazy"
 )
 
 // kinds is a set of kinds of value.
@@ -111,9 +111,9 @@ func subset(some, all []string) bool {
 	return !slices.ContainsFunc(some, func(key string) bool { return !slices.Contains(all, key) })
 }
 
-var pagingKey = regexp.MustCompile(`^(total|count|totalcount|totalresults|numfound|page|pages|paging|pagination|offset|limit|next|nextpagetoken|nextcursor|hasmore|success)$`)
+var pagingKey = lazy.Regexp(`^(total|count|totalcount|totalresults|numfound|page|pages|paging|pagination|offset|limit|next|nextpagetoken|nextcursor|hasmore|success)$`)
 
 // countsRows reports whether the object has a key that an API puts beside a page of rows.
 func (o *outline) countsRows() bool {
-	return slices.ContainsFunc(o.keys, func(key string) bool { return pagingKey.MatchString(record.Loose(key)) })
+	return slices.ContainsFunc(o.keys, func(key string) bool { return pagingKey().MatchString(record.Loose(key)) })
 }

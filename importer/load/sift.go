@@ -3,13 +3,13 @@ package load
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"dowse/importer/record"
+	"dowse/internal/lazy"
 	"dowse/sql/sqlerr"
 )
 
@@ -70,13 +70,13 @@ func (l *Loader) send(c *chunk, from, to int) (refusal *pgconn.PgError, err erro
 }
 
 var (
-	copyLines  = regexp.MustCompile(`(?s)^COPY .*?, lines? (\d+)(?: to (\d+))?(?:, column (.*?): ")?`)
-	keyColumns = regexp.MustCompile(`^Key \((.*?)\)=\(`)
+	copyLines  = lazy.Regexp(`(?s)^COPY .*?, lines? (\d+)(?: to (\d+))?(?:, column (.*?): ")?`)
+	keyColumns = lazy.Regexp(`^Key \((.*?)\)=\(`)
 )
 
 // locate returns how many rows the server read before those among which it found a fault.
 func locate(refusal *pgconn.PgError, rows int) (good, suspects int) {
-	match := copyLines.FindStringSubmatch(refusal.Where)
+	match := copyLines().FindStringSubmatch(refusal.Where)
 	if match == nil {
 		return 0, rows
 	}
@@ -88,10 +88,10 @@ func locate(refusal *pgconn.PgError, rows int) (good, suspects int) {
 
 func (l *Loader) explain(refusal *pgconn.PgError, r *row) *record.Error {
 	column, cause := refusal.ColumnName, refusal.Message
-	if match := copyLines.FindStringSubmatch(refusal.Where); match != nil {
+	if match := copyLines().FindStringSubmatch(refusal.Where); match != nil {
 		column = cmp.Or(column, match[3])
 	}
-	if match := keyColumns.FindStringSubmatch(refusal.Detail); match != nil {
+	if match := keyColumns().FindStringSubmatch(refusal.Detail); match != nil {
 		column = cmp.Or(column, strings.Trim(match[1], `"`))
 	}
 	if column == "" && refusal.ConstraintName != "" {

@@ -13,7 +13,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -24,6 +23,7 @@ import (
 	"dowse/importer/input"
 	"dowse/importer/load"
 	"dowse/importer/record"
+	"dowse/internal/lazy"
 )
 
 // Options may all be left zero.
@@ -75,7 +75,7 @@ func New(ctx context.Context, conn *pgx.Conn, loader *load.Loader, o Options) *D
 	return &Dump{options: o, ctx: ctx, conn: conn, loader: loader, parser: parser.New(), schemas: map[string]bool{}}
 }
 
-var dumplingFile = regexp.MustCompile(`^([^.]+)\.[^.]+(-schema(-view)?|\.\d{9,})\.sql`)
+var dumplingFile = lazy.Regexp(`^([^.]+)\.[^.]+(-schema(-view)?|\.\d{9,})\.sql`)
 
 // Turn orders the files of a dump: those named as schemas come before the data.
 func Turn(path string) int {
@@ -112,7 +112,7 @@ func (d *Dump) Read(file *input.File, progress func()) error {
 		return err
 	}
 	d.lexer = &lexer{text: text, delimiter: ";", leads: leadBytes(d.names)}
-	if match := dumplingFile.FindStringSubmatch(filepath.Base(file.Name)); match != nil {
+	if match := dumplingFile().FindStringSubmatch(filepath.Base(file.Name)); match != nil {
 		d.database = strings.ToLower(match[1])
 	}
 	// Tables that exist already get their rows in the dump's order, not their keys'.

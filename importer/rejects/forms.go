@@ -3,12 +3,12 @@ package rejects
 import (
 	"encoding/hex"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"dowse/importer/record"
+	"dowse/internal/lazy"
 	"dowse/sql/types"
 )
 
@@ -21,20 +21,20 @@ type CSV struct {
 // A formula starts a cell, and a spreadsheet that expects another delimiter
 // sees cells start after that one.
 var (
-	formula = regexp.MustCompile(`(^|[,;\t\r\n])([ '"]*[=+@-])`)
-	guarded = regexp.MustCompile(`(^|[,;\t\r\n])'([ '"]*[=+@-])`)
-	figures = regexp.MustCompile(`^\[?(-?\d[\d.]*([eE][-+]?\d+)?(, ?|\]$|$))+$`)
+	formula = lazy.Regexp(`(^|[,;\t\r\n])([ '"]*[=+@-])`)
+	guarded = lazy.Regexp(`(^|[,;\t\r\n])'([ '"]*[=+@-])`)
+	figures = lazy.Regexp(`^\[?(-?\d[\d.]*([eE][-+]?\d+)?(, ?|\]$|$))+$`)
 )
 
 func guard(text string) string {
-	if !strings.ContainsAny(text, "=+@-") || figures.MatchString(text) {
+	if !strings.ContainsAny(text, "=+@-") || figures().MatchString(text) {
 		return text
 	}
-	return formula.ReplaceAllString(text, "$1'$2")
+	return formula().ReplaceAllString(text, "$1'$2")
 }
 
 // Unguard removes the apostrophes that keep a CSV cell from being a formula.
-func Unguard(text string) string { return guarded.ReplaceAllString(text, "$1$2") }
+func Unguard(text string) string { return guarded().ReplaceAllString(text, "$1$2") }
 
 func (c CSV) appendCell(dst []byte, v record.Value) []byte {
 	dst = append(dst, c.Delimiter)

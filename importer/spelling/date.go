@@ -1,9 +1,10 @@
 package spelling
 
 import (
-	"regexp"
 	"strings"
 	"time"
+
+	"dowse/internal/lazy"
 )
 
 // Orders is a set of orders of a date's three numbers.
@@ -163,7 +164,7 @@ func (d *Date) readDay(s *scanner) bool {
 		s.oneOf(" г.", " года")
 	}
 	if *s != "" && (spelled || strings.Contains(string(*s), "(")) {
-		*s = (*s)[len(koreanWeekday.FindString(string(*s))):]
+		*s = (*s)[len(koreanWeekday().FindString(string(*s))):]
 	}
 	year := 2
 	switch d.fixed, d.Orders = true, AnyOrder; {
@@ -255,7 +256,7 @@ func (d *Date) readZone(s *scanner) bool {
 }
 
 // koreanWeekday follows the day.
-var koreanWeekday = regexp.MustCompile(`^( [월화수목금토일]요일| ?\([월화수목금토일]\))`)
+var koreanWeekday = lazy.Regexp(`^( [월화수목금토일]요일| ?\([월화수목금토일]\))`)
 
 // zones has the abbreviations that mean one offset everywhere, as CST and IST do not.
 var zones = map[string]string{

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 
+	"dowse/internal/lazy"
 	"dowse/sql/types"
 )
 
@@ -56,9 +56,9 @@ func Open(file *io.SectionReader) (*Reader, error) {
 func (r *Reader) rowBytes() int64 { return r.prefix + r.size*r.Dimensions }
 
 var (
-	npyType  = regexp.MustCompile(`'descr':\s*'([<>=])f([248])'`)
-	npyShape = regexp.MustCompile(`'shape':\s*\(\s*(\d{1,12})L?\s*,\s*(\d{1,12})L?\s*,?\s*\)`)
-	npyOrder = regexp.MustCompile(`'fortran_order':\s*True`)
+	npyType  = lazy.Regexp(`'descr':\s*'([<>=])f([248])'`)
+	npyShape = lazy.Regexp(`'shape':\s*\(\s*(\d{1,12})L?\s*,\s*(\d{1,12})L?\s*,?\s*\)`)
+	npyOrder = lazy.Regexp(`'fortran_order':\s*True`)
 )
 
 func (r *Reader) readHeader(head []byte) error {
@@ -69,14 +69,14 @@ func (r *Reader) readHeader(head []byte) error {
 		r.start = 12 + int64(binary.LittleEndian.Uint32(head[8:]))
 	}
 	header := head[:min(r.start, int64(len(head)))]
-	element, shape := npyType.FindSubmatch(header), npyShape.FindSubmatch(header)
+	element, shape := npyType().FindSubmatch(header), npyShape().FindSubmatch(header)
 	if element == nil {
 		return errors.New("the array must be of float16, float32 or float64; save it with array.astype('float32')")
 	}
 	if shape == nil {
 		return errors.New("the array must have two dimensions, with one vector a row")
 	}
-	r.bigEndian, r.size, r.byColumns = element[1][0] == '>', int64(element[2][0]-'0'), npyOrder.Match(header)
+	r.bigEndian, r.size, r.byColumns = element[1][0] == '>', int64(element[2][0]-'0'), npyOrder().Match(header)
 	r.Rows, _ = strconv.ParseInt(string(shape[1]), 10, 64) // the pattern admits only what fits
 	r.Dimensions, _ = strconv.ParseInt(string(shape[2]), 10, 64)
 	if err := types.CheckDimensions(types.Vector, int(r.Dimensions)); err != nil {

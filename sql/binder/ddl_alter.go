@@ -1,12 +1,12 @@
 package binder
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"dowse/internal/lazy"
 	"dowse/internal/lock"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
@@ -61,11 +61,11 @@ func (d *definer) altered(objectType pg.ObjectType, relation *pg.RangeVar, name 
 	return object
 }
 
-var wordStart = regexp.MustCompile(`\B[A-Z]`)
+var wordStart = lazy.Regexp(`\B[A-Z]`)
 
 // commandName names a subcommand in a message: AT_AddColumn is ADD COLUMN.
 func commandName(n *pg.AlterTableCmd) string {
-	return strings.ToUpper(wordStart.ReplaceAllString(strings.TrimPrefix(n.Subtype.String(), "AT_"), " $0"))
+	return strings.ToUpper(wordStart().ReplaceAllString(strings.TrimPrefix(n.Subtype.String(), "AT_"), " $0"))
 }
 
 // relationCommand binds a subcommand that is not only for tables, or returns nil.

@@ -1,11 +1,11 @@
 package binder
 
 import (
-	"regexp"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"dowse/internal/lazy"
 	"dowse/sql/bound"
 	"dowse/sql/catalog"
 	"dowse/sql/password"
@@ -120,10 +120,10 @@ func (d *definer) attribute(verb string, option *pg.DefElem) func(*catalog.Role)
 	panic(d.unsupported(option.Location, "%s ROLE ... %s", strings.ToUpper(verb), strings.ToUpper(option.Defname)))
 }
 
-var md5Hash = regexp.MustCompile(`^md5[0-9a-f]{32}$`)
+var md5Hash = lazy.Regexp(`^md5[0-9a-f]{32}$`)
 
 func (b *binder) verifier(text string) string {
-	b.refuse(md5Hash.MatchString(text), nowhere, "a password hashed with MD5")
+	b.refuse(md5Hash().MatchString(text), nowhere, "a password hashed with MD5")
 	verifier, err := password.Stored(text)
 	b.must(err)
 	return verifier

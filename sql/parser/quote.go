@@ -1,18 +1,19 @@
 package parser
 
 import (
-	"regexp"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"dowse/internal/lazy"
 )
 
-var bareName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+var bareName = lazy.Regexp(`^[a-z_][a-z0-9_]*$`)
 
 // QuoteName spells an identifier as quote_ident does: in double quotes unless
 // it reads back the same without them.
 func QuoteName(name string) string {
-	if bareName.MatchString(name) {
+	if bareName().MatchString(name) {
 		scan, err := pg.Scan(name)
 		if err == nil && scan.Tokens[0].KeywordKind <= pg.KeywordKind_UNRESERVED_KEYWORD {
 			return name

@@ -1,8 +1,9 @@
 package parser
 
 import (
-	"regexp"
 	"strings"
+
+	"dowse/internal/lazy"
 )
 
 // Splitter finds where statements end in text that comes a line at a time, which
@@ -17,7 +18,7 @@ type Splitter struct {
 	codeBytes int64
 }
 
-var dollarQuote = regexp.MustCompile(`^\$([\pL_][\pL\d_]*)?\$`)
+var dollarQuote = lazy.Regexp(`^\$([\pL_][\pL\d_]*)?\$`)
 
 // Scan returns how much of a line belongs to the current statement, and whether
 // that ends it.
@@ -45,7 +46,7 @@ func (s *Splitter) Scan(line string) (length int, ended bool) {
 			s.closer = rest[:1]
 			s.escapes = c == '\'' && i > 0 && line[i-1]|0x20 == 'e' && !endsInWord(line[:i-1])
 		case c == '$' && !endsInWord(line[:i]):
-			s.closer = dollarQuote.FindString(rest)
+			s.closer = dollarQuote().FindString(rest)
 			i += max(len(s.closer)-1, 0)
 		case c == '(':
 			s.parens++

@@ -10,11 +10,11 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
-	"regexp"
 	"strconv"
 
 	"github.com/xdg-go/scram"
 
+	"dowse/internal/lazy"
 	"dowse/sql/sqlerr"
 )
 
@@ -72,11 +72,11 @@ func hash(password string, factors scram.KeyFactors) (scram.StoredCredentials, e
 	return client.GetStoredCredentialsWithError(factors)
 }
 
-var verifierText = regexp.MustCompile(`^SCRAM-SHA-256\$(\d+):([^$]+)\$([^:]+):(.+)$`)
+var verifierText = lazy.Regexp(`^SCRAM-SHA-256\$(\d+):([^$]+)\$([^:]+):(.+)$`)
 
 // Credentials reads a verifier, and reports whether it is one.
 func Credentials(verifier string) (scram.StoredCredentials, bool) {
-	parts := verifierText.FindStringSubmatch(verifier)
+	parts := verifierText().FindStringSubmatch(verifier)
 	if parts == nil {
 		return scram.StoredCredentials{}, false
 	}

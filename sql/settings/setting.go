@@ -9,11 +9,11 @@ package settings
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"dowse/internal/lazy"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 )
@@ -150,11 +150,11 @@ func size(name, initial, description string) *Setting {
 	return declare("integer", name, initial, description).checked(number(64, math.MaxInt32, sizeUnits))
 }
 
-var quantityText = regexp.MustCompile(`^\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*([a-zA-Z]*)\s*$`)
+var quantityText = lazy.Regexp(`^\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*([a-zA-Z]*)\s*$`)
 
 // quantity reads a number with an optional unit.
 func quantity(value string, units []unit) (float64, bool) {
-	parts := quantityText.FindStringSubmatch(value)
+	parts := quantityText().FindStringSubmatch(value)
 	if parts == nil {
 		return 0, false
 	}

@@ -1,10 +1,10 @@
 package settings
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 
+	"dowse/internal/lazy"
 	"dowse/sql/types"
 	"dowse/sql/types/datetime"
 	"dowse/sql/types/tsearch"
@@ -67,12 +67,12 @@ func nameList(s *Setting, value string) (string, error) {
 	return value, nil
 }
 
-var leadingName = regexp.MustCompile(`^"(?:[^"]|"")*"`)
+var leadingName = lazy.Regexp(`^"(?:[^"]|"")*"`)
 
 // SplitNames reads a list of identifiers, each quoted or else folded to lower case.
 func SplitNames(list string, separator rune) (names []string, ok bool) {
 	for list = strings.TrimSpace(list); list != ""; {
-		name := leadingName.FindString(list)
+		name := leadingName().FindString(list)
 		if name != "" {
 			list, name = list[len(name):], strings.ReplaceAll(name[1:len(name)-1], `""`, `"`)
 		} else {

@@ -2,11 +2,11 @@ package settings
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"dowse/internal/lazy"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types"
 	"dowse/sql/types/datetime"
@@ -158,7 +158,7 @@ func (v *Values) parsed() *Values {
 }
 
 // ownName matches the names that applications may give settings of their own.
-var ownName = regexp.MustCompile(`^[\pL_][\pL\d_$]*(\.[\pL_][\pL\d_$]*)+$`)
+var ownName = lazy.Regexp(`^[\pL_][\pL\d_$]*(\.[\pL_][\pL\d_$]*)+$`)
 
 func normalize(name, value string) (string, error) {
 	if s := Find(name); s != nil {
@@ -168,7 +168,7 @@ func normalize(name, value string) (string, error) {
 	if !dotted {
 		return "", Unrecognized(name)
 	}
-	if !ownName.MatchString(name) || prefix == "hnsw" || prefix == "ivfflat" {
+	if !ownName().MatchString(name) || prefix == "hnsw" || prefix == "ivfflat" {
 		return "", sqlerr.New(sqlerr.InvalidName, `invalid configuration parameter name "%s"`, name)
 	}
 	return value, nil

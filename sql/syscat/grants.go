@@ -1,9 +1,9 @@
 package syscat
 
 import (
-	"regexp"
 	"strings"
 
+	"dowse/internal/lazy"
 	"dowse/sql/catalog"
 	"dowse/sql/function"
 	"dowse/sql/sqlerr"
@@ -113,8 +113,8 @@ func (e *env) roleName(oid types.OID, otherwise string) string {
 }
 
 var (
-	plainRoleName = regexp.MustCompile(`^\w*$`)
-	aclItem       = regexp.MustCompile(`^(\w*|"(?:[^"]|"")*")=([a-zA-Z*]*)/(\w*|"(?:[^"]|"")*")$`)
+	plainRoleName = lazy.Regexp(`^\w*$`)
+	aclItem       = lazy.Regexp(`^(\w*|"(?:[^"]|"")*")=([a-zA-Z*]*)/(\w*|"(?:[^"]|"")*")$`)
 )
 
 // spell writes a list as grantee=privileges/grantor, with no name for everyone.
@@ -124,7 +124,7 @@ func (e *env) spell(acl catalog.ACL) []string {
 	}
 	name := func(oid types.OID) string {
 		name := e.roleName(oid, "")
-		return either(plainRoleName.MatchString(name), name, `"`+strings.ReplaceAll(name, `"`, `""`)+`"`)
+		return either(plainRoleName().MatchString(name), name, `"`+strings.ReplaceAll(name, `"`, `""`)+`"`)
 	}
 	items := make([]string, len(acl))
 	for i, g := range acl {
@@ -144,7 +144,7 @@ func explodeACL(e *env, args []types.Value) (rows [][]any) {
 		return e.roleNamed(name)
 	}
 	for item := range types.Array(args[0].Str).All() {
-		parts := aclItem.FindStringSubmatch(item.Str)
+		parts := aclItem().FindStringSubmatch(item.Str)
 		if parts == nil {
 			e.check(sqlerr.New(sqlerr.InvalidTextRepresentation, `invalid entry of an access list: "%s"`, item.Str))
 			return nil

@@ -2,13 +2,13 @@ package datetime
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 	_ "time/tzdata" // so that zones do not depend on the machine
 
+	"dowse/internal/lazy"
 	"dowse/sql/sqlerr"
 )
 
@@ -24,7 +24,7 @@ func zoneAt(instant int64, zone *time.Location) (abbreviation string, offset int
 // Abbreviation returns what a zone is called at an instant.
 func Abbreviation(instant int64, zone *time.Location) string {
 	abbreviation, _ := zoneAt(instant, zone)
-	if parts := posixZone.FindStringSubmatch(zone.String()); parts != nil {
+	if parts := posixZone().FindStringSubmatch(zone.String()); parts != nil {
 		return strings.Trim(parts[1], "<>")
 	}
 	return abbreviation
@@ -67,7 +67,7 @@ var abbreviations = map[string]int{
 }
 
 // posixZone matches a fixed offset such as GMT+9, which counts hours west.
-var posixZone = regexp.MustCompile(`^(<[-+:\w]+>|[A-Za-z]{3,}|)([-+]?)(\d{1,2})(?::([0-5]?\d))?(?::([0-5]?\d))?$`)
+var posixZone = lazy.Regexp(`^(<[-+:\w]+>|[A-Za-z]{3,}|)([-+]?)(\d{1,2})(?::([0-5]?\d))?(?::([0-5]?\d))?$`)
 
 var namedZones sync.Map // of lower-case name to *time.Location
 
@@ -110,7 +110,7 @@ func namedZone(name string) (*time.Location, error) {
 			}
 		}
 	}
-	parts := posixZone.FindStringSubmatch(name)
+	parts := posixZone().FindStringSubmatch(name)
 	if parts == nil {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, `time zone "%s" not recognized`, name)
 	}
@@ -125,11 +125,11 @@ func namedZone(name string) (*time.Location, error) {
 	return time.FixedZone(strings.ToUpper(name), seconds), nil
 }
 
-var zoneWord = regexp.MustCompile(`[a-z]+`)
+var zoneWord = lazy.Regexp(`[a-z]+`)
 
 // capitalizeZone spells a name as the IANA database does.
 func capitalizeZone(lower string) string {
-	return zoneWord.ReplaceAllStringFunc(lower, func(word string) string {
+	return zoneWord().ReplaceAllStringFunc(lower, func(word string) string {
 		switch word {
 		case "of", "es", "au":
 			return word

@@ -2,11 +2,11 @@ package jsonpath
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"dowse/internal/lazy"
 	"dowse/sql/sqlerr"
 	"dowse/sql/types/document"
 	"dowse/sql/types/numeric"
@@ -16,7 +16,7 @@ import (
 // maxTokens bounds a path's length, and so its depth.
 const maxTokens = 10000
 
-var tokenPattern = regexp.MustCompile(`^(?s:\$?"(?:[^"\\]|\\.)*"|(?:\d+\.\d+|\d+|\.\d+)(?:[eE][-+]?\d+)?|\$?[\pL\pN_]+|[=!<>]=|<>|&&|\|\||\*\*|.)`)
+var tokenPattern = lazy.Regexp(`^(?s:\$?"(?:[^"\\]|\\.)*"|(?:\d+\.\d+|\d+|\.\d+)(?:[eE][-+]?\d+)?|\$?[\pL\pN_]+|[=!<>]=|<>|&&|\|\||\*\*|.)`)
 
 // parser descends the grammar. After its first error it sees no more tokens.
 type parser struct {
@@ -42,7 +42,7 @@ func Parse(text string) (*Path, error) {
 func (p *parser) next() string {
 	current := p.token
 	p.rest = strings.TrimSpace(p.rest)
-	p.token = tokenPattern.FindString(p.rest)
+	p.token = tokenPattern().FindString(p.rest)
 	p.rest = p.rest[len(p.token):]
 	if p.count++; p.count > maxTokens {
 		p.fail(document.ErrTooDeep())
@@ -157,14 +157,14 @@ func (p *parser) parenthesized() *node {
 	return n
 }
 
-var barePattern = regexp.MustCompile(`^[\pL_]`)
+var barePattern = lazy.Regexp(`^[\pL_]`)
 
 // name returns the characters of a quoted or bare name.
 func (p *parser) name(token string) string {
 	if !strings.HasPrefix(token, `"`) {
 		return token
 	}
-	value, err := document.Parse(strings.NewReplacer("\n", `\n`, "\t", `\t`, "\r", `\r`).Replace(unknownEscape.ReplaceAllString(token, "$1$2")))
+	value, err := document.Parse(strings.NewReplacer("\n", `\n`, "\t", `\t`, "\r", `\r`).Replace(unknownEscape().ReplaceAllString(token, "$1$2")))
 	if p.require(err == nil); err != nil {
 		return ""
 	}
@@ -172,7 +172,7 @@ func (p *parser) name(token string) string {
 }
 
 // unknownEscape finds the backslashes that JSON would refuse and a path drops.
-var unknownEscape = regexp.MustCompile(`(\\["\\/bfnrtu])|\\(.)`)
+var unknownEscape = lazy.Regexp(`(\\["\\/bfnrtu])|\\(.)`)
 
 func (p *parser) primary() *node {
 	switch token := p.token; {
@@ -270,7 +270,7 @@ func (p *parser) dotted(base *node) *node {
 			p.expect("}")
 		}
 	default:
-		p.require(strings.HasPrefix(p.token, `"`) || barePattern.MatchString(p.token))
+		p.require(strings.HasPrefix(p.token, `"`) || barePattern().MatchString(p.token))
 		if n.name = p.name(p.next()); p.token != "(" {
 			break
 		}

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"dowse/internal/lazy"
 	"dowse/sql/sqlerr"
 )
 
@@ -51,13 +52,13 @@ func (t *translator) next() rune {
 
 func (t *translator) write(s string) { t.out = append(t.out, s...) }
 
-var embeddedFlags = regexp.MustCompile(`^\(\?([a-z]+)\)`)
+var embeddedFlags = lazy.Regexp(`^\(\?([a-z]+)\)`)
 
 func (t *translator) translate() (string, error) {
 	t.literal = t.literal || t.take("***=")
 	if !t.literal {
 		t.take("***:")
-		if flags := embeddedFlags.FindStringSubmatch(t.rest); flags != nil && t.take(flags[0]) {
+		if flags := embeddedFlags().FindStringSubmatch(t.rest); flags != nil && t.take(flags[0]) {
 			if strings.ContainsFunc(flags[1], func(flag rune) bool { return !t.setFlag(flag) }) {
 				return "", errInvalid("invalid embedded option")
 			}
@@ -127,8 +128,8 @@ var characterEscapes = map[rune]rune{'a': 7, 'b': 8, 'B': '\\', 'e': 27, 'f': 12
 
 // A \m or \M is a plain word boundary when a word is sure to be on its far side.
 var (
-	startsWithWord = regexp.MustCompile(`^(?:[\pL\w]|\\[wd]|\((?:\?:)?[\pL\w]+(?:\|[\pL\w]+)*\))(?:[^*?{]|$)`)
-	endsWithWord   = regexp.MustCompile(`(?:(?:^|[^\\])[\pL\w]|\\p\{Nd\}_\]|\[0-9\]|\((?:\?:)?[\pL\w]+(?:\|[\pL\w]+)*\))\+?$`)
+	startsWithWord = lazy.Regexp(`^(?:[\pL\w]|\\[wd]|\((?:\?:)?[\pL\w]+(?:\|[\pL\w]+)*\))(?:[^*?{]|$)`)
+	endsWithWord   = lazy.Regexp(`(?:(?:^|[^\\])[\pL\w]|\\p\{Nd\}_\]|\[0-9\]|\((?:\?:)?[\pL\w]+(?:\|[\pL\w]+)*\))\+?$`)
 )
 
 func (t *translator) escape(inBracket bool) error {
@@ -170,7 +171,7 @@ func (t *translator) constraint(r rune) error {
 		t.write(`\z`)
 	case r == 'Y':
 		t.out, t.wordBoundaries = append(t.out, `\B`...), true
-	case r == 'y' || r == 'm' && startsWithWord.MatchString(t.rest) || r == 'M' && endsWithWord.Match(t.out):
+	case r == 'y' || r == 'm' && startsWithWord().MatchString(t.rest) || r == 'M' && endsWithWord().Match(t.out):
 		t.out, t.wordBoundaries = append(t.out, `\b`...), true
 	case r == 'm' || r == 'M':
 		return sqlerr.Unsupported(`\%c away from a word character`, r)

@@ -2,11 +2,11 @@ package tsearch
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"dowse/internal/lazy"
 	"dowse/sql/sqlerr"
 )
 
@@ -17,7 +17,7 @@ type HeadlineOptions struct {
 	highlightAll                                bool
 }
 
-var optionPattern = regexp.MustCompile(`^[\s,]*(\w+)\s*=\s*(?:"((?:[^"]|"")*)"|'((?:[^']|'')*)'|([^\s,]+))[\s,]*`)
+var optionPattern = lazy.Regexp(`^[\s,]*(\w+)\s*=\s*(?:"((?:[^"]|"")*)"|'((?:[^']|'')*)'|([^\s,]+))[\s,]*`)
 
 // ParseHeadlineOptions reads a list of name=value.
 func ParseHeadlineOptions(text string) (HeadlineOptions, error) {
@@ -28,7 +28,7 @@ func ParseHeadlineOptions(text string) (HeadlineOptions, error) {
 		return o, sqlerr.New(sqlerr.InvalidParameterValue, format, args...)
 	}
 	for rest := strings.TrimSpace(text); rest != ""; {
-		m := optionPattern.FindStringSubmatch(rest)
+		m := optionPattern().FindStringSubmatch(rest)
 		if m == nil {
 			return o, sqlerr.New(sqlerr.SyntaxError, `invalid parameter list format: "%s"`, text)
 		}

@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"dowse/internal/lazy"
 	"dowse/lexical/analysis/hangul"
 )
 
@@ -34,14 +35,14 @@ const (
 )
 
 var (
-	tagPattern      = regexp.MustCompile(`^(?:<!--(?s:.*?)-->|<(?:/?[a-zA-Z_:][\w:.-]*(?:/|\s[^<>]*)?|[!?][dDx][^<>]*)>)`)
-	entityPattern   = regexp.MustCompile(`^&(?:[a-zA-Z_:][\w:.-]*|#[0-9]+|#[xX][0-9a-fA-F]+);`)
-	protocolPattern = regexp.MustCompile(`^[a-zA-Z]+://`)
-	emailPattern    = regexp.MustCompile(`^[a-zA-Z0-9]+(?:[-_.][a-zA-Z0-9]+)*@` + hostShape)
-	hostPattern     = regexp.MustCompile(`^` + hostShape)
-	pathPattern     = regexp.MustCompile(`^/[!#-;=?-\[\]_a-z~]+`)
-	numberPattern   = regexp.MustCompile(`^(?:[0-9]+(?:\.[0-9]+){2,}|[-+]?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)`)
-	filePattern     = regexp.MustCompile(`^(?:[a-zA-Z0-9]*/[.~]?|[0-9]*[a-zA-Z][a-zA-Z0-9]*\.)` + fileTail)
+	tagPattern      = lazy.Regexp(`^(?:<!--(?s:.*?)-->|<(?:/?[a-zA-Z_:][\w:.-]*(?:/|\s[^<>]*)?|[!?][dDx][^<>]*)>)`)
+	entityPattern   = lazy.Regexp(`^&(?:[a-zA-Z_:][\w:.-]*|#[0-9]+|#[xX][0-9a-fA-F]+);`)
+	protocolPattern = lazy.Regexp(`^[a-zA-Z]+://`)
+	emailPattern    = lazy.Regexp(`^[a-zA-Z0-9]+(?:[-_.][a-zA-Z0-9]+)*@` + hostShape)
+	hostPattern     = lazy.Regexp(`^` + hostShape)
+	pathPattern     = lazy.Regexp(`^/[!#-;=?-\[\]_a-z~]+`)
+	numberPattern   = lazy.Regexp(`^(?:[0-9]+(?:\.[0-9]+){2,}|[-+]?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)`)
+	filePattern     = lazy.Regexp(`^(?:[a-zA-Z0-9]*/[.~]?|[0-9]*[a-zA-Z][a-zA-Z0-9]*\.)` + fileTail)
 )
 
 func isDigit(c byte) bool        { return c-'0' < 10 }
@@ -88,13 +89,13 @@ func (t *tokenizer) read(at int) int {
 	case unicode.IsLetter(r) || unicode.IsDigit(r):
 		return t.readWord(at)
 	case r == '<':
-		end = t.match(tagPattern, at)
+		end = t.match(tagPattern(), at)
 	case r == '&':
-		end = t.match(entityPattern, at)
+		end = t.match(entityPattern(), at)
 	case r == '/':
-		end, kind = t.match(filePattern, at), literalToken
+		end, kind = t.match(filePattern(), at), literalToken
 	case r == '-' || r == '+':
-		end, kind = t.match(numberPattern, at), literalToken
+		end, kind = t.match(numberPattern(), at), literalToken
 	}
 	if end == at {
 		return at + size
@@ -131,12 +132,12 @@ func (t *tokenizer) readWord(at int) int {
 	}
 	if isDigit(t.text[at]) && (joined || hasLetter) {
 		// A number wins over a word only by a point or an exponent.
-		if next := t.match(numberPattern, at); strings.ContainsAny(t.text[at:next], ".eE") {
+		if next := t.match(numberPattern(), at); strings.ContainsAny(t.text[at:next], ".eE") {
 			return t.add(literalToken, at, next)
 		}
 	}
 	if joined {
-		if next := t.match(filePattern, at); next > at {
+		if next := t.match(filePattern(), at); next > at {
 			return t.add(literalToken, at, next)
 		}
 	}
@@ -166,17 +167,17 @@ func (t *tokenizer) readHyphenated(end int) int {
 
 // readAddress adds an email address, a host, or a URL with its host and path.
 func (t *tokenizer) readAddress(at int) int {
-	if end := t.match(protocolPattern, at); end > at {
+	if end := t.match(protocolPattern(), at); end > at {
 		return t.add(markupToken, at, end)
 	}
-	if end := t.match(emailPattern, at); end > at {
+	if end := t.match(emailPattern(), at); end > at {
 		return t.add(literalToken, at, end)
 	}
-	host := t.match(hostPattern, at)
+	host := t.match(hostPattern(), at)
 	if host == at || host < len(t.text) && isAlphanumeric(t.text[host]) {
 		return at
 	}
-	end := host + len(pathPattern.FindString(t.text[host:]))
+	end := host + len(pathPattern().FindString(t.text[host:]))
 	if end == host {
 		return t.add(literalToken, at, host)
 	}
