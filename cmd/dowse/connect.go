@@ -14,6 +14,7 @@ import (
 
 	"dowse/engine"
 	"dowse/internal/cli"
+	"dowse/internal/heap"
 	"dowse/sql/sqlerr"
 	"dowse/wire"
 )
@@ -53,7 +54,7 @@ func (t target) with(ctx context.Context, use func(*pgx.Conn) error) (err error)
 		if db, err = openFolder(t.Data, t.Memory, t.Config); err != nil {
 			return err
 		}
-		limitHeap(db.Stats().MemoryLimit)
+		heap.Limit(db.Stats().MemoryLimit)
 		local := wire.ServeLocal(db, wire.Trusted)
 		defer func() { err = errors.Join(err, local.Close(), db.Close()) }()
 		config, err = local.Config(engine.DefaultDatabase, engine.Superuser, "")

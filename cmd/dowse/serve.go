@@ -18,6 +18,7 @@ import (
 	"dowse/engine"
 	"dowse/internal/cli"
 	"dowse/internal/cores"
+	"dowse/internal/heap"
 	"dowse/wire"
 )
 
@@ -61,7 +62,7 @@ func (s *serveCommand) Run(ctx context.Context, t terminal) (err error) {
 			err = errors.Join(err, undo())
 		}
 	}()
-	limitHeap(db.Stats().MemoryLimit)
+	heap.Limit(db.Stats().MemoryLimit)
 	addSpareProcessors()
 	if err := setFirstPassword(db, c.Data); err != nil {
 		return err

@@ -154,8 +154,8 @@ const (
 )
 
 // mayBeRemark reports whether a row has too few values for an ordinary one.
-func (b *body) mayBeRemark(row lastRow) bool {
-	return row.lone && b.width > 1 || (row.lone || filled(row.cells) == 2) && isWorded(row.cells) || isDetail(row.cells)
+func (r lastRow) mayBeRemark(width int) bool {
+	return r.lone && width > 1 || (r.lone || filled(r.cells) == 2) && isWorded(r.cells) || isDetail(r.cells)
 }
 
 // judge weighs a row that may be a remark. Followed says that a worded remark stands below it.
@@ -210,7 +210,7 @@ func (r *Reader) lastRows() (rows []lastRow) {
 		text.Take(length)
 		row.cells = trimmed(s.cells)
 		if apart = filled(row.cells) == 0; !apart {
-			row.lone = filled(row.cells) == 1 || !s.padded && s.delimiter == ',' && isWorded(row.cells) && isProse(s.cells)
+			row.lone = filled(row.cells) == 1 || !s.padded && s.delimiter == ',' && isProse(s.cells) && isWorded(row.cells)
 			rows = append(rows, row)
 		}
 	}
@@ -247,19 +247,24 @@ func (r *Reader) tableEnd(rows []lastRow) (int, error) {
 		return len(rows) - *r.footer, nil
 	}
 	end := len(rows)
-	for end > max(0, len(rows)-mostRemarks) && r.body.mayBeRemark(rows[end-1]) {
+	for end > max(0, len(rows)-mostRemarks) && rows[end-1].mayBeRemark(r.needed) {
 		end--
 	}
+	// Most files end in a plain row, and learning the body would cost more than reading a small one.
+	if end == len(rows) && (end == 0 || !isTotal(rows[end-1].cells)) {
+		return end, nil
+	}
+	body := r.sample.body(r.headerAt, r.needed)
 	// The rows just above the end may be unlike the first ones.
 	for _, row := range rows[:max(0, end-1)] {
-		r.body.learn(row.cells)
+		body.learn(row.cells)
 	}
 	keep := func(at int, unless string) {
 		r.note(fmt.Sprintf("Loaded %s, %s, as data; if it %s, pass --footer %d.", rows[at].Place, record.Show(rows[at].text()), unless, len(rows)-at))
 	}
 	for ; end < len(rows); end++ {
 		followed := slices.ContainsFunc(rows[end+1:], func(row lastRow) bool { return isWorded(row.cells) })
-		if verdict := r.body.judge(rows[end], followed); verdict == isRemark {
+		if verdict := body.judge(rows[end], followed); verdict == isRemark {
 			break
 		} else if verdict == likelyData {
 			keep(end, "is a remark")
@@ -274,7 +279,7 @@ func (r *Reader) tableEnd(rows []lastRow) (int, error) {
 	remarks := rows[end:]
 	// Where totals fill a row as data would, they may be data.
 	if end > 0 && isTotal(rows[end-1].cells) {
-		if row := rows[end-1]; r.body.kinds[0] != word || r.body.hasOddGap(row.cells) {
+		if row := rows[end-1]; body.kinds[0] != word || body.hasOddGap(row.cells) {
 			skip(row, "totals")
 			end--
 		} else {

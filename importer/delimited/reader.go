@@ -44,10 +44,11 @@ type Reader struct {
 	note func(note string)
 	// guesses says that the user has not said where the header is.
 	guesses bool
-	// seeksFooter says that the last rows are yet to be judged, by footer or else against body.
+	// seeksFooter says that the last rows are yet to be judged, by footer or else against the sample below its header.
 	seeksFooter bool
 	footer      *int
-	body        body
+	sample      sample
+	headerAt    int
 
 	text     *input.Text
 	splitter *splitter
@@ -94,7 +95,7 @@ func NewReader(text *input.Text, fields *record.Fields, o Options) (*Reader, err
 		}
 	}
 	r.numbers, r.splitter.width = fields.Header(labels), len(first)
-	r.seeksFooter, r.body = o.Footer != nil || !o.NoHeader && !r.mended, s.body(at, r.needed)
+	r.seeksFooter, r.sample, r.headerAt = o.Footer != nil || !o.NoHeader && !r.mended, s, at
 	return r, nil
 }
 

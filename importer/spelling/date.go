@@ -103,7 +103,7 @@ func ParseDate(text string) (d Date, ok bool) {
 	s := scanner(text)
 	if !d.readDay(&s) {
 		// The weekday is tried last, since mar. may be Tuesday or March.
-		if s = scanner(text); s.name(weekdays) == 0 {
+		if s = scanner(text); s.name(weekdays()) == 0 {
 			return d, false
 		}
 		s.oneOf("-feira")
@@ -140,7 +140,7 @@ func (d *Date) readDay(s *scanner) bool {
 	named := -1
 	for i := range d.parts {
 		if d.parts[i], digits[i] = s.number(); digits[i] == 0 {
-			if d.parts[i] = s.name(months); d.parts[i] == 0 || named >= 0 {
+			if d.parts[i] = s.name(months()); d.parts[i] == 0 || named >= 0 {
 				return false
 			}
 			named = i

@@ -2,30 +2,35 @@ package spelling
 
 import (
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
 
 // Polish, Czech and Croatian are left out, since they give the same names to different months.
-var months = byPrefix(
-	"january february march april may june july august september october november december",
-	"januar/jänner februar märz/maerz/mrz april mai juni juli august september oktober november dezember",
-	"janvier février/fevrier mars avril mai juin juillet août/aout septembre octobre novembre décembre/decembre",
-	"enero febrero marzo abril mayo junio julio agosto septiembre/setiembre octubre noviembre diciembre",
-	"janeiro fevereiro março/marco abril maio junho julho agosto setembro outubro novembro dezembro",
-	"gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
-	"januari februari maart/mrt april mei juni juli augustus september oktober november december",
-	"januari februari mars/marts april maj juni juli augusti september oktober november desember",
-	"januari februari maret april mei juni juli agustus september oktober november desember",
-	"ocak şubat mart nisan mayıs haziran temmuz ağustos eylül ekim kasım aralık",
-	"январь/января февраль/февраля марта апрель/апреля май/мая июнь/июня июль/июля августа сентябрь/сентября октябрь/октября ноябрь/ноября декабрь/декабря",
-)
+var months = sync.OnceValue(func() map[string]int {
+	return byPrefix(
+		"january february march april may june july august september october november december",
+		"januar/jänner februar märz/maerz/mrz april mai juni juli august september oktober november dezember",
+		"janvier février/fevrier mars avril mai juin juillet août/aout septembre octobre novembre décembre/decembre",
+		"enero febrero marzo abril mayo junio julio agosto septiembre/setiembre octubre noviembre diciembre",
+		"janeiro fevereiro março/marco abril maio junho julho agosto setembro outubro novembro dezembro",
+		"gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+		"januari februari maart/mrt april mei juni juli augustus september oktober november december",
+		"januari februari mars/marts april maj juni juli augusti september oktober november desember",
+		"januari februari maret april mei juni juli agustus september oktober november desember",
+		"ocak şubat mart nisan mayıs haziran temmuz ağustos eylül ekim kasım aralık",
+		"январь/января февраль/февраля марта апрель/апреля май/мая июнь/июня июль/июля августа сентябрь/сентября октябрь/октября ноябрь/ноября декабрь/декабря",
+	)
+})
 
 // A weekday says nothing that the date does not, so all have one number.
-var weekdays = byPrefix(strings.Join(strings.Fields(`monday tuesday wednesday thursday friday saturday sunday
+var weekdays = sync.OnceValue(func() map[string]int {
+	return byPrefix(strings.Join(strings.Fields(`monday tuesday wednesday thursday friday saturday sunday
 	montag dienstag mittwoch donnerstag freitag samstag sonntag lundi mardi mercredi jeudi vendredi samedi dimanche
 	lunes martes miércoles jueves viernes sábado domingo segunda terça quarta quinta sexta
 	lunedì martedì mercoledì giovedì venerdì sabato domenica maandag dinsdag woensdag donderdag vrijdag zaterdag zondag`), "/"))
+})
 
 // byPrefix numbers each language's names from 1, under their first three letters or more.
 // A prefix of two numbers, such as jui, gets 0.

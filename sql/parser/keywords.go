@@ -24,16 +24,27 @@ var keywordKinds = map[pg.KeywordKind]Keyword{
 	pg.KeywordKind_RESERVED_KEYWORD:       {Code: 'R', Category: "reserved"},
 }
 
+// tokenSuffix follows a keyword in its token's name, where C has a use for the plain name.
+const tokenSuffix = "_P"
+
+// keywordKind runs the scanner only on a word that names a token, since its first run takes a millisecond.
+func keywordKind(word string) pg.KeywordKind {
+	if token := strings.ToUpper(word); pg.Token_value[token] != 0 || pg.Token_value[token+tokenSuffix] != 0 {
+		if scan, err := pg.Scan(word); err == nil {
+			return scan.Tokens[0].KeywordKind
+		}
+	}
+	return pg.KeywordKind_NO_KEYWORD
+}
+
 // Keywords lists the grammar's keywords in order.
 func Keywords() (keywords []Keyword) {
-	// A keyword's token has its name, with _P after it where C has a use for that name.
 	for token := range pg.Token_value {
-		word := strings.ToLower(strings.TrimSuffix(token, "_P"))
-		scan, err := pg.Scan(word)
-		if err != nil || scan.Tokens[0].KeywordKind == pg.KeywordKind_NO_KEYWORD {
+		word := strings.ToLower(strings.TrimSuffix(token, tokenSuffix))
+		keyword, isKeyword := keywordKinds[keywordKind(word)]
+		if !isKeyword {
 			continue
 		}
-		keyword := keywordKinds[scan.Tokens[0].KeywordKind]
 		tree, err := pg.Parse("SELECT 1 " + word)
 		keyword.Word = word
 		keyword.BareLabel = err == nil && tree.Stmts[0].Stmt.GetSelectStmt().TargetList[0].GetResTarget().Name == word

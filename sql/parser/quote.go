@@ -13,11 +13,8 @@ var bareName = lazy.Regexp(`^[a-z_][a-z0-9_]*$`)
 // QuoteName spells an identifier as quote_ident does: in double quotes unless
 // it reads back the same without them.
 func QuoteName(name string) string {
-	if bareName().MatchString(name) {
-		scan, err := pg.Scan(name)
-		if err == nil && scan.Tokens[0].KeywordKind <= pg.KeywordKind_UNRESERVED_KEYWORD {
-			return name
-		}
+	if bareName().MatchString(name) && keywordKind(name) <= pg.KeywordKind_UNRESERVED_KEYWORD {
+		return name
 	}
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }

@@ -74,6 +74,8 @@ func view(schema *catalog.Schema, name, columns string) *Relation {
 func declare(schema *catalog.Schema, oid types.OID, name, columns string) *Relation {
 	rel := &Relation{Header: catalog.Header{OID: oid, Parent: schema.OID, Name: name}}
 	rel.Func = &function.Func{Name: name, Returns: types.Record, Volatility: function.Stable, OpenRows: rel.open}
+	count := strings.Count(columns, ",") + 1
+	rel.Columns, rel.Func.Columns, rel.constants = make([]catalog.Column, 0, count), make([]function.OutColumn, 0, count), make([]*types.Value, 0, count)
 	for declaration := range strings.SplitSeq(columns, ",") {
 		words := strings.Fields(declaration)
 		t := function.TypeNamed(words[1])
