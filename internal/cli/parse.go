@@ -67,7 +67,7 @@ func looksLikeFlag(word string) bool {
 
 // suggest ends a message with the names that were most likely meant, if any.
 func suggest(typed string, names []string) string {
-	const maxTypos = 2
+	maxTypos := min(2, len(typed)/2)
 	var near []string
 	for _, name := range names {
 		if strings.HasPrefix(name, typed) || levenshtein.ComputeDistance(name, typed) <= maxTypos {
