@@ -1,9 +1,10 @@
 package spelling
 
 import (
-	"regexp"
 	"strings"
 	"time"
+
+	"dowse/internal/lazy"
 )
 
 // Orders is a set of orders of a date's three numbers.
@@ -102,7 +103,7 @@ func ParseDate(text string) (d Date, ok bool) {
 	s := scanner(text)
 	if !d.readDay(&s) {
 		// The weekday is tried last, since mar. may be Tuesday or March.
-		if s = scanner(text); s.name(weekdays) == 0 {
+		if s = scanner(text); s.name(weekdays()) == 0 {
 			return d, false
 		}
 		s.oneOf("-feira")
@@ -139,7 +140,7 @@ func (d *Date) readDay(s *scanner) bool {
 	named := -1
 	for i := range d.parts {
 		if d.parts[i], digits[i] = s.number(); digits[i] == 0 {
-			if d.parts[i] = s.name(months); d.parts[i] == 0 || named >= 0 {
+			if d.parts[i] = s.name(months()); d.parts[i] == 0 || named >= 0 {
 				return false
 			}
 			named = i
@@ -163,7 +164,7 @@ func (d *Date) readDay(s *scanner) bool {
 		s.oneOf(" г.", " года")
 	}
 	if *s != "" && (spelled || strings.Contains(string(*s), "(")) {
-		*s = (*s)[len(koreanWeekday.FindString(string(*s))):]
+		*s = (*s)[len(koreanWeekday().FindString(string(*s))):]
 	}
 	year := 2
 	switch d.fixed, d.Orders = true, AnyOrder; {
@@ -255,7 +256,7 @@ func (d *Date) readZone(s *scanner) bool {
 }
 
 // koreanWeekday follows the day.
-var koreanWeekday = regexp.MustCompile(`^( [월화수목금토일]요일| ?\([월화수목금토일]\))`)
+var koreanWeekday = lazy.Regexp(`^( [월화수목금토일]요일| ?\([월화수목금토일]\))`)
 
 // zones has the abbreviations that mean one offset everywhere, as CST and IST do not.
 var zones = map[string]string{
