@@ -13,13 +13,14 @@ package main
 import (
 	"errors"
 	"fmt"
+	"log"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"dowse/internal/cli"
+	"github.com/spf13/pflag"
 )
 
 var suites = map[string]func(*harness) error{
@@ -43,33 +44,45 @@ type flags struct {
 	Curves string
 }
 
-func (f *flags) declare(cmd *cli.Command) {
+func (f *flags) parse() (err error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		cache = os.TempDir()
 	}
-	names := slices.Sorted(maps.Keys(suites))
-	cmd.Argument(cli.OneOf(&f.Suite, names...), "SUITE", "One of: "+strings.Join(names, ", ")+".")
-	cmd.Flag(cli.Path(&f.Data), "--data DIR", "Folder of the data sets that no package ships.").Default("../shared/data")
-	cmd.Flag(cli.Path(&f.Cache), "--cache DIR", "Folder for installed peers and derived data.").Default(filepath.Join(cache, "dowse-bench"))
-	cmd.Flag(&f.Rounds, "--rounds N", "Interleaved rounds per timing; the median counts.").Default("5")
-	cmd.Flag(cli.List(&f.Only), "--only PART,...", "Run only these data sets or parts.")
-	cmd.Flag(&f.Large, "--large", "Also run the data sets that take many minutes.")
-	cmd.Flag(cli.Path(&f.Curves), "--curves DIR", "Also measure recall against speed for each kind of vector code, and plot it in DIR.")
+	pflag.StringVar(&f.Data, "data", "../shared/data", "The `folder` of the data sets that no package ships.")
+	pflag.StringVar(&f.Cache, "cache", filepath.Join(cache, "dowse-bench"), "The `folder` for installed peers and derived data.")
+	pflag.IntVar(&f.Rounds, "rounds", 5, "Interleaved rounds per timing; the median counts.")
+	pflag.StringSliceVar(&f.Only, "only", nil, "Run only these data sets or `parts`.")
+	pflag.BoolVar(&f.Large, "large", false, "Also run the data sets that take many minutes.")
+	pflag.StringVar(&f.Curves, "curves", "", "Also measure recall against speed for each kind of vector code, and plot it in this `folder`.")
+	pflag.Parse()
+	if f.Suite = pflag.Arg(0); pflag.NArg() != 1 || suites[f.Suite] == nil {
+		return fmt.Errorf("name one suite of these: %s", strings.Join(slices.Sorted(maps.Keys(suites)), ", "))
+	}
+	if f.Rounds < 1 {
+		return errors.New("--rounds must be at least 1")
+	}
+	// The peers run in other folders.
+	if f.Data, err = filepath.Abs(f.Data); err != nil {
+		return err
+	}
+	if f.Cache, err = filepath.Abs(f.Cache); err != nil {
+		return err
+	}
+	return os.MkdirAll(f.Cache, 0o755)
 }
 
 func main() {
 	var h harness
-	cmd := cli.New("bench", "Measure dowse against its peers.")
-	h.declare(cmd)
-	cmd.Parse(os.Args[1:])
-	if h.Rounds < 1 {
-		cmd.ExitOn(errors.New("--rounds must be at least 1"))
+	err := h.parse()
+	if err == nil {
+		err = suites[h.Suite](&h)
 	}
-	cmd.ExitOn(os.MkdirAll(h.Cache, 0o755))
-	cmd.ExitOn(suites[h.Suite](&h))
-	if h.met+h.missed == 0 {
-		cmd.ExitOn(errors.New("nothing was measured: check the names given to --only"))
+	if err == nil && h.met+h.missed == 0 {
+		err = errors.New("nothing was measured: check the names given to --only")
+	}
+	if err != nil {
+		log.Fatal(err)
 	}
 	fmt.Printf("\n%d goals met, %d missed\n", h.met, h.missed)
 }

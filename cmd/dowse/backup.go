@@ -9,10 +9,11 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/spf13/cobra"
+
 	"github.com/docker/go-units"
 	"github.com/jackc/pgx/v5"
 
-	"dowse/internal/cli"
 	"dowse/storage"
 )
 
@@ -21,15 +22,16 @@ type backupCommand struct {
 	target
 }
 
-func (c *backupCommand) declare(cmd *cli.Command) {
-	cmd.Detail = `The archive holds every database, role and index as of one commit. With neither
---url nor --data, it comes from the server that dowse serve starts.
+func (c *backupCommand) declare(cmd *cobra.Command) {
+	cmd.Long = `The archive holds every database, role and index as of one commit. With neither
+--url nor --data, it comes from the server that dowse serve starts. The name -
+stands for standard output.
 
 Examples:
 
   PGPASSWORD=$(cat dowse-data/password) dowse backup nightly.gz
   dowse backup nightly.gz --data dowse-data`
-	cmd.Argument(&c.Destination, "DEST", "The archive to write, or - for standard output.")
+	takeArgument(cmd, "ARCHIVE", &c.Destination)
 	c.target.declare(cmd)
 }
 
@@ -97,13 +99,16 @@ type restoreCommand struct {
 	Data   string
 }
 
-func (c *restoreCommand) declare(cmd *cli.Command) {
-	cmd.Detail = `Example:
+func (c *restoreCommand) declare(cmd *cobra.Command) {
+	cmd.Long = `The archive is one from dowse backup, or - for standard input.
+
+Example:
 
   dowse restore nightly.gz --data restored
   dowse serve --data restored`
-	cmd.Argument(&c.Source, "SRC", "An archive from dowse backup, or - for standard input.")
-	cmd.Flag(&c.Data, "--data DIR", "The data folder to make. It must be missing or empty.").Required()
+	takeArgument(cmd, "ARCHIVE", &c.Source)
+	cmd.Flags().StringVar(&c.Data, "data", "", "The data `folder` to make. It must be missing or empty.")
+	mustGive(cmd, "data")
 }
 
 func (c *restoreCommand) Run(ctx context.Context, t terminal) error {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"dowse/internal/cli"
+	"github.com/spf13/cobra"
 )
 
 type checkCommand struct {
@@ -13,11 +13,12 @@ type checkCommand struct {
 	Memory size
 }
 
-func (c *checkCommand) declare(cmd *cli.Command) {
-	cmd.Detail = `It reads every row, and compares each index with its table. It names each
+func (c *checkCommand) declare(cmd *cobra.Command) {
+	cmd.Long = `It reads every row, and compares each index with its table. It names each
 damaged table, and then exits with 1.`
-	cmd.Flag(&c.Data, "--data DIR", "The data folder, which no server may be using.").Required()
-	cmd.Flag(&c.Memory, "--memory SIZE", "The memory budget, such as 2GB.")
+	cmd.Flags().StringVar(&c.Data, "data", "", "The data `folder`, which no server may be using.")
+	cmd.Flags().Func("memory", "The memory budget, a `size` such as 2GB.", into(&c.Memory))
+	mustGive(cmd, "data")
 }
 
 func (c *checkCommand) Run(ctx context.Context, t terminal) (err error) {

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/spf13/cobra"
+
 	"github.com/BurntSushi/toml"
 	"github.com/docker/go-units"
 
 	"dowse/embedding"
 	"dowse/engine"
-	"dowse/internal/cli"
 	"dowse/sql/sqlerr"
 )
 
@@ -29,14 +30,15 @@ type config struct {
 	Models map[string]embedding.Config `toml:"models"`
 }
 
-func (c *config) declare(cmd *cli.Command) {
-	cmd.Flag(&c.Data, "--data DIR", "The data folder (./dowse-data).")
-	cmd.Flag(&c.Listen, "--listen HOST:PORT", "Where to accept clients (127.0.0.1:5433). Beyond loopback they must use TLS.")
-	cmd.Flag(&c.Memory, "--memory SIZE", "The memory budget, such as 2GB (half of the machine's or container's).")
-	cmd.Flag(&c.HTTP, "--http HOST:PORT", "Where to serve the console, /health and /metrics (nowhere). Beyond loopback it is HTTPS.")
-	cmd.Flag(&c.MaxConnections, "--max-connections N", "The most clients at once (1000).")
-	cmd.Flag(&c.TLSCert, "--tls-cert FILE", "A PEM certificate (one is generated when listening beyond loopback).")
-	cmd.Flag(&c.TLSKey, "--tls-key FILE", "The certificate's PEM key.")
+func (c *config) declare(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.StringVar(&c.Data, "data", "", "The data `folder` (./dowse-data).")
+	f.StringVar(&c.Listen, "listen", "", "The `host:port` at which to accept clients (127.0.0.1:5433). Beyond loopback they must use TLS.")
+	f.Func("memory", "The memory budget, a `size` such as 2GB (half of the machine's or container's).", into(&c.Memory))
+	f.StringVar(&c.HTTP, "http", "", "The `host:port` for the console, /health and /metrics (none). Beyond loopback it is HTTPS.")
+	f.IntVar(&c.MaxConnections, "max-connections", 0, "The most clients at once (1000).")
+	f.StringVar(&c.TLSCert, "tls-cert", "", "A `file` with a PEM certificate (one is generated when listening beyond loopback).")
+	f.StringVar(&c.TLSKey, "tls-key", "", "A `file` with the certificate's PEM key.")
 }
 
 // complete fills in what the flags left out from the file, if any, and then

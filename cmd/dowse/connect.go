@@ -9,11 +9,12 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"dowse/engine"
-	"dowse/internal/cli"
 	"dowse/internal/heap"
 	"dowse/sql/sqlerr"
 	"dowse/wire"
@@ -30,12 +31,13 @@ type target struct {
 	onNotice pgconn.NoticeHandler
 }
 
-func (t *target) declare(cmd *cli.Command) {
-	cmd.Flag(&t.URL, "--url URL", "The server, as postgres://user@host:port/database. The PG* variables fill in the rest.")
-	cmd.Flag(&t.Data, "--data DIR", "Work on this data folder, with no server.")
-	cmd.Exclusive("url", "data")
-	cmd.Flag(&t.Memory, "--memory SIZE", "With --data, the memory budget, such as 2GB.")
-	cmd.Flag(&t.Config, "--config FILE", "With --data, take the models and the settings from this configuration file.")
+func (t *target) declare(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.StringVar(&t.URL, "url", "", "The server's `URL`, as postgres://user@host:port/database. The PG* variables fill in the rest.")
+	f.StringVar(&t.Data, "data", "", "Work on this data `folder`, with no server.")
+	f.Func("memory", "With --data, the memory budget, a `size` such as 2GB.", into(&t.Memory))
+	f.StringVar(&t.Config, "config", "", "With --data, take the models and the settings from this configuration `file`.")
+	cmd.MarkFlagsMutuallyExclusive("url", "data")
 }
 
 func (t target) mustExist() error {

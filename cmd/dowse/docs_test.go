@@ -10,11 +10,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"dowse/embedding/embeddingtest"
-	"dowse/internal/cli"
 )
 
 // eachPage runs a test on each page of the manual. Its path is from the repository's root.
@@ -118,18 +119,18 @@ func TestDocumentedPaths(t *testing.T) {
 
 // A flag belongs to the command that it follows or, standing alone, to any.
 func TestDocumentedFlags(t *testing.T) {
-	program, _ := newProgram()
+	program := newProgram()
 	eachPage(t, func(t *testing.T, page, text string) {
 		for _, code := range codeIn(text) {
 			commands := program.Commands()
 			if named := captures(`(?:^|\| |cmd/)dowse ([a-z]+)`, code); named != nil {
-				commands = slices.DeleteFunc(slices.Clone(commands), func(c *cli.Command) bool { return c.Name != named[0] })
+				commands = slices.DeleteFunc(slices.Clone(commands), func(c *cobra.Command) bool { return c.Name() != named[0] })
 				assert.NotEmpty(t, commands, code)
 			} else if !strings.HasPrefix(code, "--") || page == "docs/benchmarks.md" || strings.HasPrefix(page, "sqllogictest/") {
 				continue // those are of other programs
 			}
 			for _, flag := range captures(`(?:^| )--([a-z][a-z-]*)`, code) {
-				assert.True(t, slices.ContainsFunc(commands, func(c *cli.Command) bool { return c.HasFlag(flag) }), "--%s in %s", flag, code)
+				assert.True(t, slices.ContainsFunc(commands, func(c *cobra.Command) bool { return flag == "help" || c.Flag(flag) != nil }), "--%s in %s", flag, code)
 			}
 		}
 	})

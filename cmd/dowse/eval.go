@@ -8,11 +8,13 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"dowse/eval"
-	"dowse/internal/cli"
 )
 
 type evalCommand struct {
@@ -21,7 +23,7 @@ type evalCommand struct {
 	Search     []eval.Named
 	File       string
 	Field      []eval.Named
-	Metrics    []eval.Metric
+	Metrics    []string
 	MinGrade   int
 
 	Sweep   bool
@@ -34,35 +36,47 @@ type evalCommand struct {
 	target
 }
 
-func (c *evalCommand) declare(cmd *cli.Command) {
-	cmd.Detail = `It runs each search for each query, and prints the metrics with their confidence
+func (c *evalCommand) declare(cmd *cobra.Command) {
+	cmd.Long = `It runs each search for each query, and prints the metrics with their confidence
 intervals.
 
 Example:
 
   dowse eval --queries queries.jsonl --judgements qrels.tsv --data dowse-data \
     --search 'bm25=SELECT id FROM docs, MATCH(body, @text) LIMIT 100'`
-	cmd.Flag(&c.Queries, "--queries FILE", "The queries: BEIR's JSON Lines, TSV, CSV or TREC topics.").Required()
-	cmd.Flag(&c.Judgements, "--judgements FILE", "The judgements (qrels), as BEIR or TREC has them.").Required()
-	cmd.Alias("judgements", "qrels", "judgments")
-	cmd.Flag(cli.Each(&c.Search), "--search NAME=SQL", "A search that returns document ids, the best first. @text is the query's text, and any @name one of its fields. Repeat it to compare searches with the first.")
-	cmd.Flag(&c.File, "-f --file FILE", `A file of searches, each after a line such as "-- name: bm25".`)
-	cmd.Flag(cli.Each(&c.Field), "--field NAME=SQL", "A field to work out once for each query, as in vector=embed('model', @text).")
-	cmd.Flag(cli.List(&c.Metrics), "--metrics METRIC,...", "Any of ndcg, recall, mrr, precision, map and judged, each with a depth.").Default("ndcg@10,recall@100,mrr@10")
-	cmd.Flag(&c.MinGrade, "--min-grade N", "The lowest grade that is relevant. nDCG takes the grades as they are.").Default("1")
-	cmd.Flag(&c.Sweep, "--sweep", "Choose @k1, @b, @rank_constant and @weights by the first metric, and report on held-out queries.")
-	cmd.Flag(cli.Each(&c.Vary), "--vary NAME=A,B", "Sweep, with these values for @NAME.")
-	cmd.Flag(&c.HeldOut, "--held-out SHARE", "The share of the queries that a sweep does not see.").Default("0.5")
-	cmd.Flag(&c.Seed, "--seed N", "Decides the held-out queries and the bootstrap's samples.").Default("1")
-	cmd.Flag(&c.JSON, "--json", "Print JSON, with each query's scores.")
-	cmd.Flag(&c.Runs, "--runs DIR", "Also write each search's rankings to DIR/NAME.run, for trec_eval.")
+	f := cmd.Flags()
+	f.StringVar(&c.Queries, "queries", "", "The `file` of queries: BEIR's JSON Lines, TSV, CSV or TREC topics.")
+	f.StringVar(&c.Judgements, "judgements", "", "The `file` of judgements (qrels), as BEIR or TREC has them.")
+	f.Func("search", "A search, as `NAME=SQL`, that returns document ids, the best first. @text is the query's text, and any @name one of its fields. Repeat it to compare searches with the first.", onto(&c.Search))
+	f.StringVarP(&c.File, "file", "f", "", "A `file` of searches, each after a line such as \"-- name: bm25\".")
+	f.Func("field", "A field to work out once for each query, as `NAME=SQL`: vector=embed('model', @text).", onto(&c.Field))
+	f.StringSliceVar(&c.Metrics, "metrics", []string{"ndcg@10", "recall@100", "mrr@10"}, "A `list` of ndcg, recall, mrr, precision, map and judged, each with a depth.")
+	f.IntVar(&c.MinGrade, "min-grade", 1, "The lowest `grade` that is relevant. nDCG takes the grades as they are.")
+	f.BoolVar(&c.Sweep, "sweep", false, "Choose @k1, @b, @rank_constant and @weights by the first metric, and report on held-out queries.")
+	f.Func("vary", "Sweep, with the values that `NAME=A,B` gives for @NAME.", onto(&c.Vary))
+	f.Float64Var(&c.HeldOut, "held-out", 0.5, "The `share` of the queries that a sweep does not see.")
+	f.Uint64Var(&c.Seed, "seed", 1, "The `number` that decides the held-out queries and the bootstrap's samples.")
+	f.BoolVar(&c.JSON, "json", false, "Print JSON, with each query's scores.")
+	f.StringVar(&c.Runs, "runs", "", "Also write each search's rankings to NAME.run in this `folder`, for trec_eval.")
 	c.target.declare(cmd)
+	mustGive(cmd, "queries", "judgements")
+	f.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "qrels" || name == "judgments" {
+			return "judgements"
+		}
+		return pflag.NormalizedName(name)
+	})
 }
 
 func (c *evalCommand) plan() (plan eval.Plan, err error) {
 	plan = eval.Plan{
-		Fields: c.Field, Metrics: c.Metrics, MinGrade: c.MinGrade, Seed: c.Seed,
+		Fields: c.Field, MinGrade: c.MinGrade, Seed: c.Seed,
 		Sweep: c.Sweep || c.Vary != nil, Knobs: c.Vary, HeldOut: c.HeldOut,
+	}
+	for _, text := range c.Metrics {
+		if err := onto(&plan.Metrics)(text); err != nil {
+			return plan, fmt.Errorf("--metrics: %w", err)
+		}
 	}
 	if c.File != "" {
 		if plan.Searches, err = eval.ReadSearches(c.File); err != nil {

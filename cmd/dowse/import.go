@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/spf13/cobra"
 
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/term"
@@ -19,7 +22,6 @@ import (
 	"dowse/importer/jsondoc"
 	"dowse/importer/record"
 	"dowse/importer/spelling"
-	"dowse/internal/cli"
 )
 
 type importCommand struct {
@@ -58,11 +60,11 @@ type importCommand struct {
 	Backslashes bool
 }
 
-func (c *importCommand) declare(cmd *cli.Command) {
-	cmd.Detail = `It reads CSV, TSV, JSON, JSON Lines, Parquet, Elasticsearch and OpenSearch
-exports, and MySQL and TiDB dumps: plain, gzip or zstd. An import is all or
-nothing. With neither --url nor --data, it goes to the server that dowse serve
-starts.
+func (c *importCommand) declare(cmd *cobra.Command) {
+	cmd.Long = `It reads CSV, TSV, JSON, JSON Lines, Parquet, Elasticsearch and OpenSearch
+exports, and MySQL and TiDB dumps: plain, gzip or zstd. Give files of one format,
+a folder of them, or - for standard input. An import is all or nothing. With
+neither --url nor --data, it goes to the server that dowse serve starts.
 
 Examples:
 
@@ -70,47 +72,68 @@ Examples:
   dowse import passages.jsonl.gz --vectors passages.npy --index
   dowse import export.ndjson --mapping mapping.json --table articles
   mysqldump shop | dowse import -`
-	cmd.Argument(cli.Each(&c.Files), "FILE...", "Files of one format, a folder of them, or - for standard input.")
-	cmd.Flag(&c.Table, "--table NAME", "The table, which is created if it is missing. The default is the file's name. From a dump, load only this table.")
-	cmd.Flag(&c.Index, "--index", "Add search indexes on the text and vector columns, and print a first query to try.")
-	cmd.Flag(&c.Rejects, "--rejects FILE", "Set bad rows aside in this file and load the others. Mend it, then import it.")
+	cmd.Use += " FILE..."
+	cmd.Args, cmd.PreRun = cobra.MinimumNArgs(1), func(_ *cobra.Command, files []string) { c.Files = files }
+	f := cmd.Flags()
+	f.StringVar(&c.Table, "table", "", "The `name` of the table, which is created if it is missing. The default is the file's. From a dump, load only this table.")
+	f.BoolVar(&c.Index, "index", false, "Add search indexes on the text and vector columns, and print a first query to try.")
+	f.StringVar(&c.Rejects, "rejects", "", "Set bad rows aside in this `file` and load the others. Mend it, then import it.")
 	c.target.declare(cmd)
+	endSection(cmd, "Flags")
 
-	cmd.Section("Vectors and mappings")
-	cmd.Flag(&c.Vectors, "--vectors FILE", "Join the vectors of a .npy or .fvecs file to the rows, in order.")
-	cmd.Flag(&c.VectorColumn, "--vector-column NAME", "The column for --vectors. The default is the table's only vector column, or embedding.")
-	cmd.Flag(&c.Mapping, "--mapping FILE", "Make the columns and indexes from an Elasticsearch or OpenSearch mapping.")
+	f.StringVar(&c.Vectors, "vectors", "", "Join the vectors of a .npy or .fvecs `file` to the rows, in order.")
+	f.StringVar(&c.VectorColumn, "vector-column", "", "The `column` for --vectors. The default is the table's only vector column, or embedding.")
+	f.StringVar(&c.Mapping, "mapping", "", "Make the columns and indexes from a `file` with an Elasticsearch or OpenSearch mapping.")
+	endSection(cmd, "Vectors and mappings")
 
-	cmd.Section("Columns")
-	cmd.Flag(cli.Pairs(&c.Type), "--type COLUMN=TYPE", "Give a new column this SQL type, such as zip=text. May be repeated.")
-	cmd.Flag(cli.List(&c.PrimaryKey), "--primary-key COLUMN,...", "The new table's primary key.")
-	cmd.Flag(cli.List(&c.Ignore), "--ignore COLUMN,...", "Leave these columns of the file out.")
-	cmd.Flag(&c.Analyzer, "--analyzer NAME", "The analyzer for --index, such as english. The default, auto, handles Korean and does not stem.")
+	f.Func("type", "Give a new column an SQL type, as `COLUMN=TYPE`: zip=text. May be repeated.", c.setType)
+	f.StringSliceVar(&c.PrimaryKey, "primary-key", nil, "The `columns` of the new table's primary key, with commas between.")
+	f.StringSliceVar(&c.Ignore, "ignore", nil, "Leave these `columns` of the file out.")
+	f.StringVar(&c.Analyzer, "analyzer", "", "The `name` of the analyzer for --index, such as english. The default, auto, handles Korean and does not stem.")
+	endSection(cmd, "Columns")
 
-	cmd.Section("Reading")
-	cmd.Flag(&c.Encoding, "--encoding NAME", "The text's encoding, if not UTF-8: cp949 for Korean Excel, shift_jis, gbk, windows-1252 and others.")
-	cmd.Flag(cli.OneOf(&c.DateOrder, "dmy", "mdy", "ymd"), "--date-order ORDER", "How to read 01/02/2024, if the file does not show it: dmy, mdy or ymd.")
-	cmd.Flag(cli.OneOf(&c.Decimal, "point", "comma"), "--decimal MARK", "How to read 1,234 or 1,2, if the file does not show it: the decimal mark is point or comma.")
-	cmd.Flag(cli.OneOf(&c.Format, "csv", "tsv", "json", "jsonl", "parquet", "mysql"), "--format FORMAT", "csv, tsv, json, jsonl, parquet or mysql, if the file does not show it.")
+	f.StringVar(&c.Encoding, "encoding", "", "The `name` of the text's encoding, if not UTF-8: cp949 for Korean Excel, shift_jis, gbk, windows-1252 and others.")
+	choiceVar(f, &c.DateOrder, "date-order", "The `order` in 01/02/2024, if the file does not show it", "dmy", "mdy", "ymd")
+	choiceVar(f, &c.Decimal, "decimal", "The decimal `mark`, if the file does not show how to read 1,234 or 1,2", "point", "comma")
+	choiceVar(f, &c.Format, "format", "The `format`, if the file does not show it", "csv", "tsv", "json", "jsonl", "parquet", "mysql")
+	endSection(cmd, "Reading")
 
-	cmd.Section("JSON and dumps")
-	cmd.Flag(&c.Rows, "--rows KEY", "The rows are in this list inside the file's object, such as data or response.docs.")
-	cmd.Flag(cli.OneOf(&c.Orient, "columns", "index", "split", "table"), "--orient LAYOUT", "The file is one object as pandas writes it: columns, index, split or table.")
-	cmd.Exclusive("rows", "orient")
-	cmd.Flag(&c.Partial, "--partial", "Load a MySQL dump that lacks its closing lines.")
+	f.StringVar(&c.Rows, "rows", "", "The rows are in the list with this `key` inside the file's object, such as data or response.docs.")
+	choiceVar(f, &c.Orient, "orient", "The file is one object, in a `layout` that pandas writes", "columns", "index", "split", "table")
+	f.BoolVar(&c.Partial, "partial", false, "Load a MySQL dump that lacks its closing lines.")
+	cmd.MarkFlagsMutuallyExclusive("rows", "orient")
+	endSection(cmd, "JSON and dumps")
 
-	cmd.Section("CSV and TSV")
-	cmd.Flag(&c.Delimiter, "--delimiter CHAR", "What separates values, if the file does not show it: one character, or tab.")
-	cmd.Flag(&c.Header, "--header LINE", "The line with the column names. Lines above it are skipped.")
-	cmd.Flag(cli.Optional(&c.Footer), "--footer N", "The last N rows with text are remarks or totals. With 0, all are data.")
-	cmd.Flag(&c.NoHeader, "--no-header", "Every line is data, in the order of the table's columns.")
-	cmd.Flag(cli.List(&c.Columns), "--columns NAME,...", "Every line is data, and these are its columns.")
-	cmd.Exclusive("header", "no-header", "columns")
-	cmd.Flag(cli.Each(&c.Null), "--null WORD", "A word that means no value, such as NA. May be repeated.")
-	cmd.Flag(&c.Quotes, "--quotes", "Between tabs, a quoted value may hold what looks like whole rows.")
-	cmd.Flag(&c.NoQuotes, "--no-quotes", "The quote is an ordinary character.")
-	cmd.Exclusive("quotes", "no-quotes")
-	cmd.Flag(&c.Backslashes, "--backslashes", "A backslash escapes the next character, as mysql, Dumpling and jq's @tsv write it.")
+	f.StringVar(&c.Delimiter, "delimiter", "", "The `character` between values, or tab, if the file does not show it.")
+	f.Int64Var(&c.Header, "header", 0, "The `line` with the column names. Lines above it are skipped.")
+	f.Func("footer", "The last `N` rows with text are remarks or totals. With 0, all are data.", c.setFooter)
+	f.BoolVar(&c.NoHeader, "no-header", false, "Every line is data, in the order of the table's columns.")
+	f.StringSliceVar(&c.Columns, "columns", nil, "Every line is data, and its columns have these `names`.")
+	f.StringArrayVar(&c.Null, "null", nil, "A `word` that means no value, such as NA. May be repeated.")
+	f.BoolVar(&c.Quotes, "quotes", false, "Between tabs, a quoted value may hold what looks like whole rows.")
+	f.BoolVar(&c.NoQuotes, "no-quotes", false, "The quote is an ordinary character.")
+	f.BoolVar(&c.Backslashes, "backslashes", false, "A backslash escapes the next character, as mysql, Dumpling and jq's @tsv write it.")
+	cmd.MarkFlagsMutuallyExclusive("header", "no-header", "columns")
+	cmd.MarkFlagsMutuallyExclusive("quotes", "no-quotes")
+	endSection(cmd, "CSV and TSV")
+}
+
+func (c *importCommand) setType(text string) error {
+	column, name, ok := strings.Cut(text, "=")
+	if !ok {
+		return errors.New("it needs a column and a type, with = between them")
+	}
+	if c.Type == nil {
+		c.Type = map[string]string{}
+	}
+	c.Type[column] = name
+	return nil
+}
+
+func (c *importCommand) setFooter(text string) error {
+	rows, err := strconv.Atoi(text)
+	c.Footer = &rows
+	return err
 }
 
 func (c *importCommand) options(t terminal) (importer.Options, error) {

@@ -12,28 +12,37 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"dowse/internal/cli"
 	"dowse/sql/settings"
 	"dowse/sql/sqlerr"
 )
 
 // command is a subcommand's flags, and its work.
 type command interface {
-	declare(*cli.Command)
+	declare(*cobra.Command)
 	Run(context.Context, terminal) error
 }
 
-// newProgram returns the command line, and what runs for each of its subcommands.
-func newProgram() (*cli.Command, map[*cli.Command]command) {
-	program, commands := cli.New("dowse", "A search database that speaks the Postgres protocol. To search a file:"), map[*cli.Command]command{}
-	program.Detail = `  dowse import FILE --index --data dowse-data
-  dowse serve --http 127.0.0.1:8080`
+func newProgram() *cobra.Command {
+	program := &cobra.Command{
+		Use: "dowse COMMAND", Short: "A search database that speaks the Postgres protocol. To search a file:", Version: version(),
+		Long:         "  dowse import FILE --index --data dowse-data\n  dowse serve --http 127.0.0.1:8080",
+		SilenceUsage: true, SilenceErrors: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	program.SetHelpFunc(printHelp)
 	add := func(c command, name, summary string) {
-		cmd := program.Add(name, summary)
+		cmd := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := c.Run(cmd.Context(), terminal{os.Stdin, os.Stdout, os.Stderr}); err != nil {
+				return runError{err}
+			}
+			return nil
+		}}
+		cmd.Flags().SortFlags = false
 		c.declare(cmd)
-		commands[cmd] = c
+		program.AddCommand(cmd)
 	}
 	add(&serveCommand{}, "serve", "Run the server.")
 	add(&sqlCommand{}, "sql", "Run SQL with no server.")
@@ -44,7 +53,7 @@ func newProgram() (*cli.Command, map[*cli.Command]command) {
 	add(&evalCommand{}, "eval", "Measure how well searches rank, against judgements.")
 	add(&recallCommand{}, "recall", "Measure a vector index's recall against its latency.")
 	add(&versionCommand{}, "version", "Print the version.")
-	return program, commands
+	return program
 }
 
 // terminal is a command's standard input and output.
@@ -56,29 +65,24 @@ type terminal struct {
 // errReported fails a command that has already said why.
 var errReported = errors.New("already reported")
 
+// runError is a command's own failure. Any other error is a mistake in the command line.
+type runError struct{ error }
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	program, commands := newProgram()
-	err := commands[program.Parse(withAliases(os.Args[1:]))].Run(ctx, terminal{os.Stdin, os.Stdout, os.Stderr})
-	if errors.Is(err, errReported) {
+	cobra.EnableCommandSorting = false
+	cmd, err := newProgram().ExecuteContextC(ctx)
+	if failure, ran := errors.AsType[runError](err); ran {
+		if !errors.Is(failure.error, errReported) {
+			fmt.Fprintln(os.Stderr, "dowse: error:", withHint(failure.error))
+		}
 		os.Exit(1)
+	} else if err != nil {
+		fmt.Fprintf(os.Stderr, "dowse: error: %v\nUsage: %s\nRun \"%s --help\" for more.\n", err, cmd.UseLine(), cmd.CommandPath())
+		os.Exit(2)
 	}
-	program.ExitOn(withHint(err))
-}
-
-// withAliases takes the usual other ways to ask for help and for the version.
-func withAliases(args []string) []string {
-	switch {
-	case len(args) == 0:
-		return []string{"--help"}
-	case args[0] == "help":
-		return append(args[1:], "--help")
-	case args[0] == "--version":
-		return []string{"version"}
-	}
-	return args
 }
 
 // withHint adds what the database has to say beyond an error's message.
@@ -97,9 +101,13 @@ func withHint(err error) error {
 
 type versionCommand struct{}
 
-func (versionCommand) declare(*cli.Command) {}
+func (versionCommand) declare(*cobra.Command) {}
 
 func (versionCommand) Run(_ context.Context, t terminal) error {
-	_, err := fmt.Fprintf(t.out, "dowse %s (%s, %s/%s)\n", settings.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	_, err := fmt.Fprintln(t.out, "dowse", version())
 	return err
+}
+
+func version() string {
+	return fmt.Sprintf("%s (%s, %s/%s)", settings.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

@@ -13,14 +13,17 @@ func TestExitCodes(t *testing.T) {
 		code        int
 		out, errors string
 	}{
-		{"", 0, "\n  restore    Make a data folder", ""},
-		{"--version", 0, "dowse 0.", ""},
-		{"help import", 0, "\nCSV and TSV:\n", ""},
-		{"check --help", 0, "Usage: dowse check --data DIR [flags]\n", ""},
-		{"check", 80, "", "Run \"dowse check --help\" for more information.\n\ndowse: error: missing --data DIR\n"},
-		{"import rows --url a --data b", 80, "", "--url and --data can't be used together"},
-		{"serve --memory much", 80, "", "--memory: invalid size"},
-		{"recall i --query-file nowhere", 80, "", "no such file"},
+		{"", 0, "\n  restore     Make a data folder", ""},
+		{"--version", 0, "dowse version 0.", ""},
+		{"help import", 0, "\nCSV and TSV:\n      --delimiter character ", ""},
+		{"check --help", 0, "Usage: dowse check --data folder [flags]\n", ""},
+		{"chek", 2, "", "Did you mean this?\n\tcheck"},
+		{"check", 2, "", "\"data\" not set\nUsage: dowse check --data folder [flags]\nRun \"dowse check --help\" for more.\n"},
+		{"import rows --url a --data b", 2, "", "[data url] were all set"},
+		{"import rows --format xml", 2, "", "must be csv, tsv, json, jsonl, parquet or mysql"},
+		{"import rows --type text", 2, "", "needs a column and a type"},
+		{"serve --memory much", 2, "", "\"--memory\" flag: invalid size"},
+		{"eval --queries q --qrels r --metrics best", 1, "", "best"},
 		{"import nowhere", 1, "", "dowse: error: "},
 	} {
 		var out, errors strings.Builder

@@ -6,10 +6,11 @@ import (
 	"os"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/jackc/pgx/v5"
 
 	"dowse/importer/input"
-	"dowse/internal/cli"
 	"dowse/recall"
 )
 
@@ -25,23 +26,24 @@ type recallCommand struct {
 	Database   target
 }
 
-func (c *recallCommand) declare(cmd *cli.Command) {
-	cmd.Detail = `It compares the index's searches with exact ones at each num_candidates, and
+func (c *recallCommand) declare(cmd *cobra.Command) {
+	cmd.Long = `It compares an hnsw index's searches with exact ones at each num_candidates, and
 recommends a setting.
 
 Example:
 
   dowse recall tickets_embedding_idx --data dowse-data`
-	cmd.Argument(&c.Index, "INDEX", "An hnsw index.")
-	cmd.Flag(&c.K, "-k --k N", "How many neighbours a search asks for.").Default("10")
-	cmd.Flag(&c.Queries, "--queries N", "How many of the table's rows to use as queries.").Default("200")
-	cmd.Flag(cli.ExistingFile(&c.QueryFile), "--query-file FILE", "Real queries instead, one on each line: vectors, or texts for the column's model.")
-	cmd.Flag(&c.QuerySQL, "--query-sql SELECT", "Real queries instead, from the first column of a SELECT.")
-	cmd.Exclusive("query-file", "query-sql")
-	cmd.Flag(&c.Target, "--target RECALL", "The recall to recommend a setting for (the index's target_recall).")
-	cmd.Flag(cli.List(&c.Candidates), "--candidates N,...", "The values of num_candidates to try (from k to 64 times k).")
-	cmd.Flag(&c.SVG, "--svg FILE", "Also write the plot to this file.")
+	takeArgument(cmd, "INDEX", &c.Index)
+	f := cmd.Flags()
+	f.IntVarP(&c.K, "k", "k", 10, "How many neighbours a search asks for.")
+	f.IntVar(&c.Queries, "queries", 200, "How many of the table's rows to use as queries.")
+	f.StringVar(&c.QueryFile, "query-file", "", "A `file` of real queries instead, one on each line: vectors, or texts for the column's model.")
+	f.StringVar(&c.QuerySQL, "query-sql", "", "Real queries instead, from the first column of a `SELECT`.")
+	f.Float64Var(&c.Target, "target", 0, "The `recall` to recommend a setting for (the index's target_recall).")
+	f.IntSliceVar(&c.Candidates, "candidates", nil, "The `values` of num_candidates to try, with commas between (from k to 64 times k).")
+	f.StringVar(&c.SVG, "svg", "", "Also write the plot to this `file`.")
 	c.Database.declare(cmd)
+	cmd.MarkFlagsMutuallyExclusive("query-file", "query-sql")
 }
 
 func (c *recallCommand) Run(ctx context.Context, t terminal) error {

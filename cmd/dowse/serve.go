@@ -13,10 +13,11 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
 	"golang.org/x/sync/errgroup"
 
 	"dowse/engine"
-	"dowse/internal/cli"
 	"dowse/internal/cores"
 	"dowse/internal/heap"
 	"dowse/wire"
@@ -32,8 +33,8 @@ type serveCommand struct {
 	Config  string
 }
 
-func (s *serveCommand) declare(cmd *cli.Command) {
-	cmd.Detail = `The first start makes the data folder, with the user and the database dowse. The
+func (s *serveCommand) declare(cmd *cobra.Command) {
+	cmd.Long = `The first start makes the data folder, with the user and the database dowse. The
 password is $DOWSE_PASSWORD, or else is generated and saved in the folder. Each
 start prints a psql command that logs in. Ctrl-C stops the server. Defaults are
 in parentheses below.
@@ -43,7 +44,7 @@ Examples:
   dowse serve --http 127.0.0.1:8080
   dowse serve --data /var/lib/dowse --listen 0.0.0.0:5433 --memory 8GB`
 	s.Options.declare(cmd)
-	cmd.Flag(&s.Config, "--config FILE", "A TOML file of options. Flags override it.")
+	cmd.Flags().StringVar(&s.Config, "config", "", "A TOML `file` of options. Flags override it.")
 }
 
 func (s *serveCommand) Run(ctx context.Context, t terminal) (err error) {

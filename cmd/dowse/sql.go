@@ -8,8 +8,9 @@ import (
 	"os"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"dowse/engine"
-	"dowse/internal/cli"
 	"dowse/sql/sqlerr"
 )
 
@@ -21,19 +22,20 @@ type sqlCommand struct {
 	Config  string
 }
 
-func (c *sqlCommand) declare(cmd *cli.Command) {
-	cmd.Detail = `It stops at the first error. For a server that is running, use psql.
+func (c *sqlCommand) declare(cmd *cobra.Command) {
+	cmd.Long = `It stops at the first error. For a server that is running, use psql.
 
 Examples:
 
   dowse sql -f script.sql
   dowse sql --data dowse-data -c "SELECT id FROM tickets, MATCH(body, 'kettle')"`
-	cmd.Flag(&c.Data, "--data DIR", "The data folder. Without one, the database is in memory.")
-	cmd.Flag(&c.File, "-f --file FILE", "Run this script. With neither -f nor -c, standard input is the script.")
-	cmd.Flag(&c.Command, "-c --command SQL", "Run this SQL. COPY FROM STDIN reads standard input.")
-	cmd.Exclusive("file", "command")
-	cmd.Flag(&c.Memory, "--memory SIZE", "The memory budget, such as 2GB.")
-	cmd.Flag(&c.Config, "--config FILE", "Take the models and the settings from this configuration file.")
+	f := cmd.Flags()
+	f.StringVar(&c.Data, "data", "", "The data `folder`. Without one, the database is in memory.")
+	f.StringVarP(&c.File, "file", "f", "", "Run this `script`. With neither -f nor -c, standard input is the script.")
+	f.StringVarP(&c.Command, "command", "c", "", "Run this `SQL`. COPY FROM STDIN reads standard input.")
+	f.Func("memory", "The memory budget, a `size` such as 2GB.", into(&c.Memory))
+	f.StringVar(&c.Config, "config", "", "Take the models and the settings from this configuration `file`.")
+	cmd.MarkFlagsMutuallyExclusive("file", "command")
 }
 
 // Run runs statements one at a time, as psql does, and stops at the first error.

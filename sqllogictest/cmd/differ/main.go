@@ -4,46 +4,39 @@ package main
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"os/signal"
 
-	"dowse/internal/cli"
+	"github.com/spf13/pflag"
+
 	"dowse/sqllogictest"
 	"dowse/sqllogictest/differ"
 )
 
-type flags struct {
-	Reference  string
-	Seed       uint64
-	Schemas    uint64
-	Statements int
-	Show       int
-}
-
-func (f *flags) declare(cmd *cli.Command) {
-	cmd.Flag(&f.Reference, "--reference URL", "The PostgreSQL server to compare an in-memory dowse with.").Required()
-	cmd.Flag(&f.Seed, "--seed N", "The first schema's seed.").Default("1")
-	cmd.Flag(&f.Schemas, "--schemas N", "How many schemas to make, from consecutive seeds.").Default("20")
-	cmd.Flag(&f.Statements, "--statements N", "About how many statements to run on each.").Default("300")
-	cmd.Flag(&f.Show, "--show N", "How many differences to print for each.").Default("3")
-}
+var (
+	referenceURL = pflag.String("reference", "", "The `URL` of the PostgreSQL server to compare an in-memory dowse with.")
+	firstSeed    = pflag.Uint64("seed", 1, "The first schema's seed.")
+	schemas      = pflag.Uint64("schemas", 20, "How many schemas to make, from consecutive seeds.")
+	perSchema    = pflag.Int("statements", 300, "About how many statements to run on each.")
+	show         = pflag.Int("show", 3, "How many differences to print for each.")
+)
 
 func main() {
-	var f flags
-	cmd := cli.New("differ", "Looks for SQL on which dowse and PostgreSQL differ.")
-	f.declare(cmd)
-	cmd.Parse(os.Args[1:])
+	if pflag.Parse(); *referenceURL == "" || pflag.NArg() > 0 {
+		log.Fatal("give --reference URL, and only flags")
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 
-	subject, reference := differ.Server{Target: sqllogictest.InMemory}, differ.Server{Target: sqllogictest.Remote(f.Reference)}
+	subject, reference := differ.Server{Target: sqllogictest.InMemory}, differ.Server{Target: sqllogictest.Remote(*referenceURL)}
 	var statements, errors, empty, failed int
-	for seed := f.Seed; seed < f.Seed+f.Schemas; seed++ {
-		report, err := differ.Run(ctx, subject, reference, seed, f.Statements)
+	for seed := *firstSeed; seed < *firstSeed+*schemas; seed++ {
+		report, err := differ.Run(ctx, subject, reference, seed, *perSchema)
 		if err != nil {
-			cmd.ExitOn(fmt.Errorf("seed %d: %w", seed, err))
+			log.Fatalf("seed %d: %v", seed, err)
 		}
-		for _, difference := range report.Differences[:min(max(f.Show, 0), len(report.Differences))] {
+		for _, difference := range report.Differences[:min(max(*show, 0), len(report.Differences))] {
 			fmt.Printf("seed %d: %s\n", seed, difference)
 		}
 		statements, errors, empty = statements+report.Statements, errors+report.Errors, empty+report.Empty

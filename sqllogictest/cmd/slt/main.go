@@ -5,58 +5,51 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/signal"
 	"strings"
 	"sync"
 
+	"github.com/spf13/pflag"
+
 	"golang.org/x/sync/errgroup"
 
-	"dowse/internal/cli"
 	"dowse/sqllogictest"
 )
 
-type flags struct {
-	URL       string
-	Reference string
-	Rewrite   bool
-	Show      int
-	Jobs      int
-	Paths     []string
-}
-
-func (f *flags) declare(cmd *cli.Command) {
-	cmd.Flag(&f.URL, "--url URL", "Run on this server, in a new database for each file, and not on an in-memory dowse.")
-	cmd.Flag(&f.Reference, "--reference URL", "Count a record as skipped if it fails on this server too.")
-	cmd.Flag(&f.Rewrite, "--rewrite", "Write the server's answers into the files as the expected ones.")
-	cmd.Flag(&f.Show, "--show N", "How many failures to print for each file.").Default("10")
-	cmd.Flag(&f.Jobs, "-j --jobs N", "How many files to run at once.").Default("1")
-	cmd.Argument(cli.Each(&f.Paths), "PATH...", ".test and .test.gz files, or folders of them.")
-}
+var (
+	url       = pflag.String("url", "", "Run on the server at this `URL`, in a new database for each file, and not on an in-memory dowse.")
+	reference = pflag.String("reference", "", "Count a record as skipped if it fails on the server at this `URL` too.")
+	rewrite   = pflag.Bool("rewrite", false, "Write the server's answers into the files as the expected ones.")
+	show      = pflag.Int("show", 10, "How many failures to print for each file.")
+	jobs      = pflag.IntP("jobs", "j", 1, "How many files to run at once.")
+)
 
 func main() {
-	var f flags
-	cmd := cli.New("slt", "Runs sqllogictest scripts.")
-	f.declare(cmd)
-	cmd.Parse(os.Args[1:])
-	paths, err := sqllogictest.Find(f.Paths...)
-	cmd.ExitOn(err)
+	if pflag.Parse(); pflag.NArg() == 0 {
+		log.Fatal("name some .test or .test.gz files, or folders of them")
+	}
+	paths, err := sqllogictest.Find(pflag.Args()...)
+	if err != nil {
+		log.Fatal(err)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 
-	runner := &sqllogictest.Runner{Target: sqllogictest.InMemory, Rewrite: f.Rewrite}
-	if f.URL != "" {
-		runner.Target = sqllogictest.Remote(f.URL)
+	runner := &sqllogictest.Runner{Target: sqllogictest.InMemory, Rewrite: *rewrite}
+	if *url != "" {
+		runner.Target = sqllogictest.Remote(*url)
 	}
-	if f.Reference != "" {
-		runner.Reference = sqllogictest.Remote(f.Reference)
+	if *reference != "" {
+		runner.Reference = sqllogictest.Remote(*reference)
 	}
 	var (
 		mu                      sync.Mutex // guards the counts and the output
 		passed, failed, skipped int
 		group                   errgroup.Group
 	)
-	group.SetLimit(max(f.Jobs, 1))
+	group.SetLimit(max(*jobs, 1))
 	for _, path := range paths {
 		group.Go(func() error {
 			if ctx.Err() != nil {
@@ -66,7 +59,7 @@ func main() {
 			mu.Lock()
 			defer mu.Unlock()
 			passed, failed, skipped = passed+report.Passed, failed+len(report.Failures), skipped+report.Skipped
-			for _, failure := range report.Failures[:min(max(f.Show, 0), len(report.Failures))] {
+			for _, failure := range report.Failures[:min(max(*show, 0), len(report.Failures))] {
 				fmt.Println(failure)
 			}
 			if len(report.Failures) > 0 {
