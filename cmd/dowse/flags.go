@@ -78,9 +78,7 @@ func printHelp(cmd *cobra.Command, _ []string) {
 		if sections[title] == nil {
 			titles, sections[title] = append(titles, title), &pflag.FlagSet{}
 		}
-		plain := *flag
-		plain.NoOptDefVal = "" // or each switch would end in [=true|false]
-		sections[title].AddFlag(&plain)
+		sections[title].AddFlag(flag)
 	})
 	for _, title := range titles {
 		parts = append(parts, title+":\n"+strings.TrimRight(sections[title].FlagUsagesWrapped(80), "\n"))
