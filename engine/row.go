@@ -66,7 +66,10 @@ func (r Row) scan(s *scanner, t *types.Type, value types.Value, target any) erro
 		return nil
 	}
 	if to := reflect.TypeOf(target); s.from != t || s.to != to {
-		if s.from, s.to, s.format = t, to, TextFormat; slices.Contains(scannedInBinary, t) && takesValues(target) {
+		s.from, s.to, s.format = t, to, TextFormat
+		if _, untyped := target.(*any); untyped {
+			s.format = r.conn.codecs.FormatCodeForOID(uint32(t.OID)) // as a client of pgx would ask
+		} else if slices.Contains(scannedInBinary, t) && takesValues(target) {
 			s.format = BinaryFormat
 		}
 		s.plan = r.conn.codecs.PlanScan(uint32(t.OID), s.format, target)
@@ -89,7 +92,7 @@ func (r Row) scan(s *scanner, t *types.Type, value types.Value, target any) erro
 // takesValues reports whether a target is sure to get the same from either format. A string gets the text.
 func takesValues(target any) bool {
 	switch target.(type) {
-	case *any, *int, *int16, *int32, *int64, *float64, *time.Time:
+	case *int, *int16, *int32, *int64, *float64, *time.Time:
 		return true
 	}
 	return false

@@ -63,9 +63,12 @@ func (p *planner) indexForFilter(n *bound.Filter) bound.Node {
 		return path.node()
 	}
 	var best bound.Node
-	// The cost of a few calls is in scanRowCost. That of a long OR is not.
+	// The cost of a few calls is in scanRowCost. That of a long OR, or of a list, is not.
 	const fewCalls = 8
 	least := p.Rows(scan) * (scanRowCost + float64(max(callsIn(n.Condition)-fewCalls, 0)))
+	if path != nil && path.In != nil {
+		least += p.Rows(scan) * hashProbeCost
+	}
 	if path != nil && path.cost < least {
 		best, least = path.node(), path.cost
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"dowse/internal/hugepage"
 	"dowse/internal/keysort"
 	"dowse/internal/lock"
 	"dowse/internal/progress"
@@ -38,7 +39,9 @@ func (tx *Tx) BuildIndex(ctx *function.Context, index *catalog.Index) error {
 	reader := NewReader(table, append(slices.Clone(x.columns), bound.RowID))
 	// The more entries are sorted at once, the fewer runs are left to merge.
 	room := min(4*maxDraftBytes, tx.db.budget.Limit()/32)
-	entries := entryPile{order: make([]keysort.Entry, 0, min(view.RowCount(table), room/pileEntryBytes))}
+	const usualEntry = 24
+	expected := int(min(view.RowCount(table), room/(pileEntryBytes+2*usualEntry)))
+	entries := entryPile{order: hugepage.Make[keysort.Entry](expected)[:0], data: hugepage.Make[byte](usualEntry * expected)[:0]}
 	tracker := progress.Of(ctx.Ctx)
 	tracker.Enter(scanningPhase, int(view.RowCount(table)))
 	for reader.Scan(view); ctx.Ctx.Err() == nil; {
@@ -66,24 +69,31 @@ func (tx *Tx) BuildIndex(ctx *function.Context, index *catalog.Index) error {
 // entryPile holds a build's entries, in arrays that the garbage collector need not follow.
 type entryPile struct {
 	// data has, at each Index of order, the sizes of a key (two bytes) and of its value (one), and then both.
-	data  []byte
-	order []keysort.Entry
+	data    []byte
+	order   []keysort.Entry
+	touched byte // keeps the compiler from dropping reads that only fill the cache
 }
 
 const (
 	pileHeaderSize = 3
 	// pileEntryBytes is about what an entry takes to sort and to place, beside its data.
 	pileEntryBytes = 64
+	// lookahead entries are touched at once, so that their cache misses overlap.
+	lookahead = 64
 )
 
 func (p *entryPile) add(edits []edit) {
 	for _, e := range edits {
-		if size := pileHeaderSize + len(e.Key) + len(e.Value); cap(p.data)-len(p.data) < size {
-			p.data = slices.Grow(p.data, max(size, len(p.data)))
-		}
+		p.data = hugepage.Grow(p.data, pileHeaderSize+len(e.Key)+len(e.Value))
 		p.order = append(p.order, keysort.NewEntry(e.Key, int32(len(p.data))))
 		p.data = append(binary.BigEndian.AppendUint16(p.data, uint16(len(e.Key))), byte(len(e.Value)))
 		p.data = append(append(p.data, e.Key...), e.Value...)
+	}
+}
+
+func (p *entryPile) touch(entries []keysort.Entry) {
+	for _, e := range entries {
+		p.touched += p.data[e.Index]
 	}
 }
 
@@ -101,6 +111,9 @@ func (w *Writer) addBuilt(view *View, p *entryPile) (err error) {
 	var last []byte
 	var repeated int64 // a row whose key another has
 	draft := before.WithEach(space, len(p.order), len(p.data)-pileHeaderSize*len(p.order), func(i int) storage.Entry {
+		if i%lookahead == 0 {
+			p.touch(p.order[i:min(i+lookahead, len(p.order))])
+		}
 		e := p.at(p.order[i].Index)
 		if len(e.Value) > 0 && repeated == 0 && err == nil {
 			var earlier bool

@@ -14,14 +14,18 @@ const (
 	maxDraftBytes = 64 << 20
 )
 
-// settle charges the budget for the writes held in memory, and moves them to
-// files when they are many or the budget is short.
-func (tx *Tx) settle(ctx context.Context) error {
+// writeAhead has another core write the files of a bulk change while more of it comes.
+func (tx *Tx) writeAhead() {
 	if before := tx.writes.draft.Bytes(); before > reserveStep {
 		if draft := tx.spillFiles().WriteAhead(tx.writes.draft); draft.Bytes() < before {
 			tx.setDraft(draft)
 		}
 	}
+}
+
+// settle charges the budget for the writes held in memory, and moves them to
+// files when they are many or the budget is short.
+func (tx *Tx) settle(ctx context.Context) error {
 	size, limit := tx.writes.draft.Bytes(), min(maxDraftBytes, tx.db.budget.Limit()/16)
 	keep := limit / 2
 	if short := size - tx.reserved; size <= limit {

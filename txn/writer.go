@@ -229,5 +229,6 @@ func (w *Writer) finish(op *operation, indexers []*indexer, draft storage.Draft)
 	if err := w.checkSearchKeys(op); err != nil {
 		return nil, err
 	}
+	tx.writeAhead()
 	return nil, tx.settle(w.frame.Context.Ctx)
 }

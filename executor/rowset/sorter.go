@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"sync/atomic"
 
 	"dowse/internal/hugepage"
 	"dowse/internal/keysort"
@@ -119,18 +120,18 @@ func (s *Sorter) trim(ctx context.Context) error {
 
 // Sorted returns the rows held and the order to read them in.
 func (s *Sorter) Sorted(ctx context.Context) ([]*types.Column, []int32, error) {
-	done, comparisons := false, 0
+	var done atomic.Bool
 	keysort.Sort(s.entries, func(a, b int32) int {
 		// Once cancelled, every pair is equal, and the sort soon ends.
-		if comparisons++; comparisons&0xFFFF == 0 {
-			done = ctx.Err() != nil
+		if (a^b)&0x3FF == 0 && ctx.Err() != nil {
+			done.Store(true)
 		}
-		if done {
+		if done.Load() {
 			return 0
 		}
 		return cmp.Or(bytes.Compare(s.tail(a), s.tail(b)), cmp.Compare(a, b))
 	})
-	if done {
+	if done.Load() {
 		return nil, nil, context.Cause(ctx)
 	}
 	s.order = hugepage.Grow(s.order[:0], len(s.entries))

@@ -7,7 +7,9 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"sync/atomic"
 
+	"dowse/internal/cores"
 	"dowse/internal/hugepage"
 )
 
@@ -27,11 +29,14 @@ func NewEntry(key []byte, index int32) Entry {
 	return Entry{binary.BigEndian.Uint64(prefix[:]), binary.BigEndian.Uint64(prefix[8:]), index}
 }
 
-// fewEntries are sorted by comparing them.
-const fewEntries = 48
+// fewEntries are sorted by comparing them, and manyEntries on all cores.
+const (
+	fewEntries  = 48
+	manyEntries = 1 << 15
+)
 
 // Sort orders entries by their prefixes, and those with the same one by tie, which
-// compares two indexes.
+// compares two indexes. That may be called by several goroutines at once.
 func Sort(entries []Entry, tie func(a, b int32) int) {
 	s := sorter{compare: func(a, b Entry) int {
 		switch {
@@ -43,17 +48,15 @@ func Sort(entries []Entry, tie func(a, b int32) int) {
 		return tie(a.Index, b.Index)
 	}}
 	if !slices.IsSortedFunc(entries, s.compare) {
-		s.sort(entries)
+		s.sort(entries, nil)
 	}
 }
 
-type sorter struct {
-	compare func(a, b Entry) int
-	spare   []Entry
-}
+type sorter struct{ compare func(a, b Entry) int }
 
-// sort deals entries out by the eight bits from the first in which they differ.
-func (s *sorter) sort(entries []Entry) {
+// sort deals entries out by the eight bits from the first in which they differ. spare
+// is nil, or as long as entries.
+func (s sorter) sort(entries, spare []Entry) {
 	var high, low uint64
 	if len(entries) > fewEntries {
 		for _, e := range entries {
@@ -79,17 +82,38 @@ func (s *sorter) sort(entries []Entry) {
 	for d, count := range next {
 		next[d], start = start, start+count
 	}
-	s.spare = append(hugepage.Grow(s.spare[:0], len(entries)), entries...)
-	for _, e := range s.spare {
+	if spare == nil {
+		spare = hugepage.Make[Entry](len(entries))
+	}
+	copy(spare, entries)
+	for _, e := range spare {
 		d := digit(e)
 		entries[next[d]] = e
 		next[d]++
 	}
+	if len(entries) >= manyEntries {
+		s.sortInParallel(entries, spare, next)
+		return
+	}
 	start = 0
 	for _, end := range next {
 		if end-start > 1 {
-			s.sort(entries[start:end])
+			s.sort(entries[start:end], spare[start:end])
 		}
 		start = end
+	}
+}
+
+func (s sorter) sortInParallel(entries, spare []Entry, ends [256]int) {
+	bounds := append([]int{0}, ends[:]...)
+	var taken atomic.Int32
+	err := cores.InParallel(cores.Count(), func(int) error {
+		for i := taken.Add(1); int(i) < len(bounds); i = taken.Add(1) {
+			s.sort(entries[bounds[i-1]:bounds[i]], spare[bounds[i-1]:bounds[i]])
+		}
+		return nil
+	})
+	if err != nil {
+		panic(err) // as tie did
 	}
 }

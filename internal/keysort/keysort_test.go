@@ -14,6 +14,9 @@ func TestSortAgreesWithComparing(t *testing.T) {
 	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		keys := make([][]byte, random.IntN(3000))
+		if seed%20 == 0 {
+			keys = make([][]byte, 3*manyEntries)
+		}
 		shared, values := bytes.Repeat([]byte{7}, random.IntN(20)), 1+random.IntN(256)
 		entries, want := make([]Entry, len(keys)), make([]int32, len(keys))
 		for i := range keys {

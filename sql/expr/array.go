@@ -68,9 +68,8 @@ type quantifier struct {
 	all      []int32
 
 	// IN and NOT IN over a constant array look their value up in members.
-	hashable, hasNull bool
-	members           map[string]struct{}
-	key               []byte
+	hashable bool
+	members  *members
 }
 
 func quantifiedFunc(frame *Frame, e *Expr) *function.Func {
@@ -86,7 +85,7 @@ func quantifiedFunc(frame *Frame, e *Expr) *function.Func {
 
 func (q *quantifier) kernel(c *function.Call, rows []int32) error {
 	values, arrays := c.Args[0], c.Args[1]
-	for _, row := range rows {
+	for i, row := range rows {
 		if arrays.IsNull(row) {
 			c.Out.SetNull(row)
 			continue
@@ -94,7 +93,11 @@ func (q *quantifier) kernel(c *function.Call, rows []int32) error {
 		if q.right.load(arrays.Strings[arrays.Slot(row)]) {
 			q.members = nil
 		}
-		result, err := q.test(values.Get(row), q.hashable && arrays.IsConstant() && len(rows) > 1)
+		if q.hashable && arrays.IsConstant() && q.right.column.Len() > 0 && (len(rows) > 1 || q.members != nil) {
+			q.lookUp(c.Out, values, rows[i:])
+			return nil
+		}
+		result, err := q.test(values.Get(row))
 		if err != nil {
 			return err
 		}
@@ -103,13 +106,10 @@ func (q *quantifier) kernel(c *function.Call, rows []int32) error {
 	return nil
 }
 
-func (q *quantifier) test(v types.Value, hashed bool) (types.Value, error) {
+func (q *quantifier) test(v types.Value) (types.Value, error) {
 	result := types.Value{Int: q.decisive ^ 1}
 	if q.right.column.Len() == 0 {
 		return result, nil
-	}
-	if hashed || q.members != nil {
-		return q.lookUp(v), nil
 	}
 	q.left.SetConstant(v)
 	q.all = q.right.rows(q.all)
@@ -126,26 +126,58 @@ func (q *quantifier) test(v types.Value, hashed bool) (types.Value, error) {
 	return result, nil
 }
 
-func (q *quantifier) lookUp(v types.Value) types.Value {
-	if v.Null {
-		return types.Null
+func (q *quantifier) lookUp(out, values *types.Column, rows []int32) {
+	if q.members == nil {
+		q.members = newMembers(&q.right.column, q.left.Type)
 	}
-	if array := &q.right.column; q.members == nil {
-		q.members, q.hasNull = make(map[string]struct{}, array.Len()), false
-		for i := range int32(array.Len()) {
-			if array.IsNull(i) {
-				q.hasNull = true
-			} else {
-				q.members[string(array.Type.AppendKey(q.key[:0], array.Get(i)))] = struct{}{}
-			}
+	absent := types.Value{Int: q.decisive ^ 1}
+	if q.members.hasNull {
+		absent = types.Null
+	}
+	for _, row := range rows {
+		if values.IsNull(row) {
+			out.SetNull(row)
+		} else if q.members.has(values, row) {
+			out.Set(row, types.Value{Int: q.decisive})
+		} else {
+			out.Set(row, absent)
 		}
 	}
-	q.key = q.left.Type.AppendKey(q.key[:0], v)
-	if _, found := q.members[string(q.key)]; found {
-		return types.Value{Int: q.decisive}
+}
+
+// members is the set of an array's elements.
+type members struct {
+	hasNull bool
+	ints    map[int64]struct{} // if both sides are of one type that is a number inside
+	keys    map[string]struct{}
+	key     []byte
+}
+
+func newMembers(array *types.Column, sought *types.Type) *members {
+	m := &members{}
+	if sought == array.Type && sought.Layout == types.IntLayout {
+		m.ints = make(map[int64]struct{}, array.Len())
+	} else {
+		m.keys = make(map[string]struct{}, array.Len())
 	}
-	if q.hasNull {
-		return types.Null
+	for i := range int32(array.Len()) {
+		if array.IsNull(i) {
+			m.hasNull = true
+		} else if m.ints != nil {
+			m.ints[array.Ints[i]] = struct{}{}
+		} else {
+			m.keys[string(array.Type.AppendKey(m.key[:0], array.Get(i)))] = struct{}{}
+		}
 	}
-	return types.Value{Int: q.decisive ^ 1}
+	return m
+}
+
+func (m *members) has(values *types.Column, row int32) (found bool) {
+	if m.ints != nil {
+		_, found = m.ints[values.Ints[values.Slot(row)]]
+	} else {
+		m.key = values.Type.AppendKey(m.key[:0], values.Get(row))
+		_, found = m.keys[string(m.key)]
+	}
+	return found
 }
