@@ -10,6 +10,7 @@ import (
 	"dowse/memory"
 	"dowse/planner"
 	"dowse/sql/bound"
+	"dowse/sql/catalog"
 	"dowse/sql/expr"
 	"dowse/sql/parser"
 	"dowse/sql/types"
@@ -52,6 +53,8 @@ type shape struct {
 	// folded computes, from frame's parameters, what planning computes from literals.
 	folded []expr.Evaluator
 	frame  *expr.Frame
+	// catalog is that of the last text that ran as itself.
+	catalog *catalog.Catalog
 	// pause is how many more texts are to run as themselves with nothing learnt.
 	pause int
 }
@@ -170,7 +173,9 @@ func (sh *shape) compileFolded(plan *planner.QueryPlan) bool {
 func (s *Session) learnFrom(sh *shape, sql string, own *binding) {
 	if _, isQuery := own.statement.(*bound.Query); !isQuery {
 		sh.pause = pauseAfterMismatch
-	} else if time.Since(s.context.StatementStart) <= quickStatement {
+	} else if sh.catalog != nil && sh.catalog != own.catalog {
+		sh.catalog = own.catalog // while that keeps changing, no plan would last to be shared
+	} else if sh.catalog = own.catalog; time.Since(s.context.StatementStart) <= quickStatement {
 		s.comparePlans(sh, sql, own)
 	}
 }

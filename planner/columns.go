@@ -11,8 +11,9 @@ import (
 type columnSet map[expr.ColumnID]bool
 
 func columnsOf(n bound.Node) columnSet {
-	set := columnSet{}
-	set.addOutputs(n.Columns())
+	columns := n.Columns()
+	set := make(columnSet, len(columns))
+	set.addOutputs(columns)
 	return set
 }
 

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 
 	"dowse/sql/bound"
@@ -94,7 +95,8 @@ func (e *Estimator) measureAnew(scan *bound.Scan, conditions []*expr.Expr) float
 	}
 	e.tableRows(scan.Table) // so that the plan goes stale with the table's size
 	// A row that makes a condition fail here may never reach it in the execution.
-	share, err := e.sampledShare(scan, expr.Conjoin(conditions))
+	cheapFirst := slices.SortedStableFunc(slices.Values(conditions), func(a, b *expr.Expr) int { return cmp.Compare(conditionCost(a), conditionCost(b)) })
+	share, err := e.sampledShare(scan, expr.Conjoin(cheapFirst))
 	if err != nil {
 		return guessed()
 	}

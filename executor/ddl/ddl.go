@@ -77,6 +77,8 @@ func (r *runner) run(step bound.Step) error {
 		return each(s.Indexes, r.reindex)
 	case *bound.Vacuum:
 		return each(s.Tables, r.vacuum)
+	case *bound.Analyze:
+		return each(s.Tables, r.analyze)
 	case *bound.Truncate:
 		return r.truncate(s)
 	case *bound.CreateDatabase:

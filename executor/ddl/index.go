@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -187,4 +188,15 @@ func (r *runner) vacuum(table *catalog.Table) error {
 		return nil
 	}
 	return r.tx.Vacuum(r.ctx, table)
+}
+
+func (r *runner) analyze(table *catalog.Table) error {
+	view := r.tx.Latest()
+	defer view.Release()
+	// A small table is quickly sampled, and may never be asked about.
+	if table = r.table(table.OID); table == nil || view.RowCount(table) <= types.BatchSize {
+		return nil
+	}
+	_, err := view.Sample(table, nil)
+	return cmp.Or(err, context.Cause(r.ctx))
 }

@@ -102,7 +102,7 @@ func (d *definer) authorizeChange(step bound.Step) bool {
 		for _, index := range s.Indexes {
 			d.checkMaintains(catalog.Get[*catalog.Table](d.Catalog, index.Table))
 		}
-	case *bound.Notice, *bound.Vacuum, *bound.SetPolicy, *bound.CreateRole, *bound.AlterRole, *bound.DropRoles,
+	case *bound.Notice, *bound.Vacuum, *bound.Analyze, *bound.SetPolicy, *bound.CreateRole, *bound.AlterRole, *bound.DropRoles,
 		*bound.GrantDefaults, *bound.ReassignOwned, *bound.DropOwned:
 		// These were judged as they were bound.
 	case *bound.Truncate, *bound.GrantRoles, *bound.GrantPrivileges:

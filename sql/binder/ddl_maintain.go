@@ -22,8 +22,7 @@ var (
 	}, analyzeOptions...)
 )
 
-// vacuum binds VACUUM and ANALYZE. Statistics are always current, so ANALYZE has
-// only names to check.
+// vacuum binds VACUUM and ANALYZE.
 func (d *definer) vacuum(n *pg.VacuumStmt) {
 	d.Command = "ANALYZE"
 	if n.IsVacuumcmd {
@@ -47,6 +46,9 @@ func (d *definer) vacuum(n *pg.VacuumStmt) {
 	}
 	if tables = d.maintained(tables, strings.ToLower(d.Command)); n.IsVacuumcmd {
 		d.add(&bound.Vacuum{Tables: tables})
+	}
+	if !n.IsVacuumcmd || on["analyze"] {
+		d.add(&bound.Analyze{Tables: tables})
 	}
 }
 

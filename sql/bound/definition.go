@@ -154,6 +154,9 @@ type Reindex struct{ Indexes []*catalog.Index }
 // Vacuum flushes and merges the tables' search indexes.
 type Vacuum struct{ Tables []*catalog.Table }
 
+// Analyze brings the tables' samples up to date, which the next plan would otherwise do.
+type Analyze struct{ Tables []*catalog.Table }
+
 // Target is an object, or with a name set one of its columns or constraints.
 type Target struct {
 	Object             catalog.Object
@@ -200,6 +203,7 @@ func (*Drop) step()           {}
 func (*Truncate) step()       {}
 func (*Reindex) step()        {}
 func (*Vacuum) step()         {}
+func (*Analyze) step()        {}
 func (*Rename) step()         {}
 func (*Comment) step()        {}
 func (*SetSchema) step()      {}
