@@ -17,6 +17,8 @@ const (
 	// one document in mergeRatio. A window then has about mergePostings.
 	mergeRatio    = 16
 	mergePostings = 256
+	// A term that can add no more than this share of a hit's score is not worth a closer bound.
+	slightShare = 0.15
 )
 
 // ranker finds the documents of one part with the greatest sums of scores, by
@@ -172,7 +174,10 @@ func (r *ranker) chooseLeads() (byFilter bool) {
 func (r *ranker) boundWindow(from, to uint32) bool {
 	probes, leads, sum := r.probes[:0], r.leads[:0], 0.0
 	for _, s := range r.probes {
-		if s.bound = float64(s.cursor.bound(from, to)); s.bound >= 0 {
+		if s.bound = float64(s.maxScore); s.bound > r.collector.floor*slightShare || s.required {
+			s.bound = float64(s.cursor.bound(from, to))
+		}
+		if s.bound >= 0 {
 			sum += s.bound
 			s.remaining = sum
 			probes = append(probes, s)

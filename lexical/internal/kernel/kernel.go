@@ -44,11 +44,11 @@ func scoresGo(dst []float32, docs, tfs []uint32, norms []uint8, inverse *[256]fl
 // Search returns how many of a sorted block's values are less than doc, which
 // must not exceed them all.
 func Search(block *Block, doc uint32) int {
-	i := 0
-	for step := BlockLen / 2; step > 0; step /= 2 {
-		i += step & int(int32(block[(i+step-1)&(BlockLen-1)]-doc)>>31)
-	}
-	return i
+	// Each round's loads do not wait for one another, as those of a binary search do.
+	less := func(i int) int { return int((block[i&(BlockLen-1)] - doc) >> 31) }
+	i := 32 * (less(31) + less(63) + less(95))
+	i += 8 * (less(i+7) + less(i+15) + less(i+23))
+	return i + less(i) + less(i+1) + less(i+2) + less(i+3) + less(i+4) + less(i+5) + less(i+6)
 }
 
 // Find looks for docs[from:] in a sorted block, stopping at the first that is
