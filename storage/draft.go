@@ -88,16 +88,21 @@ func pushed(runs []*run, top *run) []*run {
 	for next := top; start > 0 && top.bytes() >= batchRun && runs[start-1].leadsTo(next); start-- {
 		next, size = runs[start-1], size+runs[start-1].bytes()
 	}
-	if start < len(runs) {
-		if runs = append(slices.Clip(runs), top); size < longRun {
+	if runs = append(slices.Clip(runs), top); start < len(runs)-1 {
+		if size < longRun {
 			return runs
 		}
-		runs, top = runs[:start], joinRuns(runs[start:])
+		runs = slices.Replace(runs, start, len(runs), joinRuns(runs[start:]))
 	}
-	for n := len(runs); n > 0 && runs[n-1].absorbs(top); n-- {
-		runs, top = runs[:n-1], mergeRuns(runs[n-1], top)
+	// Batches that waited in vain are merged now, or they would stay apart for good.
+	kept := 0
+	for _, r := range runs {
+		for ; kept > 0 && runs[kept-1].absorbs(r); kept-- {
+			r = mergeRuns(runs[kept-1], r)
+		}
+		runs[kept], kept = r, kept+1
 	}
-	return append(slices.Clip(runs), top)
+	return slices.Delete(runs, kept, len(runs))
 }
 
 func (r *run) leadsTo(newer *run) bool {

@@ -289,3 +289,12 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	_, err = Open(o)
 	require.ErrorContains(t, err, "has format 99")
 }
+
+func TestStackStaysShortWhenBatchesAreCorrected(t *testing.T) {
+	space, draft, value := NewSpace(1, Rows), Draft{}, make([]byte, 400)
+	for batch := range uint64(300) {
+		draft = draft.WithEach(space, 100, 0, func(i int) Entry { return Entry{NumberKey(100*batch + uint64(i)), value} })
+		draft = draft.With(space, []Entry{{Key: NumberKey(100 * batch)}})
+	}
+	require.Less(t, len(draft.runs(space)), longRun/batchRun)
+}
