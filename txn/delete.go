@@ -21,7 +21,6 @@ func (w *Writer) delete(t *targets) error {
 	if !whole {
 		old, err = w.indexedReader.Fetch(t.view, t.ids)
 	} else if err = w.readTargets(t); err == nil {
-		w.deleteLarge(t)
 		old, err = w.indexedReader.decodeAll(t.view.source(), t.ids, t.old)
 	}
 	if err != nil || len(old.Rows) < len(t.ids) {
@@ -36,6 +35,9 @@ func (w *Writer) delete(t *targets) error {
 		}
 		x.negateEdits()
 		sortEdits(x.edits)
+	}
+	if whole {
+		w.deleteLarge(t) // after all that can fail, or the next batch would take these writes
 	}
 	op, key := &operation{ids: t.sortedIDs(), deleted: true}, make([]byte, 0, rowKeySize)
 	draft := w.withRows().WithEach(rowSpace(w.table.Storage), len(op.ids), len(op.ids)*rowKeySize, func(i int) storage.Entry {

@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"context"
 	"maps"
 	"math"
 	"slices"
@@ -11,8 +12,10 @@ import (
 	"pgregory.net/rapid"
 
 	"dowse/sql/catalog"
+	"dowse/sql/expr"
 	"dowse/sql/types"
 	"dowse/txn/chunk"
+	"dowse/txn/row"
 )
 
 // bulkModel changes so many rows at once that the chunks cannot keep them as patches.
@@ -116,4 +119,41 @@ func TestMassDeleteLeavesTheOtherRowsCached(t *testing.T) {
 	rows, _ := cached.Rows(view.version.number)
 	require.Len(t, rows, 100)
 	require.NotNil(t, cached.Column(3, view.version.number))
+}
+
+func TestFailedDeleteLeavesLargeValues(t *testing.T) {
+	f := newFixture(t, openDB(t, Options{}))
+	note := strings.Repeat("b", maxInlineValue+1)
+	f.commit(func(tx *Tx) { f.load(tx, 1, 3, note) })
+	failed := f.db.Begin(ReadCommitted)
+	w := f.writer(failed)
+	key := w.indexers[0].keys[0]
+	w.indexers[0].keys[0] = failingKey{key}
+	require.ErrorIs(t, w.Delete([]int64{1}), context.Canceled)
+	w.indexers[0].keys[0] = key
+	failed.Rollback()
+	f.commit(func(tx *Tx) {
+		require.NoError(t, w.Open(background(), tx))
+		require.NoError(t, w.Delete([]int64{2}))
+	})
+	require.Equal(t, map[int64]item{1: {1, 1, note}}, f.committed())
+}
+
+type failingKey struct{ expr.Evaluator }
+
+func (failingKey) Eval([]*types.Column, []int32) (*types.Column, error) { return nil, context.Canceled }
+
+func TestDecodingLeavesNoChargeOnTheBudget(t *testing.T) {
+	f := newFixture(t, openDB(t, Options{}))
+	f.commit(func(tx *Tx) { f.load(tx, 1, 2, strings.Repeat("b", freeLargeBytes+1)) })
+	view, r := f.db.Snapshot(), NewReader(f.table, itemColumns)
+	defer view.Release()
+	_, err := r.Fetch(view, []int64{1})
+	require.NoError(t, err)
+	encoded, _, err := view.source().Get(nil, rowSpace(f.table.Storage), rowKey(1))
+	require.NoError(t, err)
+	before := f.db.budget.Used()
+	_, err = r.decodeAll(view.source(), []int64{1}, []row.Row{encoded})
+	require.NoError(t, err)
+	require.Equal(t, before, f.db.budget.Used())
 }

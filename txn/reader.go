@@ -274,6 +274,7 @@ func (r *Reader) decode(source storage.Reader, slot int32, id int64, encoded row
 // decodeAll returns the batch of the given rows.
 func (r *Reader) decodeAll(source storage.Reader, ids []int64, rows []row.Row) (*types.Batch, error) {
 	r.begin(ids)
+	r.large.Budget = nil // only Fetch gives a charge back
 	for i, encoded := range rows {
 		if err := r.decode(source, int32(i), ids[i], encoded); err != nil {
 			return nil, err
