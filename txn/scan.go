@@ -31,7 +31,7 @@ func (r *Reader) Scan(view *View) { r.ScanRange(view, 0, math.MaxInt64) }
 // ScanRange starts reading the rows whose ids are in [low, high).
 func (r *Reader) ScanRange(view *View, low, high int64) {
 	r.scan.view, r.scan.state = view, view.version.table(r.table.Storage)
-	r.scan.cold, r.scan.ahead = 0, nil
+	r.scan.cold, r.scan.ahead, r.scan.first = 0, nil, 0
 	r.scan.next, r.scan.end = max(low, 0), min(high, view.EndID(r.table))
 }
 

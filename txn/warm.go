@@ -37,8 +37,8 @@ func (r *Reader) startLoad(db *DB, v *version, state *tableState, number int64, 
 // not cached, the further it reads ahead.
 func (r *Reader) loadInTurn(number int64) error {
 	s := &r.scan
-	if s.first != number {
-		s.ahead = nil
+	if number < s.first { // large values cut its last batch short
+		return r.loadChunk(s.view.version, s.state, number)
 	}
 	var own *chunkLoad
 	if s.first = number + 1; len(s.ahead) > 0 {
