@@ -71,7 +71,7 @@ func (e *Estimator) measurableOn(condition *expr.Expr) *bound.Scan {
 func (e *Estimator) measure(scan *bound.Scan, conditions []*expr.Expr) float64 {
 	// Each index and each order of joins asks again.
 	for _, known := range e.measured {
-		if slices.Equal(known.conditions, conditions) {
+		if slices.EqualFunc(known.conditions, conditions, expr.Equal) {
 			return known.share
 		}
 	}
@@ -121,18 +121,27 @@ func (e *Estimator) sampledShare(scan *bound.Scan, condition *expr.Expr) (float6
 		return unknownShare, err
 	}
 	// A part of the sample tells well enough how common a common thing is.
-	const stride, enough = 8, 24
+	const enough = 24
+	parts, passed, seen := 1, 0, 0
 	if len(sample.Rows) > types.BatchSize/4 {
-		some := make([]int32, len(sample.Rows)/stride)
-		for i := range some {
-			some[i] = sample.Rows[i*stride+i%stride]
-		}
-		if passed, err := predicate.Select(sample.Columns, some); len(passed) >= enough || err != nil {
-			return float64(len(passed)) / float64(len(some)), err
-		}
+		parts = 8
 	}
-	passed, err := predicate.Select(sample.Columns, sample.Rows)
-	return max(float64(len(passed)), 0.5) / float64(len(sample.Rows)), err
+	some := make([]int32, 0, len(sample.Rows)/parts+1)
+	for part := 0; part < parts && passed < enough; part++ {
+		some = some[:0]
+		for first := 0; first < len(sample.Rows); first += parts {
+			// Shifting each pick keeps it out of step with a pattern in the rows.
+			if at := first + (first/parts+part)%parts; at < len(sample.Rows) {
+				some = append(some, sample.Rows[at])
+			}
+		}
+		kept, err := predicate.Select(sample.Columns, some)
+		if err != nil {
+			return 0, err
+		}
+		passed, seen = passed+len(kept), seen+len(some)
+	}
+	return max(float64(passed), 0.5) / float64(seen), nil
 }
 
 // guess estimates a condition's share from its form and the columns' statistics.
