@@ -7,7 +7,7 @@ import (
 	"dowse/sql/sqlerr"
 )
 
-// aheadWork is how much of a space is worth a file of its own.
+// aheadWork is how much of a space is worth a file of its own, at first.
 const aheadWork = 8 << 20
 
 // aheadJob writes runs to a file in the background.
@@ -52,7 +52,8 @@ func (l layer) settled() []*run {
 	if work(l.bytes, l.keys) < aheadWork {
 		return nil
 	}
-	runs := l.runs[slices.IndexFunc(l.runs, func(r *run) bool { return r.file == nil }):]
+	files := slices.IndexFunc(l.runs, func(r *run) bool { return r.file == nil })
+	runs := l.runs[files:]
 	var span run
 	long, size := 0, int64(0)
 	for i, r := range runs {
@@ -63,7 +64,8 @@ func (l layer) settled() []*run {
 			long, size = i+1, size+work(r.bytes(), r.count)
 		}
 	}
-	if size < aheadWork {
+	// A long load gets larger files, since Pebble never joins those that lie apart.
+	if size < aheadWork<<min(files/8, 2) {
 		return nil
 	}
 	return runs[:long]

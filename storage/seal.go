@@ -11,7 +11,7 @@ import (
 
 // sealWork is the work from which a space's writes are cheaper to ingest as a
 // file than to pass through the log and a memtable.
-const sealWork = 2 << 20
+const sealWork = 2560 << 10
 
 // work is the cost of writing keys out, counted in bytes. A key costs much more than its own.
 func work(size int64, keys int) int64 { return size + 64*int64(keys) }

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -147,6 +149,30 @@ func TestWriteAheadKeepsLaterWrites(t *testing.T) {
 	}
 }
 
+// A file that held both would make compactions rewrite every table between them.
+func TestSystemKeysHaveFilesOfTheirOwn(t *testing.T) {
+	store := open(t, Options{})
+	for _, value := range [][]byte{{1}, make([]byte, sealWork)} {
+		spill := store.NewSpill()
+		draft, err := spill.Seal(t.Context(), Draft{}.With(NewSpace(9, Rows), []Entry{{NumberKey(1), value}}))
+		require.NoError(t, err)
+		batch := store.NewBatch()
+		batch.Set(NewSpace(System, State), []byte("a"), nil)
+		batch.Set(NewSpace(9, State), []byte("a"), nil)
+		batch.Add(draft)
+		require.NoError(t, errors.Join(batch.Commit(), store.db.Flush()))
+		spill.Close()
+		levels, err := store.db.SSTables()
+		require.NoError(t, err)
+		require.GreaterOrEqual(t, len(slices.Concat(levels...)), 2)
+		for _, file := range slices.Concat(levels...) {
+			first, _ := splitKey(file.Smallest.UserKey)
+			last, _ := splitKey(file.Largest.UserKey)
+			require.Equal(t, first.Owner(), last.Owner())
+		}
+	}
+}
+
 func TestFilterHidesNoKey(t *testing.T) {
 	var entries []Entry
 	for n := range uint64(1000) {
@@ -252,9 +278,11 @@ func TestDamagedTableFailsOnlyItsReaders(t *testing.T) {
 	batch.Set(space, []byte("key"), []byte("value"))
 	require.NoError(t, batch.Commit())
 	require.NoError(t, store.db.Flush())
-	names, err := disk.List("data")
+	levels, err := store.db.SSTables()
 	require.NoError(t, err)
-	name := names[slices.IndexFunc(names, func(name string) bool { return filepath.Ext(name) == ".sst" })]
+	files := slices.Concat(levels...)
+	table := files[slices.IndexFunc(files, func(file pebble.SSTableInfo) bool { return bytes.HasPrefix(file.Smallest.UserKey, space.key(nil)) })]
+	name := fmt.Sprintf("%s.sst", table.FileNum)
 	data, err := disk.UnsafeGetFileDataBuffer("data/" + name)
 	require.NoError(t, err)
 	data[10]++
