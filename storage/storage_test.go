@@ -277,7 +277,7 @@ func TestDamagedTableFailsOnlyItsReaders(t *testing.T) {
 	batch := store.NewBatch()
 	batch.Set(space, []byte("key"), []byte("value"))
 	require.NoError(t, batch.Commit())
-	require.NoError(t, store.db.Flush())
+	require.NoError(t, store.Compact(t.Context(), 1)) // so that none replaces the file later
 	levels, err := store.db.SSTables()
 	require.NoError(t, err)
 	files := slices.Concat(levels...)

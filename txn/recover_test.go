@@ -98,6 +98,7 @@ func TestVacuumFreesDeletedRows(t *testing.T) {
 			ids = append(ids, f.insert(tx, item{key, 1, string(noise)}))
 		}
 	})
+	require.NoError(t, f.db.store.Compact(t.Context(), uint64(f.table.Storage)))
 	require.Greater(t, tableBytes(), int64(2e6))
 	f.commit(func(tx *Tx) { require.NoError(t, f.writer(tx).Delete(ids[1:])) })
 	f.commit(func(tx *Tx) { require.NoError(t, tx.Vacuum(t.Context(), f.table)) })
