@@ -104,6 +104,30 @@ DATA butterflies<>+248(SB)/4, $(-1.0)
 DATA butterflies<>+252(SB)/4, $(-1.0)
 GLOBL butterflies<>(SB), RODATA|NOPTR, $256
 
+DATA wordOnes<>+0(SB)/8, $0x0001000100010001
+DATA wordOnes<>+8(SB)/8, $0x0001000100010001
+DATA wordOnes<>+16(SB)/8, $0x0001000100010001
+DATA wordOnes<>+24(SB)/8, $0x0001000100010001
+GLOBL wordOnes<>(SB), RODATA|NOPTR, $32
+
+DATA keptKeys<>+0(SB)/8, $0x0000000000000000
+DATA keptKeys<>+8(SB)/8, $0x0000000000000100
+DATA keptKeys<>+16(SB)/8, $0x0000000000000302
+DATA keptKeys<>+24(SB)/8, $0x0000000003020100
+DATA keptKeys<>+32(SB)/8, $0x0000000000000504
+DATA keptKeys<>+40(SB)/8, $0x0000000005040100
+DATA keptKeys<>+48(SB)/8, $0x0000000005040302
+DATA keptKeys<>+56(SB)/8, $0x0000050403020100
+DATA keptKeys<>+64(SB)/8, $0x0000000000000706
+DATA keptKeys<>+72(SB)/8, $0x0000000007060100
+DATA keptKeys<>+80(SB)/8, $0x0000000007060302
+DATA keptKeys<>+88(SB)/8, $0x0000070603020100
+DATA keptKeys<>+96(SB)/8, $0x0000000007060504
+DATA keptKeys<>+104(SB)/8, $0x0000070605040100
+DATA keptKeys<>+112(SB)/8, $0x0000070605040302
+DATA keptKeys<>+120(SB)/8, $0x0706050403020100
+GLOBL keptKeys<>(SB), RODATA|NOPTR, $128
+
 // func sumSquaredDiffsOfRowsAVX2(point []float32, data *byte, stride int, rows []uint32, sums *float32)
 // Requires: AVX, FMA3
 TEXT ·sumSquaredDiffsOfRowsAVX2(SB), NOSPLIT, $0-72
@@ -504,7 +528,7 @@ done:
 	RET
 
 // func score1AVX2(codes *byte, stride int, levels *int8, rows *uint32, n int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
-// Requires: AVX, AVX2, BMI2, CMOV
+// Requires: AVX, AVX2, BMI2, CMOV, POPCNT
 TEXT ·score1AVX2(SB), NOSPLIT, $0-72
 	MOVQ         stride+8(FP), AX
 	MOVQ         rows+24(FP), CX
@@ -513,9 +537,6 @@ TEXT ·score1AVX2(SB), NOSPLIT, $0-72
 	MOVL         $0x01010101, SI
 	VMOVD        SI, X0
 	VPBROADCASTD X0, Y0
-	MOVL         $0x00010001, SI
-	VMOVD        SI, X1
-	VPBROADCASTD X1, Y1
 
 batch:
 	MOVQ    codes+0(FP), SI
@@ -524,274 +545,377 @@ batch:
 	CMPQ    R8, DI
 	CMOVQGT DI, R8
 	MOVL    (CX)(R8*4), R8
-	VMOVD   R8, X2
+	VMOVD   R8, X1
 	IMULQ   AX, R8
 	ADDQ    SI, R8
 	MOVL    $0x00000001, R9
 	CMPQ    R9, DI
 	CMOVQGT DI, R9
 	MOVL    (CX)(R9*4), R9
-	VPINSRD $0x01, R9, X2, X2
+	VPINSRD $0x01, R9, X1, X1
 	IMULQ   AX, R9
 	ADDQ    SI, R9
 	MOVL    $0x00000002, R10
 	CMPQ    R10, DI
 	CMOVQGT DI, R10
 	MOVL    (CX)(R10*4), R10
-	VPINSRD $0x02, R10, X2, X2
+	VPINSRD $0x02, R10, X1, X1
 	IMULQ   AX, R10
 	ADDQ    SI, R10
 	MOVL    $0x00000003, R11
 	CMPQ    R11, DI
 	CMOVQGT DI, R11
 	MOVL    (CX)(R11*4), R11
-	VPINSRD $0x03, R11, X2, X2
+	VPINSRD $0x03, R11, X1, X1
 	IMULQ   AX, R11
 	ADDQ    SI, R11
+	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y9, Y9, Y9
 	XORL    SI, SI
 
-register:
-	VMOVUPS      (R8)(SI*1), Y4
-	VMOVUPS      (R9)(SI*1), Y6
+line:
+	VMOVUPS      (R8)(SI*1), Y6
+	VMOVUPS      (R9)(SI*1), Y7
 	VMOVUPS      (R10)(SI*1), Y8
-	VMOVUPS      (R11)(SI*1), Y10
+	VMOVUPS      (R11)(SI*1), Y9
 	MOVQ         levels+16(FP), DI
-	VMOVUPS      (DI)(SI*1), Y11
-	VANDPS       Y0, Y4, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y3, Y3
-	VANDPS       Y0, Y6, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y5, Y5
-	VANDPS       Y0, Y8, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y7, Y7
-	VANDPS       Y0, Y10, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y9, Y9
+	VMOVUPS      (DI)(SI*1), Y10
+	VANDPS       Y0, Y6, Y11
+	VPMADDUBSW   Y10, Y11, Y11
+	VANDPS       Y0, Y7, Y12
+	VPMADDUBSW   Y10, Y12, Y12
+	VANDPS       Y0, Y8, Y13
+	VPMADDUBSW   Y10, Y13, Y13
+	VANDPS       Y0, Y9, Y14
+	VPMADDUBSW   Y10, Y14, Y14
 	ADDQ         AX, DI
-	VMOVUPS      (DI)(SI*1), Y11
-	VPSRLW       $0x01, Y4, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y3, Y3
-	VPSRLW       $0x01, Y6, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y5, Y5
-	VPSRLW       $0x01, Y8, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y7, Y7
-	VPSRLW       $0x01, Y10, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y9, Y9
+	VMOVUPS      (DI)(SI*1), Y10
+	VPSRLW       $0x01, Y6, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y11, Y11
+	VPSRLW       $0x01, Y7, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y12, Y12
+	VPSRLW       $0x01, Y8, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y13, Y13
+	VPSRLW       $0x01, Y9, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y14, Y14
 	ADDQ         AX, DI
-	VMOVUPS      (DI)(SI*1), Y11
-	VPSRLW       $0x02, Y4, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y3, Y3
-	VPSRLW       $0x02, Y6, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y5, Y5
-	VPSRLW       $0x02, Y8, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y7, Y7
-	VPSRLW       $0x02, Y10, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y9, Y9
+	VMOVUPS      (DI)(SI*1), Y10
+	VPSRLW       $0x02, Y6, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y11, Y11
+	VPSRLW       $0x02, Y7, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y12, Y12
+	VPSRLW       $0x02, Y8, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y13, Y13
+	VPSRLW       $0x02, Y9, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y14, Y14
 	ADDQ         AX, DI
-	VMOVUPS      (DI)(SI*1), Y11
-	VPSRLW       $0x03, Y4, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y3, Y3
-	VPSRLW       $0x03, Y6, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y5, Y5
-	VPSRLW       $0x03, Y8, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y7, Y7
-	VPSRLW       $0x03, Y10, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y9, Y9
+	VMOVUPS      (DI)(SI*1), Y10
+	VPSRLW       $0x03, Y6, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y11, Y11
+	VPSRLW       $0x03, Y7, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y12, Y12
+	VPSRLW       $0x03, Y8, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y13, Y13
+	VPSRLW       $0x03, Y9, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y14, Y14
 	ADDQ         AX, DI
-	VMOVUPS      (DI)(SI*1), Y11
-	VPSRLW       $0x04, Y4, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y3, Y3
-	VPSRLW       $0x04, Y6, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y5, Y5
-	VPSRLW       $0x04, Y8, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y7, Y7
-	VPSRLW       $0x04, Y10, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y9, Y9
+	VMOVUPS      (DI)(SI*1), Y10
+	VPSRLW       $0x04, Y6, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y11, Y11
+	VPSRLW       $0x04, Y7, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y12, Y12
+	VPSRLW       $0x04, Y8, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y13, Y13
+	VPSRLW       $0x04, Y9, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y14, Y14
 	ADDQ         AX, DI
-	VMOVUPS      (DI)(SI*1), Y11
-	VPSRLW       $0x05, Y4, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y3, Y3
-	VPSRLW       $0x05, Y6, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y5, Y5
-	VPSRLW       $0x05, Y8, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y7, Y7
-	VPSRLW       $0x05, Y10, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y9, Y9
+	VMOVUPS      (DI)(SI*1), Y10
+	VPSRLW       $0x05, Y6, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y11, Y11
+	VPSRLW       $0x05, Y7, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y12, Y12
+	VPSRLW       $0x05, Y8, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y13, Y13
+	VPSRLW       $0x05, Y9, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y14, Y14
 	ADDQ         AX, DI
-	VMOVUPS      (DI)(SI*1), Y11
-	VPSRLW       $0x06, Y4, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y3, Y3
-	VPSRLW       $0x06, Y6, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y5, Y5
-	VPSRLW       $0x06, Y8, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y7, Y7
-	VPSRLW       $0x06, Y10, Y12
-	VANDPS       Y0, Y12, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y9, Y9
+	VMOVUPS      (DI)(SI*1), Y10
+	VPSRLW       $0x06, Y6, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y11, Y11
+	VPSRLW       $0x06, Y7, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y12, Y12
+	VPSRLW       $0x06, Y8, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y13, Y13
+	VPSRLW       $0x06, Y9, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y14, Y14
 	ADDQ         AX, DI
-	VMOVUPS      (DI)(SI*1), Y11
-	VPSRLW       $0x07, Y4, Y4
-	VANDPS       Y0, Y4, Y4
-	VPMADDUBSW   Y11, Y4, Y4
-	VPMADDWD     Y1, Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VPSRLW       $0x07, Y6, Y4
-	VANDPS       Y0, Y4, Y4
-	VPMADDUBSW   Y11, Y4, Y4
-	VPMADDWD     Y1, Y4, Y4
-	VPADDD       Y4, Y5, Y5
-	VPSRLW       $0x07, Y8, Y4
-	VANDPS       Y0, Y4, Y4
-	VPMADDUBSW   Y11, Y4, Y4
-	VPMADDWD     Y1, Y4, Y4
-	VPADDD       Y4, Y7, Y7
-	VPSRLW       $0x07, Y10, Y4
-	VANDPS       Y0, Y4, Y4
-	VPMADDUBSW   Y11, Y4, Y4
-	VPMADDWD     Y1, Y4, Y4
-	VPADDD       Y4, Y9, Y9
-	ADDQ         $0x20, SI
+	VMOVUPS      (DI)(SI*1), Y10
+	VPSRLW       $0x07, Y6, Y6
+	VANDPS       Y0, Y6, Y6
+	VPMADDUBSW   Y10, Y6, Y6
+	VPADDW       Y6, Y11, Y11
+	VPSRLW       $0x07, Y7, Y6
+	VANDPS       Y0, Y6, Y6
+	VPMADDUBSW   Y10, Y6, Y6
+	VPADDW       Y6, Y12, Y12
+	VPSRLW       $0x07, Y8, Y6
+	VANDPS       Y0, Y6, Y6
+	VPMADDUBSW   Y10, Y6, Y6
+	VPADDW       Y6, Y13, Y13
+	VPSRLW       $0x07, Y9, Y6
+	VANDPS       Y0, Y6, Y6
+	VPMADDUBSW   Y10, Y6, Y6
+	VPADDW       Y6, Y14, Y14
+	VMOVUPS      32(R8)(SI*1), Y6
+	VMOVUPS      32(R9)(SI*1), Y7
+	VMOVUPS      32(R10)(SI*1), Y8
+	VMOVUPS      32(R11)(SI*1), Y9
+	MOVQ         levels+16(FP), DI
+	VMOVUPS      32(DI)(SI*1), Y10
+	VANDPS       Y0, Y6, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y11, Y11
+	VANDPS       Y0, Y7, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y12, Y12
+	VANDPS       Y0, Y8, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y13, Y13
+	VANDPS       Y0, Y9, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	ADDQ         AX, DI
+	VMOVUPS      32(DI)(SI*1), Y10
+	VPSRLW       $0x01, Y6, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y11, Y11
+	VPSRLW       $0x01, Y7, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y12, Y12
+	VPSRLW       $0x01, Y8, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y13, Y13
+	VPSRLW       $0x01, Y9, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	ADDQ         AX, DI
+	VMOVUPS      32(DI)(SI*1), Y10
+	VPSRLW       $0x02, Y6, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y11, Y11
+	VPSRLW       $0x02, Y7, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y12, Y12
+	VPSRLW       $0x02, Y8, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y13, Y13
+	VPSRLW       $0x02, Y9, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	ADDQ         AX, DI
+	VMOVUPS      32(DI)(SI*1), Y10
+	VPSRLW       $0x03, Y6, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y11, Y11
+	VPSRLW       $0x03, Y7, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y12, Y12
+	VPSRLW       $0x03, Y8, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y13, Y13
+	VPSRLW       $0x03, Y9, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	ADDQ         AX, DI
+	VMOVUPS      32(DI)(SI*1), Y10
+	VPSRLW       $0x04, Y6, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y11, Y11
+	VPSRLW       $0x04, Y7, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y12, Y12
+	VPSRLW       $0x04, Y8, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y13, Y13
+	VPSRLW       $0x04, Y9, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	ADDQ         AX, DI
+	VMOVUPS      32(DI)(SI*1), Y10
+	VPSRLW       $0x05, Y6, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y11, Y11
+	VPSRLW       $0x05, Y7, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y12, Y12
+	VPSRLW       $0x05, Y8, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y13, Y13
+	VPSRLW       $0x05, Y9, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	ADDQ         AX, DI
+	VMOVUPS      32(DI)(SI*1), Y10
+	VPSRLW       $0x06, Y6, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y11, Y11
+	VPSRLW       $0x06, Y7, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y12, Y12
+	VPSRLW       $0x06, Y8, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y13, Y13
+	VPSRLW       $0x06, Y9, Y15
+	VANDPS       Y0, Y15, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	ADDQ         AX, DI
+	VMOVUPS      32(DI)(SI*1), Y10
+	VPSRLW       $0x07, Y6, Y6
+	VANDPS       Y0, Y6, Y6
+	VPMADDUBSW   Y10, Y6, Y6
+	VPADDW       Y6, Y11, Y11
+	VPSRLW       $0x07, Y7, Y6
+	VANDPS       Y0, Y6, Y6
+	VPMADDUBSW   Y10, Y6, Y6
+	VPADDW       Y6, Y12, Y12
+	VPSRLW       $0x07, Y8, Y6
+	VANDPS       Y0, Y6, Y6
+	VPMADDUBSW   Y10, Y6, Y6
+	VPADDW       Y6, Y13, Y13
+	VPSRLW       $0x07, Y9, Y6
+	VANDPS       Y0, Y6, Y6
+	VPMADDUBSW   Y10, Y6, Y6
+	VPADDW       Y6, Y14, Y14
+	VPMADDWD     wordOnes<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     wordOnes<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VPMADDWD     wordOnes<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDWD     wordOnes<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	ADDQ         $0x40, SI
 	CMPQ         SI, AX
-	JLT          register
-	VPUNPCKHDQ   Y5, Y3, Y4
-	VPUNPCKLDQ   Y5, Y3, Y3
-	VPADDD       Y4, Y3, Y3
-	VPUNPCKHDQ   Y9, Y7, Y4
-	VPUNPCKLDQ   Y9, Y7, Y7
-	VPADDD       Y4, Y7, Y7
-	VPUNPCKHQDQ  Y7, Y3, Y4
-	VPUNPCKLQDQ  Y7, Y3, Y3
-	VPADDD       Y4, Y3, Y3
-	VEXTRACTF128 $0x01, Y3, X4
-	VPADDD       X4, X3, X3
-	VMOVQ        -8(R8)(AX*1), X4
-	VMOVHPS      -8(R9)(AX*1), X4, X4
-	VMOVQ        -8(R10)(AX*1), X5
-	VMOVHPS      -8(R11)(AX*1), X5, X5
-	VSHUFPS      $0x88, X5, X4, X6
-	VSHUFPS      $0xdd, X5, X4, X4
-	VBROADCASTSS norm+48(FP), X5
-	VADDPS       X5, X6, X6
-	VBROADCASTSS scale+52(FP), X5
-	VMULPS       X5, X4, X4
-	VPADDD       X3, X3, X3
-	VBROADCASTSS offset+56(FP), X5
-	VPSUBD       X5, X3, X3
-	VCVTDQ2PS    X3, X3
-	VMULPS       X3, X4, X4
-	VSUBPS       X4, X6, X6
-	VXORPS       X4, X4, X4
-	VMAXPS       X4, X6, X6
-	VBROADCASTSS limit+60(FP), X3
-	VCMPPS       $0x02, X3, X6, X3
-	VMOVMSKPS    X3, SI
+	JLT          line
+	VPUNPCKHDQ   Y3, Y2, Y6
+	VPUNPCKLDQ   Y3, Y2, Y2
+	VPADDD       Y6, Y2, Y2
+	VPUNPCKHDQ   Y5, Y4, Y3
+	VPUNPCKLDQ   Y5, Y4, Y4
+	VPADDD       Y3, Y4, Y4
+	VPUNPCKHQDQ  Y4, Y2, Y3
+	VPUNPCKLQDQ  Y4, Y2, Y2
+	VPADDD       Y3, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X3
+	VPADDD       X3, X2, X2
+	VMOVQ        -8(R8)(AX*1), X3
+	VMOVHPS      -8(R9)(AX*1), X3, X3
+	VMOVQ        -8(R10)(AX*1), X4
+	VMOVHPS      -8(R11)(AX*1), X4, X4
+	VSHUFPS      $0x88, X4, X3, X5
+	VSHUFPS      $0xdd, X4, X3, X3
+	VBROADCASTSS norm+48(FP), X4
+	VADDPS       X4, X5, X5
+	VBROADCASTSS scale+52(FP), X4
+	VMULPS       X4, X3, X3
+	VPADDD       X2, X2, X2
+	VBROADCASTSS offset+56(FP), X4
+	VPSUBD       X4, X2, X2
+	VCVTDQ2PS    X2, X2
+	VMULPS       X2, X3, X3
+	VSUBPS       X3, X5, X5
+	VXORPS       X3, X3, X3
+	VMAXPS       X3, X5, X5
+	VBROADCASTSS limit+60(FP), X2
+	VCMPPS       $0x02, X2, X5, X2
+	VMOVMSKPS    X2, SI
 	MOVL         $0x00000004, DI
 	CMPQ         DX, DI
 	CMOVQLT      DX, DI
 	BZHIQ        DI, SI, SI
-	VPUNPCKHDQ   X6, X2, X3
-	VPUNPCKLDQ   X6, X2, X2
-	VPEXTRQ      $0x00, X2, (BX)
-	MOVQ         SI, DI
-	ANDQ         $0x01, DI
-	LEAQ         (BX)(DI*8), BX
-	SHRQ         $0x01, SI
-	VPEXTRQ      $0x01, X2, (BX)
-	MOVQ         SI, DI
-	ANDQ         $0x01, DI
-	LEAQ         (BX)(DI*8), BX
-	SHRQ         $0x01, SI
-	VPEXTRQ      $0x00, X3, (BX)
-	MOVQ         SI, DI
-	ANDQ         $0x01, DI
-	LEAQ         (BX)(DI*8), BX
-	SHRQ         $0x01, SI
-	VPEXTRQ      $0x01, X3, (BX)
-	MOVQ         SI, DI
-	ANDQ         $0x01, DI
-	LEAQ         (BX)(DI*8), BX
-	SHRQ         $0x01, SI
+	VPUNPCKHDQ   X5, X1, X2
+	VPUNPCKLDQ   X5, X1, X1
+	VINSERTI128  $0x01, X2, Y1, Y1
+	LEAQ         keptKeys<>+0(SB), DI
+	VPMOVZXBD    (DI)(SI*8), Y2
+	VPERMD       Y1, Y2, Y1
+	VMOVUPS      Y1, (BX)
+	POPCNTQ      SI, SI
+	LEAQ         (BX)(SI*8), BX
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, DX
 	JGT          batch
@@ -803,7 +927,7 @@ register:
 	RET
 
 // func score4AVX2(codes *byte, stride int, levels *int8, rows *uint32, n int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
-// Requires: AVX, AVX2, BMI2, CMOV
+// Requires: AVX, AVX2, BMI2, CMOV, POPCNT
 TEXT ·score4AVX2(SB), NOSPLIT, $0-72
 	MOVQ         stride+8(FP), AX
 	MOVQ         rows+24(FP), CX
@@ -812,9 +936,6 @@ TEXT ·score4AVX2(SB), NOSPLIT, $0-72
 	MOVL         $0x0f0f0f0f, SI
 	VMOVD        SI, X0
 	VPBROADCASTD X0, Y0
-	MOVL         $0x00010001, SI
-	VMOVD        SI, X1
-	VPBROADCASTD X1, Y1
 
 batch:
 	MOVQ    codes+0(FP), SI
@@ -823,142 +944,161 @@ batch:
 	CMPQ    R8, DI
 	CMOVQGT DI, R8
 	MOVL    (CX)(R8*4), R8
-	VMOVD   R8, X2
+	VMOVD   R8, X1
 	IMULQ   AX, R8
 	ADDQ    SI, R8
 	MOVL    $0x00000001, R9
 	CMPQ    R9, DI
 	CMOVQGT DI, R9
 	MOVL    (CX)(R9*4), R9
-	VPINSRD $0x01, R9, X2, X2
+	VPINSRD $0x01, R9, X1, X1
 	IMULQ   AX, R9
 	ADDQ    SI, R9
 	MOVL    $0x00000002, R10
 	CMPQ    R10, DI
 	CMOVQGT DI, R10
 	MOVL    (CX)(R10*4), R10
-	VPINSRD $0x02, R10, X2, X2
+	VPINSRD $0x02, R10, X1, X1
 	IMULQ   AX, R10
 	ADDQ    SI, R10
 	MOVL    $0x00000003, R11
 	CMPQ    R11, DI
 	CMOVQGT DI, R11
 	MOVL    (CX)(R11*4), R11
-	VPINSRD $0x03, R11, X2, X2
+	VPINSRD $0x03, R11, X1, X1
 	IMULQ   AX, R11
 	ADDQ    SI, R11
+	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
-	VXORPS  Y7, Y7, Y7
-	VXORPS  Y9, Y9, Y9
 	XORL    SI, SI
 
-register:
-	VMOVUPS      (R8)(SI*1), Y4
-	VMOVUPS      (R9)(SI*1), Y6
+line:
+	VMOVUPS      (R8)(SI*1), Y6
+	VMOVUPS      (R9)(SI*1), Y7
 	VMOVUPS      (R10)(SI*1), Y8
-	VMOVUPS      (R11)(SI*1), Y10
+	VMOVUPS      (R11)(SI*1), Y9
 	MOVQ         levels+16(FP), DI
-	VMOVUPS      (DI)(SI*1), Y11
-	VANDPS       Y0, Y4, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y3, Y3
-	VANDPS       Y0, Y6, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y5, Y5
-	VANDPS       Y0, Y8, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y7, Y7
-	VANDPS       Y0, Y10, Y12
-	VPMADDUBSW   Y11, Y12, Y12
-	VPMADDWD     Y1, Y12, Y12
-	VPADDD       Y12, Y9, Y9
+	VMOVUPS      (DI)(SI*1), Y10
+	VANDPS       Y0, Y6, Y11
+	VPMADDUBSW   Y10, Y11, Y11
+	VANDPS       Y0, Y7, Y12
+	VPMADDUBSW   Y10, Y12, Y12
+	VANDPS       Y0, Y8, Y13
+	VPMADDUBSW   Y10, Y13, Y13
+	VANDPS       Y0, Y9, Y14
+	VPMADDUBSW   Y10, Y14, Y14
 	ADDQ         AX, DI
-	VMOVUPS      (DI)(SI*1), Y11
-	VPSRLW       $0x04, Y4, Y4
-	VANDPS       Y0, Y4, Y4
-	VPMADDUBSW   Y11, Y4, Y4
-	VPMADDWD     Y1, Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VPSRLW       $0x04, Y6, Y4
-	VANDPS       Y0, Y4, Y4
-	VPMADDUBSW   Y11, Y4, Y4
-	VPMADDWD     Y1, Y4, Y4
-	VPADDD       Y4, Y5, Y5
-	VPSRLW       $0x04, Y8, Y4
-	VANDPS       Y0, Y4, Y4
-	VPMADDUBSW   Y11, Y4, Y4
-	VPMADDWD     Y1, Y4, Y4
-	VPADDD       Y4, Y7, Y7
-	VPSRLW       $0x04, Y10, Y4
-	VANDPS       Y0, Y4, Y4
-	VPMADDUBSW   Y11, Y4, Y4
-	VPMADDWD     Y1, Y4, Y4
-	VPADDD       Y4, Y9, Y9
-	ADDQ         $0x20, SI
+	VMOVUPS      (DI)(SI*1), Y10
+	VPSRLW       $0x04, Y6, Y6
+	VANDPS       Y0, Y6, Y6
+	VPMADDUBSW   Y10, Y6, Y6
+	VPADDW       Y6, Y11, Y11
+	VPSRLW       $0x04, Y7, Y6
+	VANDPS       Y0, Y6, Y6
+	VPMADDUBSW   Y10, Y6, Y6
+	VPADDW       Y6, Y12, Y12
+	VPSRLW       $0x04, Y8, Y6
+	VANDPS       Y0, Y6, Y6
+	VPMADDUBSW   Y10, Y6, Y6
+	VPADDW       Y6, Y13, Y13
+	VPSRLW       $0x04, Y9, Y6
+	VANDPS       Y0, Y6, Y6
+	VPMADDUBSW   Y10, Y6, Y6
+	VPADDW       Y6, Y14, Y14
+	VMOVUPS      32(R8)(SI*1), Y6
+	VMOVUPS      32(R9)(SI*1), Y7
+	VMOVUPS      32(R10)(SI*1), Y8
+	VMOVUPS      32(R11)(SI*1), Y9
+	MOVQ         levels+16(FP), DI
+	VMOVUPS      32(DI)(SI*1), Y10
+	VANDPS       Y0, Y6, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y11, Y11
+	VANDPS       Y0, Y7, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y12, Y12
+	VANDPS       Y0, Y8, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y13, Y13
+	VANDPS       Y0, Y9, Y15
+	VPMADDUBSW   Y10, Y15, Y15
+	VPADDW       Y15, Y14, Y14
+	ADDQ         AX, DI
+	VMOVUPS      32(DI)(SI*1), Y10
+	VPSRLW       $0x04, Y6, Y6
+	VANDPS       Y0, Y6, Y6
+	VPMADDUBSW   Y10, Y6, Y6
+	VPADDW       Y6, Y11, Y11
+	VPSRLW       $0x04, Y7, Y6
+	VANDPS       Y0, Y6, Y6
+	VPMADDUBSW   Y10, Y6, Y6
+	VPADDW       Y6, Y12, Y12
+	VPSRLW       $0x04, Y8, Y6
+	VANDPS       Y0, Y6, Y6
+	VPMADDUBSW   Y10, Y6, Y6
+	VPADDW       Y6, Y13, Y13
+	VPSRLW       $0x04, Y9, Y6
+	VANDPS       Y0, Y6, Y6
+	VPMADDUBSW   Y10, Y6, Y6
+	VPADDW       Y6, Y14, Y14
+	VPMADDWD     wordOnes<>+0(SB), Y11, Y11
+	VPADDD       Y11, Y2, Y2
+	VPMADDWD     wordOnes<>+0(SB), Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VPMADDWD     wordOnes<>+0(SB), Y13, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDWD     wordOnes<>+0(SB), Y14, Y14
+	VPADDD       Y14, Y5, Y5
+	ADDQ         $0x40, SI
 	CMPQ         SI, AX
-	JLT          register
-	VPUNPCKHDQ   Y5, Y3, Y4
-	VPUNPCKLDQ   Y5, Y3, Y3
-	VPADDD       Y4, Y3, Y3
-	VPUNPCKHDQ   Y9, Y7, Y4
-	VPUNPCKLDQ   Y9, Y7, Y7
-	VPADDD       Y4, Y7, Y7
-	VPUNPCKHQDQ  Y7, Y3, Y4
-	VPUNPCKLQDQ  Y7, Y3, Y3
-	VPADDD       Y4, Y3, Y3
-	VEXTRACTF128 $0x01, Y3, X4
-	VPADDD       X4, X3, X3
-	VMOVQ        -8(R8)(AX*1), X4
-	VMOVHPS      -8(R9)(AX*1), X4, X4
-	VMOVQ        -8(R10)(AX*1), X5
-	VMOVHPS      -8(R11)(AX*1), X5, X5
-	VSHUFPS      $0x88, X5, X4, X6
-	VSHUFPS      $0xdd, X5, X4, X4
-	VBROADCASTSS norm+48(FP), X5
-	VADDPS       X5, X6, X6
-	VBROADCASTSS scale+52(FP), X5
-	VMULPS       X5, X4, X4
-	VPADDD       X3, X3, X3
-	VBROADCASTSS offset+56(FP), X5
-	VPSUBD       X5, X3, X3
-	VCVTDQ2PS    X3, X3
-	VMULPS       X3, X4, X4
-	VSUBPS       X4, X6, X6
-	VXORPS       X4, X4, X4
-	VMAXPS       X4, X6, X6
-	VBROADCASTSS limit+60(FP), X3
-	VCMPPS       $0x02, X3, X6, X3
-	VMOVMSKPS    X3, SI
+	JLT          line
+	VPUNPCKHDQ   Y3, Y2, Y6
+	VPUNPCKLDQ   Y3, Y2, Y2
+	VPADDD       Y6, Y2, Y2
+	VPUNPCKHDQ   Y5, Y4, Y3
+	VPUNPCKLDQ   Y5, Y4, Y4
+	VPADDD       Y3, Y4, Y4
+	VPUNPCKHQDQ  Y4, Y2, Y3
+	VPUNPCKLQDQ  Y4, Y2, Y2
+	VPADDD       Y3, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X3
+	VPADDD       X3, X2, X2
+	VMOVQ        -8(R8)(AX*1), X3
+	VMOVHPS      -8(R9)(AX*1), X3, X3
+	VMOVQ        -8(R10)(AX*1), X4
+	VMOVHPS      -8(R11)(AX*1), X4, X4
+	VSHUFPS      $0x88, X4, X3, X5
+	VSHUFPS      $0xdd, X4, X3, X3
+	VBROADCASTSS norm+48(FP), X4
+	VADDPS       X4, X5, X5
+	VBROADCASTSS scale+52(FP), X4
+	VMULPS       X4, X3, X3
+	VPADDD       X2, X2, X2
+	VBROADCASTSS offset+56(FP), X4
+	VPSUBD       X4, X2, X2
+	VCVTDQ2PS    X2, X2
+	VMULPS       X2, X3, X3
+	VSUBPS       X3, X5, X5
+	VXORPS       X3, X3, X3
+	VMAXPS       X3, X5, X5
+	VBROADCASTSS limit+60(FP), X2
+	VCMPPS       $0x02, X2, X5, X2
+	VMOVMSKPS    X2, SI
 	MOVL         $0x00000004, DI
 	CMPQ         DX, DI
 	CMOVQLT      DX, DI
 	BZHIQ        DI, SI, SI
-	VPUNPCKHDQ   X6, X2, X3
-	VPUNPCKLDQ   X6, X2, X2
-	VPEXTRQ      $0x00, X2, (BX)
-	MOVQ         SI, DI
-	ANDQ         $0x01, DI
-	LEAQ         (BX)(DI*8), BX
-	SHRQ         $0x01, SI
-	VPEXTRQ      $0x01, X2, (BX)
-	MOVQ         SI, DI
-	ANDQ         $0x01, DI
-	LEAQ         (BX)(DI*8), BX
-	SHRQ         $0x01, SI
-	VPEXTRQ      $0x00, X3, (BX)
-	MOVQ         SI, DI
-	ANDQ         $0x01, DI
-	LEAQ         (BX)(DI*8), BX
-	SHRQ         $0x01, SI
-	VPEXTRQ      $0x01, X3, (BX)
-	MOVQ         SI, DI
-	ANDQ         $0x01, DI
-	LEAQ         (BX)(DI*8), BX
-	SHRQ         $0x01, SI
+	VPUNPCKHDQ   X5, X1, X2
+	VPUNPCKLDQ   X5, X1, X1
+	VINSERTI128  $0x01, X2, Y1, Y1
+	LEAQ         keptKeys<>+0(SB), DI
+	VPMOVZXBD    (DI)(SI*8), Y2
+	VPERMD       Y1, Y2, Y1
+	VMOVUPS      Y1, (BX)
+	POPCNTQ      SI, SI
+	LEAQ         (BX)(SI*8), BX
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, DX
 	JGT          batch
@@ -970,21 +1110,45 @@ register:
 	RET
 
 // func score8AVX2(codes *byte, stride int, levels *int8, rows *uint32, n int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
-// Requires: AVX, AVX2, BMI2, CMOV
+// Requires: AVX, AVX2, BMI2, CMOV, POPCNT
 TEXT ·score8AVX2(SB), NOSPLIT, $0-72
 	MOVQ         stride+8(FP), AX
 	MOVQ         rows+24(FP), CX
 	MOVQ         n+32(FP), DX
 	MOVQ         keys+40(FP), BX
-	MOVL         $0x0f0f0f0f, SI
+	MOVL         $0x80808080, SI
 	VMOVD        SI, X0
 	VPBROADCASTD X0, Y0
-	MOVL         $0x00010001, SI
-	VMOVD        SI, X1
-	VPBROADCASTD X1, Y1
-	MOVL         $0x00100010, SI
-	VMOVD        SI, X2
-	VPBROADCASTD X2, Y2
+	VMOVUPS      wordOnes<>+0(SB), Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         levels+16(FP), SI
+	XORL         DI, DI
+
+zeros:
+	VMOVUPS      (SI)(DI*1), Y4
+	VPCMPGTB     Y4, Y2, Y5
+	VPXOR        Y0, Y5, Y5
+	VPABSB       Y4, Y4
+	VPMADDUBSW   Y5, Y4, Y5
+	VPMADDWD     Y1, Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	VMOVUPS      32(SI)(DI*1), Y4
+	VPCMPGTB     Y4, Y2, Y5
+	VPXOR        Y0, Y5, Y5
+	VPABSB       Y4, Y4
+	VPMADDUBSW   Y5, Y4, Y5
+	VPMADDWD     Y1, Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	ADDQ         $0x40, DI
+	CMPQ         DI, AX
+	JLT          zeros
+	VEXTRACTF128 $0x01, Y3, X4
+	VPADDD       X4, X3, X3
+	VPSHUFD      $0x4e, X3, X4
+	VPADDD       X4, X3, X3
+	VPSHUFD      $0xb1, X3, X4
+	VPADDD       X4, X3, X3
 
 batch:
 	MOVQ    codes+0(FP), SI
@@ -993,140 +1157,127 @@ batch:
 	CMPQ    R8, DI
 	CMOVQGT DI, R8
 	MOVL    (CX)(R8*4), R8
-	VMOVD   R8, X3
+	VMOVD   R8, X6
 	IMULQ   AX, R8
 	ADDQ    SI, R8
 	MOVL    $0x00000001, R9
 	CMPQ    R9, DI
 	CMOVQGT DI, R9
 	MOVL    (CX)(R9*4), R9
-	VPINSRD $0x01, R9, X3, X3
+	VPINSRD $0x01, R9, X6, X6
 	IMULQ   AX, R9
 	ADDQ    SI, R9
 	MOVL    $0x00000002, R10
 	CMPQ    R10, DI
 	CMOVQGT DI, R10
 	MOVL    (CX)(R10*4), R10
-	VPINSRD $0x02, R10, X3, X3
+	VPINSRD $0x02, R10, X6, X6
 	IMULQ   AX, R10
 	ADDQ    SI, R10
 	MOVL    $0x00000003, R11
 	CMPQ    R11, DI
 	CMOVQGT DI, R11
 	MOVL    (CX)(R11*4), R11
-	VPINSRD $0x03, R11, X3, X3
+	VPINSRD $0x03, R11, X6, X6
 	IMULQ   AX, R11
 	ADDQ    SI, R11
 	VXORPS  Y4, Y4, Y4
-	VXORPS  Y6, Y6, Y6
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y7, Y7, Y7
 	VXORPS  Y8, Y8, Y8
-	VXORPS  Y10, Y10, Y10
-	XORL    SI, SI
+	MOVQ    levels+16(FP), SI
+	XORL    DI, DI
 
-register:
-	VMOVUPS      (R8)(SI*1), Y5
-	VMOVUPS      (R9)(SI*1), Y7
-	VMOVUPS      (R10)(SI*1), Y9
-	VMOVUPS      (R11)(SI*1), Y11
-	MOVQ         levels+16(FP), DI
-	VMOVUPS      (DI)(SI*1), Y12
-	VANDPS       Y0, Y5, Y13
-	VPMADDUBSW   Y12, Y13, Y13
-	VPMADDWD     Y1, Y13, Y13
-	VPADDD       Y13, Y4, Y4
-	VPSRLW       $0x04, Y5, Y5
-	VANDPS       Y0, Y5, Y5
-	VPMADDUBSW   Y12, Y5, Y5
-	VPMADDWD     Y2, Y5, Y5
-	VPADDD       Y5, Y4, Y4
-	VANDPS       Y0, Y7, Y5
-	VPMADDUBSW   Y12, Y5, Y5
-	VPMADDWD     Y1, Y5, Y5
-	VPADDD       Y5, Y6, Y6
-	VPSRLW       $0x04, Y7, Y5
-	VANDPS       Y0, Y5, Y5
-	VPMADDUBSW   Y12, Y5, Y5
-	VPMADDWD     Y2, Y5, Y5
-	VPADDD       Y5, Y6, Y6
-	VANDPS       Y0, Y9, Y5
-	VPMADDUBSW   Y12, Y5, Y5
-	VPMADDWD     Y1, Y5, Y5
-	VPADDD       Y5, Y8, Y8
-	VPSRLW       $0x04, Y9, Y5
-	VANDPS       Y0, Y5, Y5
-	VPMADDUBSW   Y12, Y5, Y5
-	VPMADDWD     Y2, Y5, Y5
-	VPADDD       Y5, Y8, Y8
-	VANDPS       Y0, Y11, Y5
-	VPMADDUBSW   Y12, Y5, Y5
-	VPMADDWD     Y1, Y5, Y5
-	VPADDD       Y5, Y10, Y10
-	VPSRLW       $0x04, Y11, Y5
-	VANDPS       Y0, Y5, Y5
-	VPMADDUBSW   Y12, Y5, Y5
-	VPMADDWD     Y2, Y5, Y5
-	VPADDD       Y5, Y10, Y10
-	ADDQ         $0x20, SI
-	CMPQ         SI, AX
-	JLT          register
-	VPUNPCKHDQ   Y6, Y4, Y5
-	VPUNPCKLDQ   Y6, Y4, Y4
-	VPADDD       Y5, Y4, Y4
-	VPUNPCKHDQ   Y10, Y8, Y5
-	VPUNPCKLDQ   Y10, Y8, Y8
-	VPADDD       Y5, Y8, Y8
-	VPUNPCKHQDQ  Y8, Y4, Y5
-	VPUNPCKLQDQ  Y8, Y4, Y4
+line:
+	VMOVUPS      (SI)(DI*1), Y9
+	VPCMPGTB     Y9, Y2, Y10
+	VPXOR        Y0, Y10, Y10
+	VPABSB       Y9, Y9
+	VPXOR        (R8)(DI*1), Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y1, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPXOR        (R9)(DI*1), Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y1, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VPXOR        (R10)(DI*1), Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y1, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VPXOR        (R11)(DI*1), Y10, Y10
+	VPMADDUBSW   Y10, Y9, Y10
+	VPMADDWD     Y1, Y10, Y10
+	VPADDD       Y10, Y8, Y8
+	VMOVUPS      32(SI)(DI*1), Y9
+	VPCMPGTB     Y9, Y2, Y10
+	VPXOR        Y0, Y10, Y10
+	VPABSB       Y9, Y9
+	VPXOR        32(R8)(DI*1), Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y1, Y11, Y11
+	VPADDD       Y11, Y4, Y4
+	VPXOR        32(R9)(DI*1), Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y1, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VPXOR        32(R10)(DI*1), Y10, Y11
+	VPMADDUBSW   Y11, Y9, Y11
+	VPMADDWD     Y1, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VPXOR        32(R11)(DI*1), Y10, Y10
+	VPMADDUBSW   Y10, Y9, Y10
+	VPMADDWD     Y1, Y10, Y10
+	VPADDD       Y10, Y8, Y8
+	ADDQ         $0x40, DI
+	CMPQ         DI, AX
+	JLT          line
+	VPUNPCKHDQ   Y5, Y4, Y9
+	VPUNPCKLDQ   Y5, Y4, Y4
+	VPADDD       Y9, Y4, Y4
+	VPUNPCKHDQ   Y8, Y7, Y5
+	VPUNPCKLDQ   Y8, Y7, Y7
+	VPADDD       Y5, Y7, Y7
+	VPUNPCKHQDQ  Y7, Y4, Y5
+	VPUNPCKLQDQ  Y7, Y4, Y4
 	VPADDD       Y5, Y4, Y4
 	VEXTRACTF128 $0x01, Y4, X5
 	VPADDD       X5, X4, X4
+	VPSUBD       X3, X4, X4
 	VMOVQ        -8(R8)(AX*1), X5
 	VMOVHPS      -8(R9)(AX*1), X5, X5
-	VMOVQ        -8(R10)(AX*1), X6
-	VMOVHPS      -8(R11)(AX*1), X6, X6
-	VSHUFPS      $0x88, X6, X5, X7
-	VSHUFPS      $0xdd, X6, X5, X5
-	VBROADCASTSS norm+48(FP), X6
-	VADDPS       X6, X7, X7
-	VBROADCASTSS scale+52(FP), X6
-	VMULPS       X6, X5, X5
+	VMOVQ        -8(R10)(AX*1), X7
+	VMOVHPS      -8(R11)(AX*1), X7, X7
+	VSHUFPS      $0x88, X7, X5, X8
+	VSHUFPS      $0xdd, X7, X5, X5
+	VBROADCASTSS norm+48(FP), X7
+	VADDPS       X7, X8, X8
+	VBROADCASTSS scale+52(FP), X7
+	VMULPS       X7, X5, X5
 	VPADDD       X4, X4, X4
-	VBROADCASTSS offset+56(FP), X6
-	VPSUBD       X6, X4, X4
+	VBROADCASTSS offset+56(FP), X7
+	VPSUBD       X7, X4, X4
 	VCVTDQ2PS    X4, X4
 	VMULPS       X4, X5, X5
-	VSUBPS       X5, X7, X7
+	VSUBPS       X5, X8, X8
 	VXORPS       X5, X5, X5
-	VMAXPS       X5, X7, X7
+	VMAXPS       X5, X8, X8
 	VBROADCASTSS limit+60(FP), X4
-	VCMPPS       $0x02, X4, X7, X4
+	VCMPPS       $0x02, X4, X8, X4
 	VMOVMSKPS    X4, SI
 	MOVL         $0x00000004, DI
 	CMPQ         DX, DI
 	CMOVQLT      DX, DI
 	BZHIQ        DI, SI, SI
-	VPUNPCKHDQ   X7, X3, X4
-	VPUNPCKLDQ   X7, X3, X3
-	VPEXTRQ      $0x00, X3, (BX)
-	MOVQ         SI, DI
-	ANDQ         $0x01, DI
-	LEAQ         (BX)(DI*8), BX
-	SHRQ         $0x01, SI
-	VPEXTRQ      $0x01, X3, (BX)
-	MOVQ         SI, DI
-	ANDQ         $0x01, DI
-	LEAQ         (BX)(DI*8), BX
-	SHRQ         $0x01, SI
-	VPEXTRQ      $0x00, X4, (BX)
-	MOVQ         SI, DI
-	ANDQ         $0x01, DI
-	LEAQ         (BX)(DI*8), BX
-	SHRQ         $0x01, SI
-	VPEXTRQ      $0x01, X4, (BX)
-	MOVQ         SI, DI
-	ANDQ         $0x01, DI
-	LEAQ         (BX)(DI*8), BX
-	SHRQ         $0x01, SI
+	VPUNPCKHDQ   X8, X6, X4
+	VPUNPCKLDQ   X8, X6, X6
+	VINSERTI128  $0x01, X4, Y6, Y6
+	LEAQ         keptKeys<>+0(SB), DI
+	VPMOVZXBD    (DI)(SI*8), Y4
+	VPERMD       Y6, Y4, Y6
+	VMOVUPS      Y6, (BX)
+	POPCNTQ      SI, SI
+	LEAQ         (BX)(SI*8), BX
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, DX
 	JGT          batch
@@ -1756,135 +1907,135 @@ batch:
 	IMULQ   AX, R11
 	ADDQ    SI, R11
 	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z8, Z8, Z8
+	VXORPS  Z5, Z5, Z5
 	XORL    SI, SI
 
-register:
-	VMOVUPS       (R8)(SI*1), Z3
-	VMOVUPS       (R9)(SI*1), Z5
-	VMOVUPS       (R10)(SI*1), Z7
+line:
+	VMOVUPS       (R8)(SI*1), Z6
+	VMOVUPS       (R9)(SI*1), Z7
+	VMOVUPS       (R10)(SI*1), Z8
 	VMOVUPS       (R11)(SI*1), Z9
 	MOVQ          levels+16(FP), DI
 	VMOVUPS       (DI)(SI*1), Z10
-	VANDPS        Z0, Z3, Z11
+	VANDPS        Z0, Z6, Z11
 	VPDPBUSD      Z10, Z11, Z2
-	VANDPS        Z0, Z5, Z11
-	VPDPBUSD      Z10, Z11, Z4
 	VANDPS        Z0, Z7, Z11
-	VPDPBUSD      Z10, Z11, Z6
+	VPDPBUSD      Z10, Z11, Z3
+	VANDPS        Z0, Z8, Z11
+	VPDPBUSD      Z10, Z11, Z4
 	VANDPS        Z0, Z9, Z11
-	VPDPBUSD      Z10, Z11, Z8
+	VPDPBUSD      Z10, Z11, Z5
 	ADDQ          AX, DI
 	VMOVUPS       (DI)(SI*1), Z10
-	VPSRLW        $0x01, Z3, Z11
+	VPSRLW        $0x01, Z6, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z2
-	VPSRLW        $0x01, Z5, Z11
-	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z4
 	VPSRLW        $0x01, Z7, Z11
 	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z6
+	VPDPBUSD      Z10, Z11, Z3
+	VPSRLW        $0x01, Z8, Z11
+	VANDPS        Z0, Z11, Z11
+	VPDPBUSD      Z10, Z11, Z4
 	VPSRLW        $0x01, Z9, Z11
 	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z8
+	VPDPBUSD      Z10, Z11, Z5
 	ADDQ          AX, DI
 	VMOVUPS       (DI)(SI*1), Z10
-	VPSRLW        $0x02, Z3, Z11
+	VPSRLW        $0x02, Z6, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z2
-	VPSRLW        $0x02, Z5, Z11
-	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z4
 	VPSRLW        $0x02, Z7, Z11
 	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z6
+	VPDPBUSD      Z10, Z11, Z3
+	VPSRLW        $0x02, Z8, Z11
+	VANDPS        Z0, Z11, Z11
+	VPDPBUSD      Z10, Z11, Z4
 	VPSRLW        $0x02, Z9, Z11
 	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z8
+	VPDPBUSD      Z10, Z11, Z5
 	ADDQ          AX, DI
 	VMOVUPS       (DI)(SI*1), Z10
-	VPSRLW        $0x03, Z3, Z11
+	VPSRLW        $0x03, Z6, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z2
-	VPSRLW        $0x03, Z5, Z11
-	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z4
 	VPSRLW        $0x03, Z7, Z11
 	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z6
+	VPDPBUSD      Z10, Z11, Z3
+	VPSRLW        $0x03, Z8, Z11
+	VANDPS        Z0, Z11, Z11
+	VPDPBUSD      Z10, Z11, Z4
 	VPSRLW        $0x03, Z9, Z11
 	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z8
+	VPDPBUSD      Z10, Z11, Z5
 	ADDQ          AX, DI
 	VMOVUPS       (DI)(SI*1), Z10
-	VPSRLW        $0x04, Z3, Z11
+	VPSRLW        $0x04, Z6, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z2
-	VPSRLW        $0x04, Z5, Z11
-	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z4
 	VPSRLW        $0x04, Z7, Z11
 	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z6
+	VPDPBUSD      Z10, Z11, Z3
+	VPSRLW        $0x04, Z8, Z11
+	VANDPS        Z0, Z11, Z11
+	VPDPBUSD      Z10, Z11, Z4
 	VPSRLW        $0x04, Z9, Z11
 	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z8
+	VPDPBUSD      Z10, Z11, Z5
 	ADDQ          AX, DI
 	VMOVUPS       (DI)(SI*1), Z10
-	VPSRLW        $0x05, Z3, Z11
+	VPSRLW        $0x05, Z6, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z2
-	VPSRLW        $0x05, Z5, Z11
-	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z4
 	VPSRLW        $0x05, Z7, Z11
 	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z6
-	VPSRLW        $0x05, Z9, Z11
-	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z8
-	ADDQ          AX, DI
-	VMOVUPS       (DI)(SI*1), Z10
-	VPSRLW        $0x06, Z3, Z11
-	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z2
-	VPSRLW        $0x06, Z5, Z11
+	VPDPBUSD      Z10, Z11, Z3
+	VPSRLW        $0x05, Z8, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z4
-	VPSRLW        $0x06, Z7, Z11
+	VPSRLW        $0x05, Z9, Z11
 	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z6
-	VPSRLW        $0x06, Z9, Z11
-	VANDPS        Z0, Z11, Z11
-	VPDPBUSD      Z10, Z11, Z8
+	VPDPBUSD      Z10, Z11, Z5
 	ADDQ          AX, DI
 	VMOVUPS       (DI)(SI*1), Z10
-	VPSRLW        $0x07, Z3, Z3
-	VANDPS        Z0, Z3, Z3
-	VPDPBUSD      Z10, Z3, Z2
-	VPSRLW        $0x07, Z5, Z3
-	VANDPS        Z0, Z3, Z3
-	VPDPBUSD      Z10, Z3, Z4
-	VPSRLW        $0x07, Z7, Z3
-	VANDPS        Z0, Z3, Z3
-	VPDPBUSD      Z10, Z3, Z6
-	VPSRLW        $0x07, Z9, Z3
-	VANDPS        Z0, Z3, Z3
-	VPDPBUSD      Z10, Z3, Z8
+	VPSRLW        $0x06, Z6, Z11
+	VANDPS        Z0, Z11, Z11
+	VPDPBUSD      Z10, Z11, Z2
+	VPSRLW        $0x06, Z7, Z11
+	VANDPS        Z0, Z11, Z11
+	VPDPBUSD      Z10, Z11, Z3
+	VPSRLW        $0x06, Z8, Z11
+	VANDPS        Z0, Z11, Z11
+	VPDPBUSD      Z10, Z11, Z4
+	VPSRLW        $0x06, Z9, Z11
+	VANDPS        Z0, Z11, Z11
+	VPDPBUSD      Z10, Z11, Z5
+	ADDQ          AX, DI
+	VMOVUPS       (DI)(SI*1), Z10
+	VPSRLW        $0x07, Z6, Z6
+	VANDPS        Z0, Z6, Z6
+	VPDPBUSD      Z10, Z6, Z2
+	VPSRLW        $0x07, Z7, Z6
+	VANDPS        Z0, Z6, Z6
+	VPDPBUSD      Z10, Z6, Z3
+	VPSRLW        $0x07, Z8, Z6
+	VANDPS        Z0, Z6, Z6
+	VPDPBUSD      Z10, Z6, Z4
+	VPSRLW        $0x07, Z9, Z6
+	VANDPS        Z0, Z6, Z6
+	VPDPBUSD      Z10, Z6, Z5
 	ADDQ          $0x40, SI
 	CMPQ          SI, AX
-	JLT           register
-	VPUNPCKHDQ    Z4, Z2, Z3
-	VPUNPCKLDQ    Z4, Z2, Z2
-	VPADDD        Z3, Z2, Z2
-	VPUNPCKHDQ    Z8, Z6, Z3
-	VPUNPCKLDQ    Z8, Z6, Z6
-	VPADDD        Z3, Z6, Z6
-	VPUNPCKHQDQ   Z6, Z2, Z3
-	VPUNPCKLQDQ   Z6, Z2, Z2
+	JLT           line
+	VPUNPCKHDQ    Z3, Z2, Z6
+	VPUNPCKLDQ    Z3, Z2, Z2
+	VPADDD        Z6, Z2, Z2
+	VPUNPCKHDQ    Z5, Z4, Z3
+	VPUNPCKLDQ    Z5, Z4, Z4
+	VPADDD        Z3, Z4, Z4
+	VPUNPCKHQDQ   Z4, Z2, Z3
+	VPUNPCKLQDQ   Z4, Z2, Z2
 	VPADDD        Z3, Z2, Z2
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VPADDD        Y3, Y2, Y2
@@ -1917,8 +2068,8 @@ register:
 	BZHIQ         DI, SI, SI
 	VPUNPCKHDQ    X5, X1, X2
 	VPUNPCKLDQ    X5, X1, X1
-	KMOVW         SI, K1
 	VINSERTI128   $0x01, X2, Y1, Y1
+	KMOVW         SI, K1
 	VPCOMPRESSQ.Z Y1, K1, Y1
 	VMOVUPS       Y1, (BX)
 	POPCNTQ       SI, SI
@@ -1976,51 +2127,51 @@ batch:
 	IMULQ   AX, R11
 	ADDQ    SI, R11
 	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z8, Z8, Z8
+	VXORPS  Z5, Z5, Z5
 	XORL    SI, SI
 
-register:
-	VMOVUPS       (R8)(SI*1), Z3
-	VMOVUPS       (R9)(SI*1), Z5
-	VMOVUPS       (R10)(SI*1), Z7
+line:
+	VMOVUPS       (R8)(SI*1), Z6
+	VMOVUPS       (R9)(SI*1), Z7
+	VMOVUPS       (R10)(SI*1), Z8
 	VMOVUPS       (R11)(SI*1), Z9
 	MOVQ          levels+16(FP), DI
 	VMOVUPS       (DI)(SI*1), Z10
-	VANDPS        Z0, Z3, Z11
+	VANDPS        Z0, Z6, Z11
 	VPDPBUSD      Z10, Z11, Z2
-	VANDPS        Z0, Z5, Z11
-	VPDPBUSD      Z10, Z11, Z4
 	VANDPS        Z0, Z7, Z11
-	VPDPBUSD      Z10, Z11, Z6
+	VPDPBUSD      Z10, Z11, Z3
+	VANDPS        Z0, Z8, Z11
+	VPDPBUSD      Z10, Z11, Z4
 	VANDPS        Z0, Z9, Z11
-	VPDPBUSD      Z10, Z11, Z8
+	VPDPBUSD      Z10, Z11, Z5
 	ADDQ          AX, DI
 	VMOVUPS       (DI)(SI*1), Z10
-	VPSRLW        $0x04, Z3, Z3
-	VANDPS        Z0, Z3, Z3
-	VPDPBUSD      Z10, Z3, Z2
-	VPSRLW        $0x04, Z5, Z3
-	VANDPS        Z0, Z3, Z3
-	VPDPBUSD      Z10, Z3, Z4
-	VPSRLW        $0x04, Z7, Z3
-	VANDPS        Z0, Z3, Z3
-	VPDPBUSD      Z10, Z3, Z6
-	VPSRLW        $0x04, Z9, Z3
-	VANDPS        Z0, Z3, Z3
-	VPDPBUSD      Z10, Z3, Z8
+	VPSRLW        $0x04, Z6, Z6
+	VANDPS        Z0, Z6, Z6
+	VPDPBUSD      Z10, Z6, Z2
+	VPSRLW        $0x04, Z7, Z6
+	VANDPS        Z0, Z6, Z6
+	VPDPBUSD      Z10, Z6, Z3
+	VPSRLW        $0x04, Z8, Z6
+	VANDPS        Z0, Z6, Z6
+	VPDPBUSD      Z10, Z6, Z4
+	VPSRLW        $0x04, Z9, Z6
+	VANDPS        Z0, Z6, Z6
+	VPDPBUSD      Z10, Z6, Z5
 	ADDQ          $0x40, SI
 	CMPQ          SI, AX
-	JLT           register
-	VPUNPCKHDQ    Z4, Z2, Z3
-	VPUNPCKLDQ    Z4, Z2, Z2
-	VPADDD        Z3, Z2, Z2
-	VPUNPCKHDQ    Z8, Z6, Z3
-	VPUNPCKLDQ    Z8, Z6, Z6
-	VPADDD        Z3, Z6, Z6
-	VPUNPCKHQDQ   Z6, Z2, Z3
-	VPUNPCKLQDQ   Z6, Z2, Z2
+	JLT           line
+	VPUNPCKHDQ    Z3, Z2, Z6
+	VPUNPCKLDQ    Z3, Z2, Z2
+	VPADDD        Z6, Z2, Z2
+	VPUNPCKHDQ    Z5, Z4, Z3
+	VPUNPCKLDQ    Z5, Z4, Z4
+	VPADDD        Z3, Z4, Z4
+	VPUNPCKHQDQ   Z4, Z2, Z3
+	VPUNPCKLQDQ   Z4, Z2, Z2
 	VPADDD        Z3, Z2, Z2
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VPADDD        Y3, Y2, Y2
@@ -2053,8 +2204,8 @@ register:
 	BZHIQ         DI, SI, SI
 	VPUNPCKHDQ    X5, X1, X2
 	VPUNPCKLDQ    X5, X1, X1
-	KMOVW         SI, K1
 	VINSERTI128   $0x01, X2, Y1, Y1
+	KMOVW         SI, K1
 	VPCOMPRESSQ.Z Y1, K1, Y1
 	VMOVUPS       Y1, (BX)
 	POPCNTQ       SI, SI
@@ -2109,33 +2260,33 @@ batch:
 	IMULQ   AX, R11
 	ADDQ    SI, R11
 	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z7, Z7, Z7
+	VXORPS  Z4, Z4, Z4
 	XORL    SI, SI
 
-register:
-	VMOVUPS       (R8)(SI*1), Z2
-	VMOVUPS       (R9)(SI*1), Z4
-	VMOVUPS       (R10)(SI*1), Z6
+line:
+	VMOVUPS       (R8)(SI*1), Z5
+	VMOVUPS       (R9)(SI*1), Z6
+	VMOVUPS       (R10)(SI*1), Z7
 	VMOVUPS       (R11)(SI*1), Z8
 	MOVQ          levels+16(FP), DI
 	VMOVUPS       (DI)(SI*1), Z9
-	VPDPBUSD      Z9, Z2, Z1
-	VPDPBUSD      Z9, Z4, Z3
-	VPDPBUSD      Z9, Z6, Z5
-	VPDPBUSD      Z9, Z8, Z7
+	VPDPBUSD      Z9, Z5, Z1
+	VPDPBUSD      Z9, Z6, Z2
+	VPDPBUSD      Z9, Z7, Z3
+	VPDPBUSD      Z9, Z8, Z4
 	ADDQ          $0x40, SI
 	CMPQ          SI, AX
-	JLT           register
-	VPUNPCKHDQ    Z3, Z1, Z2
-	VPUNPCKLDQ    Z3, Z1, Z1
-	VPADDD        Z2, Z1, Z1
-	VPUNPCKHDQ    Z7, Z5, Z2
-	VPUNPCKLDQ    Z7, Z5, Z5
-	VPADDD        Z2, Z5, Z5
-	VPUNPCKHQDQ   Z5, Z1, Z2
-	VPUNPCKLQDQ   Z5, Z1, Z1
+	JLT           line
+	VPUNPCKHDQ    Z2, Z1, Z5
+	VPUNPCKLDQ    Z2, Z1, Z1
+	VPADDD        Z5, Z1, Z1
+	VPUNPCKHDQ    Z4, Z3, Z2
+	VPUNPCKLDQ    Z4, Z3, Z3
+	VPADDD        Z2, Z3, Z3
+	VPUNPCKHQDQ   Z3, Z1, Z2
+	VPUNPCKLQDQ   Z3, Z1, Z1
 	VPADDD        Z2, Z1, Z1
 	VEXTRACTF64X4 $0x01, Z1, Y2
 	VPADDD        Y2, Y1, Y1
@@ -2168,8 +2319,8 @@ register:
 	BZHIQ         DI, SI, SI
 	VPUNPCKHDQ    X4, X0, X1
 	VPUNPCKLDQ    X4, X0, X0
-	KMOVW         SI, K1
 	VINSERTI128   $0x01, X1, Y0, Y0
+	KMOVW         SI, K1
 	VPCOMPRESSQ.Z Y0, K1, Y0
 	VMOVUPS       Y0, (BX)
 	POPCNTQ       SI, SI

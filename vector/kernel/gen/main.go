@@ -27,7 +27,7 @@ func main() {
 	for _, s := range []isa{avx2, avx512} {
 		floatSums(s, tables)
 		for _, bits := range []int{1, 4, 8} {
-			score(s, bits)
+			score(s, bits, tables)
 		}
 		insert(s, tables)
 		rotate(s, tables)
@@ -45,6 +45,8 @@ type tables struct {
 	leadingLanes Mem // 8 set words, then 8 clear
 	emptySlots   Mem // 8 zero keys, then 8 above every key
 	butterflies  Mem // 4 rows of 16 floats: -1 where bit (row) of the lane is set, else 1
+	wordOnes     Mem // 16 words of 1
+	keptKeys     Mem // 16 rows of 8 bytes: the 32-bit lanes of the keys whose bits are set in (row)
 }
 
 func declareTables() (t tables) {
@@ -59,6 +61,20 @@ func declareTables() (t tables) {
 	t.butterflies = GLOBL("butterflies", RODATA|NOPTR)
 	for i := range 4 * 16 {
 		DATA(4*i, F32(1-2*(i%16>>(i/16)&1)))
+	}
+	t.wordOnes = GLOBL("wordOnes", RODATA|NOPTR)
+	for i := range 4 {
+		DATA(8*i, U64(0x0001000100010001))
+	}
+	t.keptKeys = GLOBL("keptKeys", RODATA|NOPTR)
+	for kept := range 16 {
+		var lanes uint64
+		for key := 3; key >= 0; key-- {
+			if kept>>key&1 != 0 {
+				lanes = lanes<<16 | uint64(0x0100+0x0202*key)
+			}
+		}
+		DATA(8*kept, U64(lanes))
 	}
 	return t
 }

@@ -11,11 +11,11 @@ import (
 // score emits Codes.Score for one code width. It takes four rows at a time,
 // which share the loads of the query and the final reduction. A short last
 // batch repeats its last row and drops the extra results.
-func score(s isa, bits int) {
+func score(s isa, bits int, t tables) {
 	function(fmt.Sprintf("score%d%s", bits, s.name), "func(codes *byte, stride int, levels *int8, "+
 		"rows *uint32, n int, keys *uint64, norm, scale float32, offset int32, limit float32) int")
 	stride, rows, left, out := param("stride"), param("rows"), param("n"), param("keys")
-	multiplyAdd := planeProduct(s, bits)
+	products := productsFor(s, bits, stride, t)
 
 	Label("batch")
 	var codes [4]Register
@@ -35,9 +35,8 @@ func score(s isa, bits int) {
 		ADDQ(base, code)
 		codes[r] = code
 	}
-	dots := dotProducts(s, bits, codes, stride, multiplyAdd)
-	scores := finishScores(codes, stride, dots)
-	emit(s, scores, ids, left, out)
+	scores := finishScores(codes, stride, products(codes))
+	emit(s, t, scores, ids, left, out)
 	ADDQ(U8(16), rows)
 	SUBQ(U8(4), left)
 	JGT(LabelRef("batch"))
@@ -45,86 +44,6 @@ func score(s isa, bits int) {
 	SUBQ(param("keys"), out)
 	SHRQ(U8(3), out)
 	leave(out)
-}
-
-// product adds one plane of code, times weights, to the 32-bit lanes of sum.
-type product func(code VecVirtual, plane int, weights, sum VecVirtual)
-
-func planeProduct(s isa, bits int) product {
-	extract := func(code VecVirtual, shift int, mask VecVirtual) VecVirtual {
-		levels := s.vec()
-		if shift > 0 {
-			VPSRLW(U8(shift), code, levels)
-			code = levels
-		}
-		VANDPS(mask, code, levels)
-		return levels
-	}
-	if s.wide() && bits == 8 {
-		return func(code VecVirtual, _ int, weights, sum VecVirtual) { VPDPBUSD(weights, code, sum) }
-	}
-	mask := s.splat(0x01010101 * (1<<min(bits, 4) - 1))
-	if s.wide() {
-		return func(code VecVirtual, plane int, weights, sum VecVirtual) {
-			VPDPBUSD(weights, extract(code, plane*bits, mask), sum)
-		}
-	}
-	ones := s.splat(0x00010001)
-	widen := func(levels, weights, factor, sum VecVirtual) {
-		VPMADDUBSW(weights, levels, levels)
-		VPMADDWD(factor, levels, levels)
-		VPADDD(levels, sum, sum)
-	}
-	if bits < 8 {
-		return func(code VecVirtual, plane int, weights, sum VecVirtual) {
-			widen(extract(code, plane*bits, mask), weights, ones, sum)
-		}
-	}
-	// VPMADDUBSW would saturate on whole bytes, so it takes them a nibble at a time.
-	sixteens := s.splat(0x00100010)
-	return func(code VecVirtual, _ int, weights, sum VecVirtual) {
-		widen(extract(code, 0, mask), weights, ones, sum)
-		widen(extract(code, 4, mask), weights, sixteens, sum)
-	}
-}
-
-// dotProducts returns the four rows' inner products with the query.
-func dotProducts(s isa, bits int, codes [4]Register, stride Register, multiplyAdd product) Register {
-	var sums, loaded [4]VecVirtual
-	for r := range sums {
-		sums[r], loaded[r] = s.zero(), s.vec()
-	}
-	at := zeroGP()
-	Label("register")
-	for r, code := range codes {
-		VMOVUPS(Mem{Base: code, Index: at, Scale: 1}, loaded[r])
-	}
-	levels := param("levels")
-	for plane := range 8 / bits {
-		if plane > 0 {
-			ADDQ(stride, levels)
-		}
-		weights := s.vec()
-		VMOVUPS(Mem{Base: levels, Index: at, Scale: 1}, weights)
-		for r := range codes {
-			multiplyAdd(loaded[r], plane, weights, sums[r])
-		}
-	}
-	ADDQ(U8(s.bytes), at)
-	CMPQ(at, stride)
-	JLT(LabelRef("register"))
-
-	// Transpose while adding, until lane r of each 128-bit part belongs to row r.
-	merge := func(a, b VecVirtual, low, high func(...Op)) VecVirtual {
-		upper := s.vec()
-		high(b, a, upper)
-		low(b, a, a)
-		VPADDD(upper, a, a)
-		return a
-	}
-	first := merge(sums[0], sums[1], VPUNPCKLDQ, VPUNPCKHDQ)
-	second := merge(sums[2], sums[3], VPUNPCKLDQ, VPUNPCKHDQ)
-	return s.narrow(merge(first, second, VPUNPCKLQDQ, VPUNPCKHQDQ), VPADDD)
 }
 
 func finishScores(codes [4]Register, stride, dots Register) VecVirtual {
@@ -150,7 +69,7 @@ func finishScores(codes [4]Register, stride, dots Register) VecVirtual {
 }
 
 // emit appends to out, without a branch, the keys among the first left that are within the limit.
-func emit(s isa, scores, ids VecVirtual, left, out Register) {
+func emit(s isa, t tables, scores, ids VecVirtual, left, out Register) {
 	const lessOrEqual = U8(2)
 	within, lanes := XMM(), GP64()
 	VCMPPS(lessOrEqual, splatParam("limit", XMM()), scores, within)
@@ -164,22 +83,17 @@ func emit(s isa, scores, ids VecVirtual, left, out Register) {
 	low, high := YMM(), XMM()
 	VPUNPCKHDQ(scores, ids, high)
 	VPUNPCKLDQ(scores, ids, low.AsX())
+	VINSERTI128(U8(1), high, low, low)
 	if s.wide() {
 		mask := K()
 		KMOVW(lanes.As32(), mask)
-		VINSERTI128(U8(1), high, low, low)
 		VPCOMPRESSQ_Z(low, mask, low)
-		VMOVUPS(low, Mem{Base: out})
-		POPCNTQ(lanes, lanes)
-		LEAQ(Mem{Base: out, Index: lanes, Scale: 8}, out)
-		return
+	} else {
+		order := YMM()
+		VPMOVZXBD(Mem{Base: address(t.keptKeys), Index: lanes, Scale: 8}, order)
+		VPERMD(low, order, low)
 	}
-	for r := range 4 {
-		pair := []Register{low.AsX(), high}[r/2]
-		VPEXTRQ(U8(r%2), pair, Mem{Base: out})
-		MOVQ(lanes, valid)
-		ANDQ(U8(1), valid)
-		LEAQ(Mem{Base: out, Index: valid, Scale: 8}, out)
-		SHRQ(U8(1), lanes)
-	}
+	VMOVUPS(low, Mem{Base: out})
+	POPCNTQ(lanes, lanes)
+	LEAQ(Mem{Base: out, Index: lanes, Scale: 8}, out)
 }
