@@ -15,7 +15,7 @@ import (
 // squared norm, and a scale that makes its error perpendicular to it. The
 // error of a score then shrinks with the distance, and near rows suffer least.
 //
-// Byte i of a row holds dimensions i, planeSize+i, 2*planeSize+i and so on, from
+// Byte i of a row holds dimensions i, PlaneSize+i, 2*PlaneSize+i and so on, from
 // its lowest bits up. Under None a row is the point's floats. A row's lift is
 // added to the norm in its tail, which under None it has only for that purpose.
 type codes struct {
@@ -23,7 +23,6 @@ type codes struct {
 	quantization Quantization
 	metric       Metric
 	dims         int
-	planeSize    int
 	noise        noise
 }
 
@@ -43,8 +42,8 @@ func newCodes(s *space, q Quantization) codes {
 		return c
 	}
 	c.Bits = [...]int{Int8: 8, Int4: 4, BBQ: 1}[q]
-	c.planeSize = roundUp(s.dims*c.Bits/8, 8)
-	c.Stride = roundUp(c.planeSize+kernel.TailSize, cacheLine)
+	c.PlaneSize = roundUp(s.dims*c.Bits/8, 8)
+	c.Stride = roundUp(c.PlaneSize+kernel.TailSize, cacheLine)
 	return c
 }
 
@@ -100,10 +99,10 @@ func (c *codes) encode(i uint32, point []float32, lift float32, q *quantized) fl
 		}
 		return 0
 	}
-	q.set(point, c.Bits, c.planeSize)
-	copy(code, q.levels[:c.planeSize])
-	words := slab.Recast[uint64](code[:c.planeSize])
-	for from, shift := c.planeSize, c.Bits; shift < 8; from, shift = from+c.planeSize, shift+c.Bits {
+	q.set(point, c.Bits, c.PlaneSize)
+	copy(code, q.levels[:c.PlaneSize])
+	words := slab.Recast[uint64](code[:c.PlaneSize])
+	for from, shift := c.PlaneSize, c.Bits; shift < 8; from, shift = from+c.PlaneSize, shift+c.Bits {
 		for i, levels := range slab.Recast[uint64](q.levels[from:])[:len(words)] {
 			words[i] |= levels << (shift & 7)
 		}
@@ -130,8 +129,8 @@ func (c *codes) prepare(p *probe, point []float32) {
 	p.Levels = slab.Resized(p.Levels, c.Stride*8/c.Bits)
 	clear(p.Levels)
 	var sum int32
-	for plane := 0; plane*c.planeSize < c.dims; plane++ {
-		sum += kernel.Centre(p.Levels[plane*c.Stride:], p.levels[plane*c.planeSize:min((plane+1)*c.planeSize, c.dims)])
+	for plane := 0; plane*c.PlaneSize < c.dims; plane++ {
+		sum += kernel.Centre(p.Levels[plane*c.Stride:], p.levels[plane*c.PlaneSize:min((plane+1)*c.PlaneSize, c.dims)])
 	}
 	p.Norm, p.Scale, p.Offset = p.norm, p.scale, sum*c.twiceZero()
 }

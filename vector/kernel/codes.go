@@ -28,9 +28,10 @@ const KeySlack = 4
 // Codes are quantized vectors, one per row. Each byte holds 8/Bits unsigned
 // levels, called planes, the first in its lowest bits.
 type Codes struct {
-	Data   []byte
-	Stride int // bytes per row, tail included: a multiple of 64
-	Bits   int // 1, 4 or 8
+	Data      []byte
+	Stride    int // bytes per row, tail included: a multiple of 64
+	PlaneSize int // bytes at the start of a row that hold levels: at least 1
+	Bits      int // 1, 4 or 8
 }
 
 // Query is a vector prepared for scoring against Codes.
@@ -60,7 +61,7 @@ func scoreGo(c *Codes, q *Query, rows []uint32, limit float32, keys []Key) int {
 		var dot int32
 		for plane := range 8 / c.Bits {
 			shift := uint(plane*c.Bits) & 7
-			for i, weight := range q.Levels[plane*c.Stride:][:len(code)] {
+			for i, weight := range q.Levels[plane*c.Stride:][:c.PlaneSize] {
 				dot += int32(code[i]>>shift&mask) * int32(weight)
 			}
 		}

@@ -81,17 +81,17 @@ func sumCosineTerms(a, b []float32) (ab, aa, bb float32) {
 func score(c *Codes, q *Query, rows []uint32, limit float32, keys []Key) int {
 	switch {
 	case active == avx512 && c.Bits == 4:
-		return score4AVX512(&c.Data[0], c.Stride, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
+		return score4AVX512(&c.Data[0], c.Stride, c.PlaneSize, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
 	case active == avx512 && c.Bits == 8:
-		return score8AVX512(&c.Data[0], c.Stride, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
+		return score8AVX512(&c.Data[0], c.Stride, c.PlaneSize, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
 	case active == avx512 && c.Bits == 1:
-		return score1AVX512(&c.Data[0], c.Stride, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
+		return score1AVX512(&c.Data[0], c.Stride, c.PlaneSize, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
 	case active == avx2 && c.Bits == 4:
-		return score4AVX2(&c.Data[0], c.Stride, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
+		return score4AVX2(&c.Data[0], c.Stride, c.PlaneSize, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
 	case active == avx2 && c.Bits == 8:
-		return score8AVX2(&c.Data[0], c.Stride, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
+		return score8AVX2(&c.Data[0], c.Stride, c.PlaneSize, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
 	case active == avx2 && c.Bits == 1:
-		return score1AVX2(&c.Data[0], c.Stride, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
+		return score1AVX2(&c.Data[0], c.Stride, c.PlaneSize, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
 	default:
 		return scoreGo(c, q, rows, limit, keys)
 	}

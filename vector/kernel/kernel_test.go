@@ -87,11 +87,12 @@ func TestDistancesByHand(t *testing.T) {
 func TestScoreMatchesTwin(t *testing.T) {
 	eachLevel(t, func(t *testing.T, random *rand.Rand) {
 		for trial := range 300 {
-			c := Codes{Stride: 64 * (1 + random.IntN(9)), Bits: []int{1, 4, 8}[trial%3]}
+			c := Codes{PlaneSize: 8 * (1 + random.IntN(70)), Bits: []int{1, 4, 8}[trial%3]}
+			c.Stride = (c.PlaneSize + TailSize + 63) &^ 63
 			c.Data = randomBytes(random, 20*c.Stride)
 			q := Query{Levels: make([]int8, c.Stride*8/c.Bits), Norm: 2, Scale: 1e-5, Offset: random.Int32N(9999) - 5000}
 			for i := range q.Levels {
-				if i%c.Stride < c.Stride-TailSize {
+				if i%c.Stride < c.PlaneSize {
 					q.Levels[i] = int8(random.Uint32())
 				}
 			}
@@ -111,13 +112,21 @@ func TestScoreMatchesTwin(t *testing.T) {
 
 func TestScoreDoesNotSaturate(t *testing.T) {
 	eachLevel(t, func(t *testing.T, _ *rand.Rand) {
-		const dims = 16000
-		c := Codes{Data: slices.Repeat([]byte{255}, dims+64), Stride: dims + 64, Bits: 8}
-		SetTail(c.Data, 0, 1)
-		q := Query{Levels: append(slices.Repeat([]int8{-128}, dims), make([]int8, 64)...), Scale: 1}
-		keys := make([]Key, 1+KeySlack)
-		require.Equal(t, 1, c.Score(&q, []uint32{0}, math.MaxFloat32, keys))
-		require.Equal(t, float32(2*255*128*dims), ScoreOf(keys[0]))
+		const size = 16000
+		for _, bits := range []int{1, 4, 8} {
+			for _, weight := range []int8{-128, 127} {
+				for _, fill := range []byte{0, 255} {
+					c := Codes{Data: slices.Repeat([]byte{fill}, size+64), Stride: size + 64, PlaneSize: size, Bits: bits}
+					SetTail(c.Data, 0, 1)
+					dot := 8 / bits * size * int(fill>>(8-bits)) * int(weight)
+					plane := append(slices.Repeat([]int8{weight}, size), make([]int8, 64)...)
+					q := Query{Levels: slices.Repeat(plane, 8/bits), Scale: 1, Offset: int32(2*dot + 7)}
+					keys := make([]Key, 1+KeySlack)
+					require.Equal(t, 1, c.Score(&q, []uint32{0}, math.MaxFloat32, keys))
+					require.Equal(t, float32(7), ScoreOf(keys[0]), "%d bits of %d, by %d", bits, fill, weight)
+				}
+			}
+		}
 	})
 }
 

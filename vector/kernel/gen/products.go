@@ -14,7 +14,7 @@ type products func(codes [4]Register) Register
 // productsFor emits what all batches of a call share.
 func productsFor(s isa, bits int, stride Register, t tables) products {
 	if bits == 8 && !s.wide() {
-		return byteProductsAVX2(stride, t)
+		return byteProductsAVX2(t)
 	}
 	return planeProducts(s, bits, stride, t)
 }
@@ -35,28 +35,30 @@ func planeProducts(s isa, bits int, stride Register, t tables) products {
 			VPSRLW(U8(plane*bits), code, levels)
 			code = levels
 		}
-		VANDPS(mask, code, levels)
+		if s.wide() {
+			VANDPS(mask, code, levels)
+		} else {
+			VPAND(mask, code, levels)
+		}
 		return levels
 	}
 	return func(codes [4]Register) Register {
 		sums := [4]VecVirtual{s.zero(), s.zero(), s.zero(), s.zero()}
-		var loaded, lineSums [4]VecVirtual
-		multiplyAdd := func(r int, levels, weights VecVirtual) {
-			if s.wide() {
-				VPDPBUSD(weights, levels, sums[r])
-				return
+		eachLine(s, "line", func(registers []addresser) {
+			var loaded, lineSums [4]VecVirtual
+			multiplyAdd := func(r int, levels, weights VecVirtual) {
+				if s.wide() {
+					VPDPBUSD(weights, levels, sums[r])
+				} else if VPMADDUBSW(weights, levels, levels); lineSums[r] == nil {
+					lineSums[r] = levels
+				} else {
+					VPADDW(levels, lineSums[r], lineSums[r])
+				}
 			}
-			if VPMADDUBSW(weights, levels, levels); lineSums[r] == nil {
-				lineSums[r] = levels
-			} else {
-				VPADDW(levels, lineSums[r], lineSums[r])
-			}
-		}
-		eachLine("line", stride, func(at func(Register, int) Mem) {
-			for disp := 0; disp < lineBytes; disp += s.bytes {
+			for _, at := range registers {
 				for r, code := range codes {
 					loaded[r] = s.vec()
-					VMOVUPS(at(code, disp), loaded[r])
+					VMOVUPS(at(code), loaded[r])
 				}
 				levels := param("levels")
 				for plane := range 8 / bits {
@@ -64,7 +66,7 @@ func planeProducts(s isa, bits int, stride Register, t tables) products {
 						ADDQ(stride, levels)
 					}
 					weights := s.vec()
-					VMOVUPS(at(levels, disp), weights)
+					VMOVUPS(at(levels), weights)
 					for r := range codes {
 						multiplyAdd(r, extract(loaded[r], plane), weights)
 					}
@@ -84,25 +86,25 @@ func planeProducts(s isa, bits int, stride Register, t tables) products {
 // the unsigned one is at most 128. So that one is the weight's magnitude, and
 // the signed one is level-128, or 127-level under a negative weight: one XOR makes
 // either. The sum is then off by what a row of zeros gets.
-func byteProductsAVX2(stride Register, t tables) products {
+func byteProductsAVX2(t tables) products {
 	topBits, ones := avx2.splat(0x80808080), YMM()
 	VMOVUPS(t.wordOnes, ones)
 	nothing := avx2.zero()
-	eachRegister := func(label string, body func(at func(Register) Mem, magnitudes, flips VecVirtual)) {
+	eachRegister := func(label string, body func(at addresser, magnitudes, flips VecVirtual)) {
 		levels := param("levels")
-		eachLine(label, stride, func(at func(Register, int) Mem) {
-			for disp := 0; disp < lineBytes; disp += avx2.bytes {
+		eachLine(avx2, label, func(registers []addresser) {
+			for _, at := range registers {
 				magnitudes, flips := YMM(), YMM()
-				VMOVUPS(at(levels, disp), magnitudes)
+				VMOVUPS(at(levels), magnitudes)
 				VPCMPGTB(magnitudes, nothing, flips)
 				VPXOR(topBits, flips, flips)
 				VPABSB(magnitudes, magnitudes)
-				body(func(row Register) Mem { return at(row, disp) }, magnitudes, flips)
+				body(at, magnitudes, flips)
 			}
 		})
 	}
 	excess := avx2.zero()
-	eachRegister("zeros", func(_ func(Register) Mem, magnitudes, flips VecVirtual) {
+	eachRegister("zeros", func(_ addresser, magnitudes, flips VecVirtual) {
 		VPMADDUBSW(flips, magnitudes, flips)
 		addWords(flips, ones, excess)
 	})
@@ -110,7 +112,7 @@ func byteProductsAVX2(stride Register, t tables) products {
 
 	return func(codes [4]Register) Register {
 		sums := [4]VecVirtual{avx2.zero(), avx2.zero(), avx2.zero(), avx2.zero()}
-		eachRegister("line", func(at func(Register) Mem, magnitudes, flips VecVirtual) {
+		eachRegister("line", func(at addresser, magnitudes, flips VecVirtual) {
 			for r, code := range codes {
 				words := YMM()
 				VPXOR(at(code), flips, words)
@@ -124,14 +126,30 @@ func byteProductsAVX2(stride Register, t tables) products {
 	}
 }
 
-// eachLine emits a loop over the cache lines of rows. body is given a function
-// that addresses the current line of a row.
-func eachLine(label string, stride Register, body func(at func(row Register, disp int) Mem)) {
-	offset := zeroGP()
+// addresser points at the same register's worth of any row.
+type addresser func(row Register) Mem
+
+// eachLine emits a loop over the cache lines of rows, which leaves out the
+// registers that hold no level. body emits the work on a line's registers.
+func eachLine(s isa, label string, body func(registers []addresser)) {
+	offset, planeSize := zeroGP(), param("planeSize")
+	at := func(disp int) addresser {
+		return func(row Register) Mem { return Mem{Base: row, Index: offset, Scale: 1, Disp: disp} }
+	}
+	registers := []addresser{at(0)}
+	if !s.wide() { // an odd register goes first
+		registers = append(registers, at(s.bytes))
+		TESTQ(U32(s.bytes), address(Mem{Base: planeSize, Disp: -1}))
+		JNZ(LabelRef(label))
+		body(registers[:1])
+		ADDQ(U8(s.bytes), offset)
+		JMP(LabelRef(label + "Test"))
+	}
 	Label(label)
-	body(func(row Register, disp int) Mem { return Mem{Base: row, Index: offset, Scale: 1, Disp: disp} })
+	body(registers)
 	ADDQ(U8(lineBytes), offset)
-	CMPQ(offset, stride)
+	Label(label + "Test")
+	CMPQ(offset, planeSize)
 	JLT(LabelRef(label))
 }
 

@@ -12,7 +12,7 @@ import (
 // which share the loads of the query and the final reduction. A short last
 // batch repeats its last row and drops the extra results.
 func score(s isa, bits int, t tables) {
-	function(fmt.Sprintf("score%d%s", bits, s.name), "func(codes *byte, stride int, levels *int8, "+
+	function(fmt.Sprintf("score%d%s", bits, s.name), "func(codes *byte, stride, planeSize int, levels *int8, "+
 		"rows *uint32, n int, keys *uint64, norm, scale float32, offset int32, limit float32) int")
 	stride, rows, left, out := param("stride"), param("rows"), param("n"), param("keys")
 	products := productsFor(s, bits, stride, t)
