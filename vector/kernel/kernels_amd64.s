@@ -1554,23 +1554,31 @@ key:
 	PREFETCHT0   (SI)(R10*4)
 	PREFETCHT0   64(SI)(R10*4)
 	MOVQ         CX, R10
-	ANDQ         $-4, R10
+	ANDQ         $-8, R10
 	MOVQ         R10, R11
 	SUBQ         CX, R11
 	LEAQ         (AX)(R10*8), R10
 	VMOVUPD      (R10), Y1
 	VMAXPD       64(R8)(R11*8), Y1, Y1
+	VMOVUPD      32(R10), Y2
+	VMAXPD       96(R8)(R11*8), Y2, Y2
 
 block:
-	VMOVUPD    -32(R10), Y2
-	VPERM2F128 $0x21, Y1, Y2, Y3
-	VSHUFPD    $0x05, Y1, Y3, Y3
+	VMOVUPD    -32(R10), Y3
+	VPERM2F128 $0x21, Y2, Y1, Y4
+	VSHUFPD    $0x05, Y2, Y4, Y4
+	VMINPD     Y0, Y2, Y2
+	VMAXPD     Y4, Y2, Y2
+	VMOVUPD    Y2, 32(R10)
+	VPERM2F128 $0x21, Y1, Y3, Y2
+	VSHUFPD    $0x05, Y1, Y2, Y2
 	VMINPD     Y0, Y1, Y1
-	VMAXPD     Y3, Y1, Y1
+	VMAXPD     Y2, Y1, Y1
 	VMOVUPD    Y1, (R10)
-	VMOVAPD    Y2, Y1
-	SUBQ       $0x20, R10
-	CMPQ       24(R10), R9
+	VMOVAPD    Y3, Y2
+	SUBQ       $0x40, R10
+	VMOVUPD    (R10), Y1
+	CMPQ       56(R10), R9
 	JHI        block
 	INCQ       CX
 	ADDQ       $0x08, DX

@@ -13,7 +13,6 @@ func insert(s isa, t tables) {
 	function("insert"+s.name, "func(buf *uint64, end int, keys *uint64, n int, lists *uint32, stride int)")
 	buf, end, keys, left := param("buf"), param("end"), param("keys"), param("n")
 	lists, stride, empty := param("lists"), param("stride"), address(t.emptySlots)
-	perBlock := s.bytes / 8
 
 	Label("key")
 	key, keyLanes, list := GP64(), s.vec(), GP64()
@@ -24,30 +23,45 @@ func insert(s isa, t tables) {
 	PREFETCHT0(Mem{Base: lists, Index: list, Scale: 4})
 	PREFETCHT0(Mem{Base: lists, Index: list, Scale: 4, Disp: 64})
 
-	block, unused, current := GP64(), GP64(), s.vec()
+	block, unused := GP64(), GP64()
 	MOVQ(end, block)
-	ANDQ(I8(-perBlock), block)
+	ANDQ(I8(-lineBytes/8), block)
 	MOVQ(block, unused)
 	SUBQ(end, unused)
 	LEAQ(Mem{Base: buf, Index: block, Scale: 8}, block)
-	VMOVUPD(Mem{Base: block}, current)
-	VMAXPD(Mem{Base: empty, Index: unused, Scale: 8, Disp: 64}, current, current)
+	load := func(disp int) VecVirtual {
+		v := s.vec()
+		VMOVUPD(Mem{Base: block, Disp: disp}, v)
+		return v
+	}
+	var line []VecVirtual
+	for disp := 0; disp < lineBytes; disp += s.bytes {
+		slots := load(disp)
+		VMAXPD(Mem{Base: empty, Index: unused, Scale: 8, Disp: lineBytes + disp}, slots, slots)
+		line = append(line, slots)
+	}
 
 	Label("block")
-	previous, shifted := s.vec(), s.vec()
-	VMOVUPD(Mem{Base: block, Disp: -s.bytes}, previous)
-	if s.wide() {
-		VALIGNQ(U8(7), previous, current, shifted)
-	} else {
-		VPERM2F128(U8(0x21), current, previous, shifted)
-		VSHUFPD(U8(5), current, shifted, shifted)
+	last := len(line) - 1
+	registers := append([]VecVirtual{load(-s.bytes)}, line...)
+	for i := last; i >= 0; i-- {
+		previous, current, shifted := registers[i], line[i], s.vec()
+		if s.wide() {
+			VALIGNQ(U8(7), previous, current, shifted)
+		} else {
+			VPERM2F128(U8(0x21), current, previous, shifted)
+			VSHUFPD(U8(5), current, shifted, shifted)
+		}
+		VMINPD(keyLanes, current, current)
+		VMAXPD(shifted, current, current)
+		VMOVUPD(current, Mem{Base: block, Disp: i * s.bytes})
 	}
-	VMINPD(keyLanes, current, current)
-	VMAXPD(shifted, current, current)
-	VMOVUPD(current, Mem{Base: block})
-	VMOVAPD(previous, current)
-	SUBQ(U8(s.bytes), block)
-	CMPQ(Mem{Base: block, Disp: s.bytes - 8}, key)
+	VMOVAPD(registers[0], line[last])
+	SUBQ(U8(lineBytes), block)
+	for i, slots := range line[:last] {
+		VMOVUPD(Mem{Base: block, Disp: i * s.bytes}, slots)
+	}
+	CMPQ(Mem{Base: block, Disp: lineBytes - 8}, key)
 	JHI(LabelRef("block"))
 
 	INCQ(end)
