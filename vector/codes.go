@@ -150,13 +150,18 @@ func (c *codes) prepareRow(p *probe, i uint32) {
 
 // score appends to keys the rows that score at most limit.
 func (c *codes) score(keys []kernel.Key, p *probe, rows []uint32, limit float32) []kernel.Key {
+	return c.scoreFirst(keys, p, rows, len(rows), limit)
+}
+
+// scoreFirst is score for the first n of the rows that wait for one.
+func (c *codes) scoreFirst(keys []kernel.Key, p *probe, waiting []uint32, n int, limit float32) []kernel.Key {
 	if c.quantization == None {
-		return c.scoreFloats(keys, p, rows, limit)
+		return c.scoreFloats(keys, p, waiting[:n], limit)
 	}
-	if need := len(keys) + len(rows) + kernel.KeySlack; need > cap(keys) {
+	if need := len(keys) + n + kernel.BatchRows; need > cap(keys) {
 		keys = append(make([]kernel.Key, 0, 2*need), keys...)
 	}
-	return keys[:len(keys)+c.Score(&p.Query, rows, limit, keys[len(keys):cap(keys)])]
+	return keys[:len(keys)+c.Score(&p.Query, waiting, n, limit, keys[len(keys):cap(keys)])]
 }
 
 func (c *codes) scoreFloats(keys []kernel.Key, p *probe, rows []uint32, limit float32) []kernel.Key {

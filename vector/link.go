@@ -208,7 +208,7 @@ func (l *linker) link(from, to uint32, level int) {
 
 // chooseAmong is choose for rows that have no scores yet.
 func (l *linker) chooseAmong(buf []uint32, node uint32, rows []uint32, limit int) []uint32 {
-	kernel.Prefetch(l.fine.Data, l.fine.Stride, rows)
+	l.fine.Prefetch(rows, 0)
 	l.fine.prepareRow(&l.other, node)
 	l.scored = l.fine.score(l.scored[:0], &l.other, rows, infinity)
 	sorter := &l.walker.best

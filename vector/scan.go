@@ -65,13 +65,12 @@ func (w *Searcher) scanCutoff() cutoff {
 // by itself once there are gaps, nor well for the four rows scored side by side.
 func (w *Searcher) scoreAhead(keys []kernel.Key, rows []uint32, limit float32) []kernel.Key {
 	c := &w.segment.codes
-	step := roundUp(max(1, scanAheadLines*cacheLine/c.Stride), 4)
-	kernel.Prefetch(c.Data, c.Stride, rows[:min(step, len(rows))])
-	for len(rows) > 0 {
-		now := rows[:min(step, len(rows))]
-		rows = rows[len(now):]
-		kernel.Prefetch(c.Data, c.Stride, rows[:min(step, len(rows))])
-		keys = c.score(keys, &w.probe, now, limit)
+	step := roundUp(max(1, scanAheadLines*cacheLine/c.Stride), kernel.BatchRows)
+	for known := 0; len(rows) > 0; {
+		n, end := min(step, len(rows)), min(2*step, len(rows))
+		c.Prefetch(rows[:end], known)
+		keys = c.scoreFirst(keys, &w.probe, rows, n, limit)
+		rows, known = rows[n:], end-n
 	}
 	return keys
 }

@@ -52,10 +52,10 @@ type walker struct {
 
 	marks    []byte // equal to epoch for the nodes already seen
 	epoch    byte
-	frontier kernel.Queue // nodes to expand
-	best     kernel.Queue // the width best allowed nodes
-	found    []kernel.Key // every node that was within the limit when scored
-	fresh    [lookAhead + 1][2 * maxM]uint32
+	frontier kernel.Queue                     // nodes to expand
+	best     kernel.Queue                     // the width best allowed nodes
+	found    []kernel.Key                     // every node that was within the limit when scored
+	room     [2 * lookAhead * 2 * maxM]uint32 // for the nodes that wait to be scored
 	better   []kernel.Key
 	path     [maxLevel + 1]uint32 // the node at which descend left each level
 
@@ -86,14 +86,13 @@ func (w *walker) see(node uint32) { w.marks[node] = w.epoch }
 // enter scores a node to start from.
 func (w *walker) enter(node uint32) {
 	w.see(node)
-	w.fresh[0][0] = node
-	w.found = w.codes.score(w.found, w.probe, w.fresh[0][:1], infinity)
+	w.found = w.codes.score(w.found, w.probe, append(w.room[:0], node), infinity)
 }
 
 // descend goes greedily from the entry through the levels above the given one,
 // and leaves every node that it scores in found.
 func (w *walker) descend(level int) {
-	g, fresh := w.graph, w.fresh[0][:]
+	g := w.graph
 	for i := range w.path {
 		w.path[i] = g.entry
 	}
@@ -102,9 +101,9 @@ func (w *walker) descend(level int) {
 	}
 	nearest := w.found[0]
 	for at := g.level(g.entry); at > level; {
-		n := kernel.Unvisited(g.list(kernel.RowOf(nearest), at), w.marks, w.epoch, fresh, &w.codes.Codes)
+		fresh := w.codes.Unvisited(w.room[:0], g.list(kernel.RowOf(nearest), at), w.marks, w.epoch)
 		from, before := len(w.found), nearest
-		w.found = w.codes.score(w.found, w.probe, fresh[:n], infinity)
+		w.found = w.codes.score(w.found, w.probe, fresh, infinity)
 		for _, key := range w.found[from:] {
 			nearest = min(nearest, key)
 		}
@@ -133,14 +132,19 @@ func (w *walker) start(rule walkRule, level int) {
 // run expands nodes at one level until the rule stops it. It reports false if
 // the budget ran out first, and can then be run again with a greater one.
 func (w *walker) run(level int) bool {
-	var sizes [len(w.fresh)]int
+	var sizes [lookAhead + 1]int // of the lists in waiting
 	var pushed, popped uint
+	waiting, due := w.room[:0], 0
 	for {
 		for pushed-popped < lookAhead && w.visited < w.budget && w.canExpand() {
-			list, slot := w.graph.list(kernel.RowOf(w.frontier.Pop()), level), pushed%uint(len(sizes))
+			list, known := w.graph.list(kernel.RowOf(w.frontier.Pop()), level), len(waiting)
 			w.calm++
-			if n := kernel.Unvisited(list, w.marks, w.epoch, w.fresh[slot][:], &w.codes.Codes); n > 0 {
-				sizes[slot] = n
+			if known+len(list) > cap(waiting) {
+				waiting = append(w.room[:0], waiting...)
+			}
+			waiting = w.codes.Unvisited(waiting, list, w.marks, w.epoch)
+			if n := len(waiting) - known; n > 0 {
+				sizes[pushed%uint(len(sizes))] = n
 				w.visited += n
 				pushed++
 			}
@@ -155,9 +159,12 @@ func (w *walker) run(level int) bool {
 			w.refill(level)
 			continue
 		}
-		from, slot := len(w.found), popped%uint(len(sizes))
+		// The oldest list borrows from the next to fill its last batch.
+		due += sizes[popped%uint(len(sizes))]
 		popped++
-		w.found = w.codes.score(w.found, w.probe, w.fresh[slot][:sizes[slot]], w.limit)
+		from, n := len(w.found), min(roundUp(due, kernel.BatchRows), len(waiting))
+		w.found = w.codes.scoreFirst(w.found, w.probe, waiting, n, w.limit)
+		waiting, due = waiting[n:], due-n
 		if keys := w.found[from:]; len(keys) > 0 {
 			w.enqueue(keys, level)
 			w.rank(keys)

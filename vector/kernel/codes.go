@@ -22,8 +22,9 @@ func RowOf(k Key) uint32 { return uint32(k) }
 // squared norm and its scale, both little-endian float32.
 const TailSize = 8
 
-// KeySlack is the room that Score needs in keys beyond one key per row.
-const KeySlack = 4
+// BatchRows is the number of rows that Score takes at a time, and so the room
+// that it needs in keys beyond one key per row.
+const BatchRows = 4
 
 // Codes are quantized vectors, one per row. Each byte holds 8/Bits unsigned
 // levels, called planes, the first in its lowest bits.
@@ -44,14 +45,15 @@ type Query struct {
 	Offset      int32
 }
 
-// Score writes to keys, in the order given, the rows that score at most limit,
-// and returns how many it wrote. The rows must exist: that is not checked.
-func (c *Codes) Score(q *Query, rows []uint32, limit float32, keys []Key) int {
-	if len(rows) == 0 {
+// Score writes to keys, in the order given, those of the first n waiting rows that
+// score at most limit, and returns how many it wrote. It may start to load the
+// others. The rows must exist: that is not checked.
+func (c *Codes) Score(q *Query, waiting []uint32, n int, limit float32, keys []Key) int {
+	if n == 0 {
 		return 0
 	}
-	_, _ = keys[len(rows)+KeySlack-1], q.Levels[c.Stride*8/c.Bits-1]
-	return score(c, q, rows, limit, keys)
+	_, _, _ = waiting[n-1], keys[n+BatchRows-1], q.Levels[c.Stride*8/c.Bits-1]
+	return score(c, q, waiting, n, limit, keys)
 }
 
 func scoreGo(c *Codes, q *Query, rows []uint32, limit float32, keys []Key) int {
@@ -94,10 +96,11 @@ func SetTail(code []byte, norm, scale float32) {
 	binary.LittleEndian.PutUint64(code[len(code)-TailSize:], tail)
 }
 
-// Prefetch starts loading the given rows of data, each stride bytes long.
-func Prefetch(data []byte, stride int, rows []uint32) {
-	if len(rows) > 0 {
-		prefetch(data, stride, rows)
+// Prefetch starts loading the waiting rows after the first known, but for those
+// that Score will load on its way to them.
+func (c *Codes) Prefetch(waiting []uint32, known int) {
+	if end := min(len(waiting), c.eagerRows()); known < end {
+		prefetch(c.Data, c.Stride, waiting[known:end])
 	}
 }
 
@@ -109,12 +112,12 @@ func PrefetchOnce(data []byte) {
 	}
 }
 
-// Unvisited sets marks[row] to epoch for each row in links, writes to fresh the
-// rows that were not so marked before, prefetches their codes and returns their
-// number. Every link must be within marks: that is not checked.
-func Unvisited(links []uint32, marks []byte, epoch byte, fresh []uint32, c *Codes) int {
-	_, _ = links[0], fresh[len(links)-1]
-	return unvisited(links, marks, epoch, fresh, c)
+// Unvisited sets marks[row] to epoch for each row in links, and appends to waiting,
+// which must have room for all, the rows that were not so marked before. It
+// prefetches them. Every link must be within marks: that is not checked.
+func (c *Codes) Unvisited(waiting, links []uint32, marks []byte, epoch byte) []uint32 {
+	known := len(waiting)
+	return waiting[:known+unvisited(links, marks, epoch, waiting[known:known+len(links)], c, c.eagerRows()-known)]
 }
 
 func unvisitedGo(links []uint32, marks []byte, epoch byte, fresh []uint32) int {

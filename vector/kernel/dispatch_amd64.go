@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
@@ -78,23 +79,35 @@ func sumCosineTerms(a, b []float32) (ab, aa, bb float32) {
 	}
 }
 
-func score(c *Codes, q *Query, rows []uint32, limit float32, keys []Key) int {
+func score(c *Codes, q *Query, rows []uint32, n int, limit float32, keys []Key) int {
+	codes, levels, later := &c.Data[0], &q.Levels[0], len(rows)-n
 	switch {
 	case active == avx512 && c.Bits == 4:
-		return score4AVX512(&c.Data[0], c.Stride, c.PlaneSize, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
+		return score4AVX512(codes, c.Stride, c.PlaneSize, levels, &rows[0], n, later, &keys[0], q.Norm, q.Scale, q.Offset, limit)
 	case active == avx512 && c.Bits == 8:
-		return score8AVX512(&c.Data[0], c.Stride, c.PlaneSize, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
+		return score8AVX512(codes, c.Stride, c.PlaneSize, levels, &rows[0], n, later, &keys[0], q.Norm, q.Scale, q.Offset, limit)
 	case active == avx512 && c.Bits == 1:
-		return score1AVX512(&c.Data[0], c.Stride, c.PlaneSize, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
+		return score1AVX512(codes, c.Stride, c.PlaneSize, levels, &rows[0], n, later, &keys[0], q.Norm, q.Scale, q.Offset, limit)
 	case active == avx2 && c.Bits == 4:
-		return score4AVX2(&c.Data[0], c.Stride, c.PlaneSize, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
+		return score4AVX2(codes, c.Stride, c.PlaneSize, levels, &rows[0], n, later, &keys[0], q.Norm, q.Scale, q.Offset, limit)
 	case active == avx2 && c.Bits == 8:
-		return score8AVX2(&c.Data[0], c.Stride, c.PlaneSize, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
+		return score8AVX2(codes, c.Stride, c.PlaneSize, levels, &rows[0], n, later, &keys[0], q.Norm, q.Scale, q.Offset, limit)
 	case active == avx2 && c.Bits == 1:
-		return score1AVX2(&c.Data[0], c.Stride, c.PlaneSize, &q.Levels[0], &rows[0], len(rows), &keys[0], q.Norm, q.Scale, q.Offset, limit)
+		return score1AVX2(codes, c.Stride, c.PlaneSize, levels, &rows[0], n, later, &keys[0], q.Norm, q.Scale, q.Offset, limit)
 	default:
-		return scoreGo(c, q, rows, limit, keys)
+		return scoreGo(c, q, rows[:n], limit, keys)
 	}
+}
+
+// pacedRows is how far ahead the AVX2 kernels fetch, a line for each line that
+// they score. Processors of that age hold too few misses for a whole list's.
+const pacedRows = 8
+
+func (c *Codes) eagerRows() int {
+	if active == avx2 && c.Bits != 0 {
+		return pacedRows
+	}
+	return math.MaxInt
 }
 
 func prefetch(data []byte, stride int, rows []uint32) {
@@ -103,9 +116,9 @@ func prefetch(data []byte, stride int, rows []uint32) {
 
 func prefetchOnce(data []byte) { prefetchOnceAMD64(&data[0], len(data)) }
 
-func unvisited(links []uint32, marks []byte, epoch byte, fresh []uint32, c *Codes) int {
+func unvisited(links []uint32, marks []byte, epoch byte, fresh []uint32, c *Codes, fetch int) int {
 	if active >= avx2 {
-		return unvisitedAMD64(&links[0], len(links), &marks[0], epoch, &fresh[0], &c.Data[0], c.Stride)
+		return unvisitedAMD64(&links[0], len(links), &marks[0], epoch, &fresh[0], &c.Data[0], c.Stride, fetch)
 	}
 	return unvisitedGo(links, marks, epoch, fresh)
 }

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
@@ -58,7 +59,8 @@ func sumCosineTerms(a, b []float32) (ab, aa, bb float32) {
 	return ab + abRest, aa + aaRest, bb + bbRest
 }
 
-func score(c *Codes, q *Query, rows []uint32, limit float32, keys []Key) int {
+func score(c *Codes, q *Query, rows []uint32, n int, limit float32, keys []Key) int {
+	rows = rows[:n]
 	if active != neon {
 		return scoreGo(c, q, rows, limit, keys)
 	}
@@ -73,15 +75,17 @@ func score(c *Codes, q *Query, rows []uint32, limit float32, keys []Key) int {
 	return kept
 }
 
+func (*Codes) eagerRows() int { return math.MaxInt }
+
 func prefetch(data []byte, stride int, rows []uint32) {
 	prefetchNEON(&data[0], stride, &rows[0], len(rows))
 }
 
 func prefetchOnce(data []byte) { prefetch(data, len(data), []uint32{0}) }
 
-func unvisited(links []uint32, marks []byte, epoch byte, fresh []uint32, c *Codes) int {
+func unvisited(links []uint32, marks []byte, epoch byte, fresh []uint32, c *Codes, fetch int) int {
 	n := unvisitedGo(links, marks, epoch, fresh)
-	Prefetch(c.Data, c.Stride, fresh[:n])
+	c.Prefetch(fresh[:min(n, fetch)], 0)
 	return n
 }
 

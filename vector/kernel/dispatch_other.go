@@ -10,15 +10,17 @@ func sumAbsDiffs(a, b []float32) float32     { return sumAbsDiffsGo[float32](a, 
 
 func sumCosineTerms(a, b []float32) (ab, aa, bb float32) { return sumCosineTermsGo[float32](a, b) }
 
-func score(c *Codes, q *Query, rows []uint32, limit float32, keys []Key) int {
-	return scoreGo(c, q, rows, limit, keys)
+func score(c *Codes, q *Query, rows []uint32, n int, limit float32, keys []Key) int {
+	return scoreGo(c, q, rows[:n], limit, keys)
 }
+
+func (*Codes) eagerRows() int { return 0 }
 
 func prefetch([]byte, int, []uint32) {}
 
 func prefetchOnce([]byte) {}
 
-func unvisited(links []uint32, marks []byte, epoch byte, fresh []uint32, _ *Codes) int {
+func unvisited(links []uint32, marks []byte, epoch byte, fresh []uint32, _ *Codes, _ int) int {
 	return unvisitedGo(links, marks, epoch, fresh)
 }
 

@@ -104,8 +104,9 @@ func TestScoreMatchesTwin(t *testing.T) {
 				rows[i] = random.Uint32N(20)
 			}
 			limit := []float32{2.5, float32(math.Inf(1))}[trial%2]
-			want, got := make([]Key, len(rows)+KeySlack), make([]Key, len(rows)+KeySlack)
-			require.Equal(t, want[:scoreGo(&c, &q, rows, limit, want)], got[:c.Score(&q, rows, limit, got)])
+			want, got := make([]Key, len(rows)+BatchRows), make([]Key, len(rows)+BatchRows)
+			n := max(0, len(rows)-trial%16)
+			require.Equal(t, want[:scoreGo(&c, &q, rows[:n], limit, want)], got[:c.Score(&q, rows, n, limit, got)])
 		}
 	})
 }
@@ -121,8 +122,8 @@ func TestScoreDoesNotSaturate(t *testing.T) {
 					dot := 8 / bits * size * int(fill>>(8-bits)) * int(weight)
 					plane := append(slices.Repeat([]int8{weight}, size), make([]int8, 64)...)
 					q := Query{Levels: slices.Repeat(plane, 8/bits), Scale: 1, Offset: int32(2*dot + 7)}
-					keys := make([]Key, 1+KeySlack)
-					require.Equal(t, 1, c.Score(&q, []uint32{0}, math.MaxFloat32, keys))
+					keys := make([]Key, 1+BatchRows)
+					require.Equal(t, 1, c.Score(&q, []uint32{0}, 1, math.MaxFloat32, keys))
 					require.Equal(t, float32(7), ScoreOf(keys[0]), "%d bits of %d, by %d", bits, fill, weight)
 				}
 			}
@@ -132,17 +133,18 @@ func TestScoreDoesNotSaturate(t *testing.T) {
 
 func TestUnvisitedKeepsEachNewRowOnce(t *testing.T) {
 	eachLevel(t, func(t *testing.T, random *rand.Rand) {
-		c := Codes{Data: make([]byte, 500*64), Stride: 64}
+		c := Codes{Data: make([]byte, 500*64), Stride: 64, Bits: 4}
 		marks, seen := make([]byte, 500), map[uint32]bool{}
 		for n := 1; n < 40; n++ {
-			links, want, fresh := make([]uint32, n), []uint32{}, make([]uint32, n)
+			links, waiting := make([]uint32, n), make([]uint32, n%13, n%13+n)
+			want := slices.Clone(waiting)
 			for i := range links {
 				if links[i] = random.Uint32N(500); !seen[links[i]] {
 					seen[links[i]], want = true, append(want, links[i])
 				}
 			}
-			require.Equal(t, want, fresh[:Unvisited(links, marks, 200, fresh, &c)])
-			Prefetch(c.Data, c.Stride, links)
+			require.Equal(t, want, c.Unvisited(waiting, links, marks, 200))
+			c.Prefetch(links, n%13)
 		}
 	})
 }

@@ -18,13 +18,13 @@ func sumAbsDiffsAVX2(a []float32, b []float32) float32
 func sumCosineTermsAVX2(a []float32, b []float32) (ab float32, aa float32, bb float32)
 
 //go:noescape
-func score1AVX2(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
+func score1AVX2(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, later int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
 
 //go:noescape
-func score4AVX2(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
+func score4AVX2(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, later int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
 
 //go:noescape
-func score8AVX2(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
+func score8AVX2(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, later int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
 
 //go:noescape
 func insertAVX2(buf *uint64, end int, keys *uint64, n int, lists *uint32, stride int)
@@ -48,13 +48,13 @@ func sumAbsDiffsAVX512(a []float32, b []float32) float32
 func sumCosineTermsAVX512(a []float32, b []float32) (ab float32, aa float32, bb float32)
 
 //go:noescape
-func score1AVX512(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
+func score1AVX512(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, later int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
 
 //go:noescape
-func score4AVX512(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
+func score4AVX512(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, later int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
 
 //go:noescape
-func score8AVX512(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
+func score8AVX512(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, later int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
 
 //go:noescape
 func insertAVX512(buf *uint64, end int, keys *uint64, n int, lists *uint32, stride int)
@@ -69,7 +69,7 @@ func prefetchAMD64(data *byte, stride int, rows *uint32, n int)
 func prefetchOnceAMD64(data *byte, n int)
 
 //go:noescape
-func unvisitedAMD64(links *uint32, n int, marks *byte, epoch byte, fresh *uint32, codes *byte, stride int) int
+func unvisitedAMD64(links *uint32, n int, marks *byte, epoch byte, fresh *uint32, codes *byte, stride int, fetch int) int
 
 //go:noescape
 func affineAVX2(dst *float32, src *float32, shift *float32, n int, scale float32)

@@ -527,13 +527,13 @@ done:
 	MOVSS        X2, bb+56(FP)
 	RET
 
-// func score1AVX2(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
-// Requires: AVX, AVX2, BMI2, CMOV, POPCNT
-TEXT ·score1AVX2(SB), NOSPLIT, $0-80
+// func score1AVX2(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, later int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
+// Requires: AVX, AVX2, BMI2, CMOV, MMX+, POPCNT
+TEXT ·score1AVX2(SB), NOSPLIT, $0-88
 	MOVQ         stride+8(FP), AX
 	MOVQ         rows+32(FP), CX
 	MOVQ         n+40(FP), DX
-	MOVQ         keys+48(FP), BX
+	MOVQ         keys+56(FP), BX
 	MOVL         $0x01010101, SI
 	VMOVD        SI, X0
 	VPBROADCASTD X0, Y0
@@ -569,21 +569,50 @@ batch:
 	VPINSRD    $0x03, R11, X1, X1
 	IMULQ      AX, R11
 	ADDQ       SI, R11
+	ADDQ       later+48(FP), DI
+	MOVL       $0x00000008, R12
+	CMPQ       R12, DI
+	CMOVQGT    DI, R12
+	MOVL       (CX)(R12*4), R12
+	IMULQ      AX, R12
+	ADDQ       SI, R12
+	MOVL       $0x00000009, R13
+	CMPQ       R13, DI
+	CMOVQGT    DI, R13
+	MOVL       (CX)(R13*4), R13
+	IMULQ      AX, R13
+	ADDQ       SI, R13
+	MOVL       $0x0000000a, R14
+	CMPQ       R14, DI
+	CMOVQGT    DI, R14
+	MOVL       (CX)(R14*4), R14
+	IMULQ      AX, R14
+	ADDQ       SI, R14
+	MOVL       $0x0000000b, R15
+	CMPQ       R15, DI
+	CMOVQGT    DI, R15
+	MOVL       (CX)(R15*4), R15
+	IMULQ      AX, R15
+	ADDQ       SI, R15
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
 	XORL       SI, SI
 	MOVQ       planeSize+16(FP), DI
-	LEAQ       -1(DI), R12
-	TESTQ      $0x00000020, R12
+	LEAQ       -1(DI), DI
+	TESTQ      $0x00000020, DI
 	JNZ        line
+	PREFETCHT0 (R12)(SI*1)
+	PREFETCHT0 (R13)(SI*1)
+	PREFETCHT0 (R14)(SI*1)
+	PREFETCHT0 (R15)(SI*1)
 	VMOVUPS    (R8)(SI*1), Y6
 	VMOVUPS    (R9)(SI*1), Y7
 	VMOVUPS    (R10)(SI*1), Y8
 	VMOVUPS    (R11)(SI*1), Y9
-	MOVQ       levels+24(FP), R12
-	VMOVUPS    (R12)(SI*1), Y10
+	MOVQ       levels+24(FP), DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPAND      Y0, Y6, Y11
 	VPMADDUBSW Y10, Y11, Y11
 	VPAND      Y0, Y7, Y12
@@ -592,8 +621,8 @@ batch:
 	VPMADDUBSW Y10, Y13, Y13
 	VPAND      Y0, Y9, Y14
 	VPMADDUBSW Y10, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    (R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPSRLW     $0x01, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -610,8 +639,8 @@ batch:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    (R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPSRLW     $0x02, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -628,8 +657,8 @@ batch:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    (R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPSRLW     $0x03, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -646,8 +675,8 @@ batch:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    (R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPSRLW     $0x04, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -664,8 +693,8 @@ batch:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    (R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPSRLW     $0x05, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -682,8 +711,8 @@ batch:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    (R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPSRLW     $0x06, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -700,8 +729,8 @@ batch:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    (R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPSRLW     $0x07, Y6, Y6
 	VPAND      Y0, Y6, Y6
 	VPMADDUBSW Y10, Y6, Y6
@@ -730,12 +759,16 @@ batch:
 	JMP        lineTest
 
 line:
+	PREFETCHT0 32(R12)(SI*1)
+	PREFETCHT0 32(R13)(SI*1)
+	PREFETCHT0 32(R14)(SI*1)
+	PREFETCHT0 32(R15)(SI*1)
 	VMOVUPS    (R8)(SI*1), Y6
 	VMOVUPS    (R9)(SI*1), Y7
 	VMOVUPS    (R10)(SI*1), Y8
 	VMOVUPS    (R11)(SI*1), Y9
-	MOVQ       levels+24(FP), R12
-	VMOVUPS    (R12)(SI*1), Y10
+	MOVQ       levels+24(FP), DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPAND      Y0, Y6, Y11
 	VPMADDUBSW Y10, Y11, Y11
 	VPAND      Y0, Y7, Y12
@@ -744,8 +777,8 @@ line:
 	VPMADDUBSW Y10, Y13, Y13
 	VPAND      Y0, Y9, Y14
 	VPMADDUBSW Y10, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    (R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPSRLW     $0x01, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -762,8 +795,8 @@ line:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    (R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPSRLW     $0x02, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -780,8 +813,8 @@ line:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    (R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPSRLW     $0x03, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -798,8 +831,8 @@ line:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    (R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPSRLW     $0x04, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -816,8 +849,8 @@ line:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    (R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPSRLW     $0x05, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -834,8 +867,8 @@ line:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    (R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPSRLW     $0x06, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -852,8 +885,8 @@ line:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    (R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPSRLW     $0x07, Y6, Y6
 	VPAND      Y0, Y6, Y6
 	VPMADDUBSW Y10, Y6, Y6
@@ -874,8 +907,8 @@ line:
 	VMOVUPS    32(R9)(SI*1), Y7
 	VMOVUPS    32(R10)(SI*1), Y8
 	VMOVUPS    32(R11)(SI*1), Y9
-	MOVQ       levels+24(FP), R12
-	VMOVUPS    32(R12)(SI*1), Y10
+	MOVQ       levels+24(FP), DI
+	VMOVUPS    32(DI)(SI*1), Y10
 	VPAND      Y0, Y6, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y11, Y11
@@ -888,8 +921,8 @@ line:
 	VPAND      Y0, Y9, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    32(R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    32(DI)(SI*1), Y10
 	VPSRLW     $0x01, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -906,8 +939,8 @@ line:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    32(R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    32(DI)(SI*1), Y10
 	VPSRLW     $0x02, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -924,8 +957,8 @@ line:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    32(R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    32(DI)(SI*1), Y10
 	VPSRLW     $0x03, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -942,8 +975,8 @@ line:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    32(R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    32(DI)(SI*1), Y10
 	VPSRLW     $0x04, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -960,8 +993,8 @@ line:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    32(R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    32(DI)(SI*1), Y10
 	VPSRLW     $0x05, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -978,8 +1011,8 @@ line:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    32(R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    32(DI)(SI*1), Y10
 	VPSRLW     $0x06, Y6, Y15
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
@@ -996,8 +1029,8 @@ line:
 	VPAND      Y0, Y15, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    32(R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    32(DI)(SI*1), Y10
 	VPSRLW     $0x07, Y6, Y6
 	VPAND      Y0, Y6, Y6
 	VPMADDUBSW Y10, Y6, Y6
@@ -1025,7 +1058,7 @@ line:
 	ADDQ       $0x40, SI
 
 lineTest:
-	CMPQ         SI, DI
+	CMPQ         SI, planeSize+16(FP)
 	JLT          line
 	VPUNPCKHDQ   Y3, Y2, Y6
 	VPUNPCKLDQ   Y3, Y2, Y2
@@ -1038,25 +1071,29 @@ lineTest:
 	VPADDD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X3
 	VPADDD       X3, X2, X2
+	PREFETCHT0   -8(R12)(AX*1)
+	PREFETCHT0   -8(R13)(AX*1)
+	PREFETCHT0   -8(R14)(AX*1)
+	PREFETCHT0   -8(R15)(AX*1)
 	VMOVQ        -8(R8)(AX*1), X3
 	VMOVHPS      -8(R9)(AX*1), X3, X3
 	VMOVQ        -8(R10)(AX*1), X4
 	VMOVHPS      -8(R11)(AX*1), X4, X4
 	VSHUFPS      $0x88, X4, X3, X5
 	VSHUFPS      $0xdd, X4, X3, X3
-	VBROADCASTSS norm+56(FP), X4
+	VBROADCASTSS norm+64(FP), X4
 	VADDPS       X4, X5, X5
-	VBROADCASTSS scale+60(FP), X4
+	VBROADCASTSS scale+68(FP), X4
 	VMULPS       X4, X3, X3
 	VPADDD       X2, X2, X2
-	VBROADCASTSS offset+64(FP), X4
+	VBROADCASTSS offset+72(FP), X4
 	VPSUBD       X4, X2, X2
 	VCVTDQ2PS    X2, X2
 	VMULPS       X2, X3, X3
 	VSUBPS       X3, X5, X5
 	VXORPS       X3, X3, X3
 	VMAXPS       X3, X5, X5
-	VBROADCASTSS limit+68(FP), X2
+	VBROADCASTSS limit+76(FP), X2
 	VCMPPS       $0x02, X2, X5, X2
 	VMOVMSKPS    X2, SI
 	MOVL         $0x00000004, DI
@@ -1075,20 +1112,20 @@ lineTest:
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, DX
 	JGT          batch
-	MOVQ         keys+48(FP), AX
+	MOVQ         keys+56(FP), AX
 	SUBQ         AX, BX
 	SHRQ         $0x03, BX
 	VZEROUPPER
-	MOVQ         BX, ret+72(FP)
+	MOVQ         BX, ret+80(FP)
 	RET
 
-// func score4AVX2(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
-// Requires: AVX, AVX2, BMI2, CMOV, POPCNT
-TEXT ·score4AVX2(SB), NOSPLIT, $0-80
+// func score4AVX2(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, later int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
+// Requires: AVX, AVX2, BMI2, CMOV, MMX+, POPCNT
+TEXT ·score4AVX2(SB), NOSPLIT, $0-88
 	MOVQ         stride+8(FP), AX
 	MOVQ         rows+32(FP), CX
 	MOVQ         n+40(FP), DX
-	MOVQ         keys+48(FP), BX
+	MOVQ         keys+56(FP), BX
 	MOVL         $0x0f0f0f0f, SI
 	VMOVD        SI, X0
 	VPBROADCASTD X0, Y0
@@ -1124,21 +1161,50 @@ batch:
 	VPINSRD    $0x03, R11, X1, X1
 	IMULQ      AX, R11
 	ADDQ       SI, R11
+	ADDQ       later+48(FP), DI
+	MOVL       $0x00000008, R12
+	CMPQ       R12, DI
+	CMOVQGT    DI, R12
+	MOVL       (CX)(R12*4), R12
+	IMULQ      AX, R12
+	ADDQ       SI, R12
+	MOVL       $0x00000009, R13
+	CMPQ       R13, DI
+	CMOVQGT    DI, R13
+	MOVL       (CX)(R13*4), R13
+	IMULQ      AX, R13
+	ADDQ       SI, R13
+	MOVL       $0x0000000a, R14
+	CMPQ       R14, DI
+	CMOVQGT    DI, R14
+	MOVL       (CX)(R14*4), R14
+	IMULQ      AX, R14
+	ADDQ       SI, R14
+	MOVL       $0x0000000b, R15
+	CMPQ       R15, DI
+	CMOVQGT    DI, R15
+	MOVL       (CX)(R15*4), R15
+	IMULQ      AX, R15
+	ADDQ       SI, R15
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
 	XORL       SI, SI
 	MOVQ       planeSize+16(FP), DI
-	LEAQ       -1(DI), R12
-	TESTQ      $0x00000020, R12
+	LEAQ       -1(DI), DI
+	TESTQ      $0x00000020, DI
 	JNZ        line
+	PREFETCHT0 (R12)(SI*1)
+	PREFETCHT0 (R13)(SI*1)
+	PREFETCHT0 (R14)(SI*1)
+	PREFETCHT0 (R15)(SI*1)
 	VMOVUPS    (R8)(SI*1), Y6
 	VMOVUPS    (R9)(SI*1), Y7
 	VMOVUPS    (R10)(SI*1), Y8
 	VMOVUPS    (R11)(SI*1), Y9
-	MOVQ       levels+24(FP), R12
-	VMOVUPS    (R12)(SI*1), Y10
+	MOVQ       levels+24(FP), DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPAND      Y0, Y6, Y11
 	VPMADDUBSW Y10, Y11, Y11
 	VPAND      Y0, Y7, Y12
@@ -1147,8 +1213,8 @@ batch:
 	VPMADDUBSW Y10, Y13, Y13
 	VPAND      Y0, Y9, Y14
 	VPMADDUBSW Y10, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    (R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPSRLW     $0x04, Y6, Y6
 	VPAND      Y0, Y6, Y6
 	VPMADDUBSW Y10, Y6, Y6
@@ -1177,12 +1243,16 @@ batch:
 	JMP        lineTest
 
 line:
+	PREFETCHT0 32(R12)(SI*1)
+	PREFETCHT0 32(R13)(SI*1)
+	PREFETCHT0 32(R14)(SI*1)
+	PREFETCHT0 32(R15)(SI*1)
 	VMOVUPS    (R8)(SI*1), Y6
 	VMOVUPS    (R9)(SI*1), Y7
 	VMOVUPS    (R10)(SI*1), Y8
 	VMOVUPS    (R11)(SI*1), Y9
-	MOVQ       levels+24(FP), R12
-	VMOVUPS    (R12)(SI*1), Y10
+	MOVQ       levels+24(FP), DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPAND      Y0, Y6, Y11
 	VPMADDUBSW Y10, Y11, Y11
 	VPAND      Y0, Y7, Y12
@@ -1191,8 +1261,8 @@ line:
 	VPMADDUBSW Y10, Y13, Y13
 	VPAND      Y0, Y9, Y14
 	VPMADDUBSW Y10, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    (R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    (DI)(SI*1), Y10
 	VPSRLW     $0x04, Y6, Y6
 	VPAND      Y0, Y6, Y6
 	VPMADDUBSW Y10, Y6, Y6
@@ -1213,8 +1283,8 @@ line:
 	VMOVUPS    32(R9)(SI*1), Y7
 	VMOVUPS    32(R10)(SI*1), Y8
 	VMOVUPS    32(R11)(SI*1), Y9
-	MOVQ       levels+24(FP), R12
-	VMOVUPS    32(R12)(SI*1), Y10
+	MOVQ       levels+24(FP), DI
+	VMOVUPS    32(DI)(SI*1), Y10
 	VPAND      Y0, Y6, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y11, Y11
@@ -1227,8 +1297,8 @@ line:
 	VPAND      Y0, Y9, Y15
 	VPMADDUBSW Y10, Y15, Y15
 	VPADDW     Y15, Y14, Y14
-	ADDQ       AX, R12
-	VMOVUPS    32(R12)(SI*1), Y10
+	ADDQ       AX, DI
+	VMOVUPS    32(DI)(SI*1), Y10
 	VPSRLW     $0x04, Y6, Y6
 	VPAND      Y0, Y6, Y6
 	VPMADDUBSW Y10, Y6, Y6
@@ -1256,7 +1326,7 @@ line:
 	ADDQ       $0x40, SI
 
 lineTest:
-	CMPQ         SI, DI
+	CMPQ         SI, planeSize+16(FP)
 	JLT          line
 	VPUNPCKHDQ   Y3, Y2, Y6
 	VPUNPCKLDQ   Y3, Y2, Y2
@@ -1269,25 +1339,29 @@ lineTest:
 	VPADDD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X3
 	VPADDD       X3, X2, X2
+	PREFETCHT0   -8(R12)(AX*1)
+	PREFETCHT0   -8(R13)(AX*1)
+	PREFETCHT0   -8(R14)(AX*1)
+	PREFETCHT0   -8(R15)(AX*1)
 	VMOVQ        -8(R8)(AX*1), X3
 	VMOVHPS      -8(R9)(AX*1), X3, X3
 	VMOVQ        -8(R10)(AX*1), X4
 	VMOVHPS      -8(R11)(AX*1), X4, X4
 	VSHUFPS      $0x88, X4, X3, X5
 	VSHUFPS      $0xdd, X4, X3, X3
-	VBROADCASTSS norm+56(FP), X4
+	VBROADCASTSS norm+64(FP), X4
 	VADDPS       X4, X5, X5
-	VBROADCASTSS scale+60(FP), X4
+	VBROADCASTSS scale+68(FP), X4
 	VMULPS       X4, X3, X3
 	VPADDD       X2, X2, X2
-	VBROADCASTSS offset+64(FP), X4
+	VBROADCASTSS offset+72(FP), X4
 	VPSUBD       X4, X2, X2
 	VCVTDQ2PS    X2, X2
 	VMULPS       X2, X3, X3
 	VSUBPS       X3, X5, X5
 	VXORPS       X3, X3, X3
 	VMAXPS       X3, X5, X5
-	VBROADCASTSS limit+68(FP), X2
+	VBROADCASTSS limit+76(FP), X2
 	VCMPPS       $0x02, X2, X5, X2
 	VMOVMSKPS    X2, SI
 	MOVL         $0x00000004, DI
@@ -1306,20 +1380,20 @@ lineTest:
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, DX
 	JGT          batch
-	MOVQ         keys+48(FP), AX
+	MOVQ         keys+56(FP), AX
 	SUBQ         AX, BX
 	SHRQ         $0x03, BX
 	VZEROUPPER
-	MOVQ         BX, ret+72(FP)
+	MOVQ         BX, ret+80(FP)
 	RET
 
-// func score8AVX2(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
-// Requires: AVX, AVX2, BMI2, CMOV, POPCNT
-TEXT ·score8AVX2(SB), NOSPLIT, $0-80
+// func score8AVX2(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, later int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
+// Requires: AVX, AVX2, BMI2, CMOV, MMX+, POPCNT
+TEXT ·score8AVX2(SB), NOSPLIT, $8-88
 	MOVQ         stride+8(FP), AX
 	MOVQ         rows+32(FP), CX
 	MOVQ         n+40(FP), DX
-	MOVQ         keys+48(FP), BX
+	MOVQ         keys+56(FP), BX
 	MOVL         $0x80808080, SI
 	VMOVD        SI, X0
 	VPBROADCASTD X0, Y0
@@ -1329,8 +1403,8 @@ TEXT ·score8AVX2(SB), NOSPLIT, $0-80
 	MOVQ         levels+24(FP), SI
 	XORL         DI, DI
 	MOVQ         planeSize+16(FP), R8
-	LEAQ         -1(R8), R9
-	TESTQ        $0x00000020, R9
+	LEAQ         -1(R8), R8
+	TESTQ        $0x00000020, R8
 	JNZ          zeros
 	VMOVUPS      (SI)(DI*1), Y4
 	VPCMPGTB     Y4, Y2, Y5
@@ -1360,7 +1434,7 @@ zeros:
 	ADDQ       $0x40, DI
 
 zerosTest:
-	CMPQ         DI, R8
+	CMPQ         DI, planeSize+16(FP)
 	JLT          zeros
 	VEXTRACTF128 $0x01, Y3, X4
 	VPADDD       X4, X3, X3
@@ -1400,16 +1474,45 @@ batch:
 	VPINSRD    $0x03, R11, X6, X6
 	IMULQ      AX, R11
 	ADDQ       SI, R11
+	ADDQ       later+48(FP), DI
+	MOVL       $0x00000008, R12
+	CMPQ       R12, DI
+	CMOVQGT    DI, R12
+	MOVL       (CX)(R12*4), R12
+	IMULQ      AX, R12
+	ADDQ       SI, R12
+	MOVL       $0x00000009, R13
+	CMPQ       R13, DI
+	CMOVQGT    DI, R13
+	MOVL       (CX)(R13*4), R13
+	IMULQ      AX, R13
+	ADDQ       SI, R13
+	MOVL       $0x0000000a, R14
+	CMPQ       R14, DI
+	CMOVQGT    DI, R14
+	MOVL       (CX)(R14*4), R14
+	IMULQ      AX, R14
+	ADDQ       SI, R14
+	MOVL       $0x0000000b, R15
+	CMPQ       R15, DI
+	CMOVQGT    DI, R15
+	MOVL       (CX)(R15*4), R15
+	IMULQ      AX, R15
+	ADDQ       SI, R15
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y7, Y7, Y7
 	VXORPS     Y8, Y8, Y8
 	MOVQ       levels+24(FP), SI
 	XORL       DI, DI
-	MOVQ       planeSize+16(FP), R12
-	LEAQ       -1(R12), R13
-	TESTQ      $0x00000020, R13
+	MOVQ       planeSize+16(FP), BP
+	LEAQ       -1(BP), BP
+	TESTQ      $0x00000020, BP
 	JNZ        line
+	PREFETCHT0 (R12)(DI*1)
+	PREFETCHT0 (R13)(DI*1)
+	PREFETCHT0 (R14)(DI*1)
+	PREFETCHT0 (R15)(DI*1)
 	VMOVUPS    (SI)(DI*1), Y9
 	VPCMPGTB   Y9, Y2, Y10
 	VPXOR      Y0, Y10, Y10
@@ -1434,6 +1537,10 @@ batch:
 	JMP        lineTest
 
 line:
+	PREFETCHT0 32(R12)(DI*1)
+	PREFETCHT0 32(R13)(DI*1)
+	PREFETCHT0 32(R14)(DI*1)
+	PREFETCHT0 32(R15)(DI*1)
 	VMOVUPS    (SI)(DI*1), Y9
 	VPCMPGTB   Y9, Y2, Y10
 	VPXOR      Y0, Y10, Y10
@@ -1477,7 +1584,7 @@ line:
 	ADDQ       $0x40, DI
 
 lineTest:
-	CMPQ         DI, R12
+	CMPQ         DI, planeSize+16(FP)
 	JLT          line
 	VPUNPCKHDQ   Y5, Y4, Y9
 	VPUNPCKLDQ   Y5, Y4, Y4
@@ -1491,25 +1598,29 @@ lineTest:
 	VEXTRACTF128 $0x01, Y4, X5
 	VPADDD       X5, X4, X4
 	VPSUBD       X3, X4, X4
+	PREFETCHT0   -8(R12)(AX*1)
+	PREFETCHT0   -8(R13)(AX*1)
+	PREFETCHT0   -8(R14)(AX*1)
+	PREFETCHT0   -8(R15)(AX*1)
 	VMOVQ        -8(R8)(AX*1), X5
 	VMOVHPS      -8(R9)(AX*1), X5, X5
 	VMOVQ        -8(R10)(AX*1), X7
 	VMOVHPS      -8(R11)(AX*1), X7, X7
 	VSHUFPS      $0x88, X7, X5, X8
 	VSHUFPS      $0xdd, X7, X5, X5
-	VBROADCASTSS norm+56(FP), X7
+	VBROADCASTSS norm+64(FP), X7
 	VADDPS       X7, X8, X8
-	VBROADCASTSS scale+60(FP), X7
+	VBROADCASTSS scale+68(FP), X7
 	VMULPS       X7, X5, X5
 	VPADDD       X4, X4, X4
-	VBROADCASTSS offset+64(FP), X7
+	VBROADCASTSS offset+72(FP), X7
 	VPSUBD       X7, X4, X4
 	VCVTDQ2PS    X4, X4
 	VMULPS       X4, X5, X5
 	VSUBPS       X5, X8, X8
 	VXORPS       X5, X5, X5
 	VMAXPS       X5, X8, X8
-	VBROADCASTSS limit+68(FP), X4
+	VBROADCASTSS limit+76(FP), X4
 	VCMPPS       $0x02, X4, X8, X4
 	VMOVMSKPS    X4, SI
 	MOVL         $0x00000004, DI
@@ -1528,11 +1639,11 @@ lineTest:
 	ADDQ         $0x10, CX
 	SUBQ         $0x04, DX
 	JGT          batch
-	MOVQ         keys+48(FP), AX
+	MOVQ         keys+56(FP), AX
 	SUBQ         AX, BX
 	SHRQ         $0x03, BX
 	VZEROUPPER
-	MOVQ         BX, ret+72(FP)
+	MOVQ         BX, ret+80(FP)
 	RET
 
 // func insertAVX2(buf *uint64, end int, keys *uint64, n int, lists *uint32, stride int)
@@ -2119,13 +2230,13 @@ done:
 	MOVSS         X2, bb+56(FP)
 	RET
 
-// func score1AVX512(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
+// func score1AVX512(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, later int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VL, AVX512VNNI, BMI2, CMOV, POPCNT
-TEXT ·score1AVX512(SB), NOSPLIT, $0-80
+TEXT ·score1AVX512(SB), NOSPLIT, $0-88
 	MOVQ         stride+8(FP), AX
 	MOVQ         rows+32(FP), CX
 	MOVQ         n+40(FP), DX
-	MOVQ         keys+48(FP), BX
+	MOVQ         keys+56(FP), BX
 	MOVL         $0x01010101, SI
 	VMOVD        SI, X0
 	VPBROADCASTD X0, Z0
@@ -2166,15 +2277,14 @@ batch:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	XORL    SI, SI
-	MOVQ    planeSize+16(FP), DI
 
 line:
 	VMOVUPS       (R8)(SI*1), Z6
 	VMOVUPS       (R9)(SI*1), Z7
 	VMOVUPS       (R10)(SI*1), Z8
 	VMOVUPS       (R11)(SI*1), Z9
-	MOVQ          levels+24(FP), R12
-	VMOVUPS       (R12)(SI*1), Z10
+	MOVQ          levels+24(FP), DI
+	VMOVUPS       (DI)(SI*1), Z10
 	VANDPS        Z0, Z6, Z11
 	VPDPBUSD      Z10, Z11, Z2
 	VANDPS        Z0, Z7, Z11
@@ -2183,8 +2293,8 @@ line:
 	VPDPBUSD      Z10, Z11, Z4
 	VANDPS        Z0, Z9, Z11
 	VPDPBUSD      Z10, Z11, Z5
-	ADDQ          AX, R12
-	VMOVUPS       (R12)(SI*1), Z10
+	ADDQ          AX, DI
+	VMOVUPS       (DI)(SI*1), Z10
 	VPSRLW        $0x01, Z6, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z2
@@ -2197,8 +2307,8 @@ line:
 	VPSRLW        $0x01, Z9, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z5
-	ADDQ          AX, R12
-	VMOVUPS       (R12)(SI*1), Z10
+	ADDQ          AX, DI
+	VMOVUPS       (DI)(SI*1), Z10
 	VPSRLW        $0x02, Z6, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z2
@@ -2211,8 +2321,8 @@ line:
 	VPSRLW        $0x02, Z9, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z5
-	ADDQ          AX, R12
-	VMOVUPS       (R12)(SI*1), Z10
+	ADDQ          AX, DI
+	VMOVUPS       (DI)(SI*1), Z10
 	VPSRLW        $0x03, Z6, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z2
@@ -2225,8 +2335,8 @@ line:
 	VPSRLW        $0x03, Z9, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z5
-	ADDQ          AX, R12
-	VMOVUPS       (R12)(SI*1), Z10
+	ADDQ          AX, DI
+	VMOVUPS       (DI)(SI*1), Z10
 	VPSRLW        $0x04, Z6, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z2
@@ -2239,8 +2349,8 @@ line:
 	VPSRLW        $0x04, Z9, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z5
-	ADDQ          AX, R12
-	VMOVUPS       (R12)(SI*1), Z10
+	ADDQ          AX, DI
+	VMOVUPS       (DI)(SI*1), Z10
 	VPSRLW        $0x05, Z6, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z2
@@ -2253,8 +2363,8 @@ line:
 	VPSRLW        $0x05, Z9, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z5
-	ADDQ          AX, R12
-	VMOVUPS       (R12)(SI*1), Z10
+	ADDQ          AX, DI
+	VMOVUPS       (DI)(SI*1), Z10
 	VPSRLW        $0x06, Z6, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z2
@@ -2267,8 +2377,8 @@ line:
 	VPSRLW        $0x06, Z9, Z11
 	VANDPS        Z0, Z11, Z11
 	VPDPBUSD      Z10, Z11, Z5
-	ADDQ          AX, R12
-	VMOVUPS       (R12)(SI*1), Z10
+	ADDQ          AX, DI
+	VMOVUPS       (DI)(SI*1), Z10
 	VPSRLW        $0x07, Z6, Z6
 	VANDPS        Z0, Z6, Z6
 	VPDPBUSD      Z10, Z6, Z2
@@ -2282,7 +2392,7 @@ line:
 	VANDPS        Z0, Z6, Z6
 	VPDPBUSD      Z10, Z6, Z5
 	ADDQ          $0x40, SI
-	CMPQ          SI, DI
+	CMPQ          SI, planeSize+16(FP)
 	JLT           line
 	VPUNPCKHDQ    Z3, Z2, Z6
 	VPUNPCKLDQ    Z3, Z2, Z2
@@ -2303,19 +2413,19 @@ line:
 	VMOVHPS       -8(R11)(AX*1), X4, X4
 	VSHUFPS       $0x88, X4, X3, X5
 	VSHUFPS       $0xdd, X4, X3, X3
-	VBROADCASTSS  norm+56(FP), X4
+	VBROADCASTSS  norm+64(FP), X4
 	VADDPS        X4, X5, X5
-	VBROADCASTSS  scale+60(FP), X4
+	VBROADCASTSS  scale+68(FP), X4
 	VMULPS        X4, X3, X3
 	VPADDD        X2, X2, X2
-	VBROADCASTSS  offset+64(FP), X4
+	VBROADCASTSS  offset+72(FP), X4
 	VPSUBD        X4, X2, X2
 	VCVTDQ2PS     X2, X2
 	VMULPS        X2, X3, X3
 	VSUBPS        X3, X5, X5
 	VXORPS        X3, X3, X3
 	VMAXPS        X3, X5, X5
-	VBROADCASTSS  limit+68(FP), X2
+	VBROADCASTSS  limit+76(FP), X2
 	VCMPPS        $0x02, X2, X5, X2
 	VMOVMSKPS     X2, SI
 	MOVL          $0x00000004, DI
@@ -2333,20 +2443,20 @@ line:
 	ADDQ          $0x10, CX
 	SUBQ          $0x04, DX
 	JGT           batch
-	MOVQ          keys+48(FP), AX
+	MOVQ          keys+56(FP), AX
 	SUBQ          AX, BX
 	SHRQ          $0x03, BX
 	VZEROUPPER
-	MOVQ          BX, ret+72(FP)
+	MOVQ          BX, ret+80(FP)
 	RET
 
-// func score4AVX512(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
+// func score4AVX512(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, later int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VL, AVX512VNNI, BMI2, CMOV, POPCNT
-TEXT ·score4AVX512(SB), NOSPLIT, $0-80
+TEXT ·score4AVX512(SB), NOSPLIT, $0-88
 	MOVQ         stride+8(FP), AX
 	MOVQ         rows+32(FP), CX
 	MOVQ         n+40(FP), DX
-	MOVQ         keys+48(FP), BX
+	MOVQ         keys+56(FP), BX
 	MOVL         $0x0f0f0f0f, SI
 	VMOVD        SI, X0
 	VPBROADCASTD X0, Z0
@@ -2387,15 +2497,14 @@ batch:
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	XORL    SI, SI
-	MOVQ    planeSize+16(FP), DI
 
 line:
 	VMOVUPS       (R8)(SI*1), Z6
 	VMOVUPS       (R9)(SI*1), Z7
 	VMOVUPS       (R10)(SI*1), Z8
 	VMOVUPS       (R11)(SI*1), Z9
-	MOVQ          levels+24(FP), R12
-	VMOVUPS       (R12)(SI*1), Z10
+	MOVQ          levels+24(FP), DI
+	VMOVUPS       (DI)(SI*1), Z10
 	VANDPS        Z0, Z6, Z11
 	VPDPBUSD      Z10, Z11, Z2
 	VANDPS        Z0, Z7, Z11
@@ -2404,8 +2513,8 @@ line:
 	VPDPBUSD      Z10, Z11, Z4
 	VANDPS        Z0, Z9, Z11
 	VPDPBUSD      Z10, Z11, Z5
-	ADDQ          AX, R12
-	VMOVUPS       (R12)(SI*1), Z10
+	ADDQ          AX, DI
+	VMOVUPS       (DI)(SI*1), Z10
 	VPSRLW        $0x04, Z6, Z6
 	VANDPS        Z0, Z6, Z6
 	VPDPBUSD      Z10, Z6, Z2
@@ -2419,7 +2528,7 @@ line:
 	VANDPS        Z0, Z6, Z6
 	VPDPBUSD      Z10, Z6, Z5
 	ADDQ          $0x40, SI
-	CMPQ          SI, DI
+	CMPQ          SI, planeSize+16(FP)
 	JLT           line
 	VPUNPCKHDQ    Z3, Z2, Z6
 	VPUNPCKLDQ    Z3, Z2, Z2
@@ -2440,19 +2549,19 @@ line:
 	VMOVHPS       -8(R11)(AX*1), X4, X4
 	VSHUFPS       $0x88, X4, X3, X5
 	VSHUFPS       $0xdd, X4, X3, X3
-	VBROADCASTSS  norm+56(FP), X4
+	VBROADCASTSS  norm+64(FP), X4
 	VADDPS        X4, X5, X5
-	VBROADCASTSS  scale+60(FP), X4
+	VBROADCASTSS  scale+68(FP), X4
 	VMULPS        X4, X3, X3
 	VPADDD        X2, X2, X2
-	VBROADCASTSS  offset+64(FP), X4
+	VBROADCASTSS  offset+72(FP), X4
 	VPSUBD        X4, X2, X2
 	VCVTDQ2PS     X2, X2
 	VMULPS        X2, X3, X3
 	VSUBPS        X3, X5, X5
 	VXORPS        X3, X3, X3
 	VMAXPS        X3, X5, X5
-	VBROADCASTSS  limit+68(FP), X2
+	VBROADCASTSS  limit+76(FP), X2
 	VCMPPS        $0x02, X2, X5, X2
 	VMOVMSKPS     X2, SI
 	MOVL          $0x00000004, DI
@@ -2470,20 +2579,20 @@ line:
 	ADDQ          $0x10, CX
 	SUBQ          $0x04, DX
 	JGT           batch
-	MOVQ          keys+48(FP), AX
+	MOVQ          keys+56(FP), AX
 	SUBQ          AX, BX
 	SHRQ          $0x03, BX
 	VZEROUPPER
-	MOVQ          BX, ret+72(FP)
+	MOVQ          BX, ret+80(FP)
 	RET
 
-// func score8AVX512(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
+// func score8AVX512(codes *byte, stride int, planeSize int, levels *int8, rows *uint32, n int, later int, keys *uint64, norm float32, scale float32, offset int32, limit float32) int
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL, AVX512VNNI, BMI2, CMOV, POPCNT
-TEXT ·score8AVX512(SB), NOSPLIT, $0-80
+TEXT ·score8AVX512(SB), NOSPLIT, $0-88
 	MOVQ stride+8(FP), AX
 	MOVQ rows+32(FP), CX
 	MOVQ n+40(FP), DX
-	MOVQ keys+48(FP), BX
+	MOVQ keys+56(FP), BX
 
 batch:
 	MOVQ    codes+0(FP), SI
@@ -2521,21 +2630,20 @@ batch:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	XORL    SI, SI
-	MOVQ    planeSize+16(FP), DI
 
 line:
 	VMOVUPS       (R8)(SI*1), Z5
 	VMOVUPS       (R9)(SI*1), Z6
 	VMOVUPS       (R10)(SI*1), Z7
 	VMOVUPS       (R11)(SI*1), Z8
-	MOVQ          levels+24(FP), R12
-	VMOVUPS       (R12)(SI*1), Z9
+	MOVQ          levels+24(FP), DI
+	VMOVUPS       (DI)(SI*1), Z9
 	VPDPBUSD      Z9, Z5, Z1
 	VPDPBUSD      Z9, Z6, Z2
 	VPDPBUSD      Z9, Z7, Z3
 	VPDPBUSD      Z9, Z8, Z4
 	ADDQ          $0x40, SI
-	CMPQ          SI, DI
+	CMPQ          SI, planeSize+16(FP)
 	JLT           line
 	VPUNPCKHDQ    Z2, Z1, Z5
 	VPUNPCKLDQ    Z2, Z1, Z1
@@ -2556,19 +2664,19 @@ line:
 	VMOVHPS       -8(R11)(AX*1), X3, X3
 	VSHUFPS       $0x88, X3, X2, X4
 	VSHUFPS       $0xdd, X3, X2, X2
-	VBROADCASTSS  norm+56(FP), X3
+	VBROADCASTSS  norm+64(FP), X3
 	VADDPS        X3, X4, X4
-	VBROADCASTSS  scale+60(FP), X3
+	VBROADCASTSS  scale+68(FP), X3
 	VMULPS        X3, X2, X2
 	VPADDD        X1, X1, X1
-	VBROADCASTSS  offset+64(FP), X3
+	VBROADCASTSS  offset+72(FP), X3
 	VPSUBD        X3, X1, X1
 	VCVTDQ2PS     X1, X1
 	VMULPS        X1, X2, X2
 	VSUBPS        X2, X4, X4
 	VXORPS        X2, X2, X2
 	VMAXPS        X2, X4, X4
-	VBROADCASTSS  limit+68(FP), X1
+	VBROADCASTSS  limit+76(FP), X1
 	VCMPPS        $0x02, X1, X4, X1
 	VMOVMSKPS     X1, SI
 	MOVL          $0x00000004, DI
@@ -2586,11 +2694,11 @@ line:
 	ADDQ          $0x10, CX
 	SUBQ          $0x04, DX
 	JGT           batch
-	MOVQ          keys+48(FP), AX
+	MOVQ          keys+56(FP), AX
 	SUBQ          AX, BX
 	SHRQ          $0x03, BX
 	VZEROUPPER
-	MOVQ          BX, ret+72(FP)
+	MOVQ          BX, ret+80(FP)
 	RET
 
 // func insertAVX512(buf *uint64, end int, keys *uint64, n int, lists *uint32, stride int)
@@ -2753,9 +2861,9 @@ line:
 	JCS         line
 	RET
 
-// func unvisitedAMD64(links *uint32, n int, marks *byte, epoch byte, fresh *uint32, codes *byte, stride int) int
-// Requires: MMX+
-TEXT ·unvisitedAMD64(SB), NOSPLIT, $0-64
+// func unvisitedAMD64(links *uint32, n int, marks *byte, epoch byte, fresh *uint32, codes *byte, stride int, fetch int) int
+// Requires: CMOV, MMX+
+TEXT ·unvisitedAMD64(SB), NOSPLIT, $0-72
 	MOVQ    links+0(FP), AX
 	MOVQ    n+8(FP), CX
 	MOVQ    marks+16(FP), DX
@@ -2841,12 +2949,15 @@ single:
 	JMP     single
 
 filtered:
-	MOVQ  DI, ret+56(FP)
-	TESTQ DI, DI
-	JZ    done
-	MOVQ  codes+40(FP), AX
-	MOVQ  stride+48(FP), CX
-	XORL  DX, DX
+	MOVQ    DI, ret+64(FP)
+	MOVQ    fetch+56(FP), AX
+	CMPQ    AX, DI
+	CMOVQLT AX, DI
+	TESTQ   DI, DI
+	JLE     done
+	MOVQ    codes+40(FP), AX
+	MOVQ    stride+48(FP), CX
+	XORL    DX, DX
 
 row:
 	MOVL  (BX)(DX*4), SI

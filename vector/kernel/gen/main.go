@@ -86,6 +86,14 @@ func function(name, signature string) {
 
 func param(name string) Register { return Load(Param(name), GP64()) }
 
+func paramAddress(name string) Mem {
+	p, err := Param(name).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return p.Addr
+}
+
 func address(m Mem) Register {
 	r := GP64()
 	LEAQ(m, r)
@@ -115,11 +123,7 @@ func (s isa) splat(pattern uint32) VecVirtual {
 
 // splatParam fills v with a 32-bit parameter.
 func splatParam(name string, v VecVirtual) VecVirtual {
-	p, err := Param(name).Resolve()
-	if err != nil {
-		panic(err)
-	}
-	VBROADCASTSS(p.Addr, v)
+	VBROADCASTSS(paramAddress(name), v)
 	return v
 }
 

@@ -9,7 +9,8 @@ import (
 const lineBytes = 64
 
 // products emits the inner products of four rows with the query, a row to a lane.
-type products func(codes [4]Register) Register
+// It calls fetch once for each cache line of a row.
+type products func(codes batch, fetch func(addresser)) Register
 
 // productsFor emits what all batches of a call share.
 func productsFor(s isa, bits int, stride Register, t tables) products {
@@ -42,9 +43,9 @@ func planeProducts(s isa, bits int, stride Register, t tables) products {
 		}
 		return levels
 	}
-	return func(codes [4]Register) Register {
+	return func(codes batch, fetch func(addresser)) Register {
 		sums := [4]VecVirtual{s.zero(), s.zero(), s.zero(), s.zero()}
-		eachLine(s, "line", func(registers []addresser) {
+		eachLine(s, "line", fetch, func(registers []addresser) {
 			var loaded, lineSums [4]VecVirtual
 			multiplyAdd := func(r int, levels, weights VecVirtual) {
 				if s.wide() {
@@ -90,9 +91,9 @@ func byteProductsAVX2(t tables) products {
 	topBits, ones := avx2.splat(0x80808080), YMM()
 	VMOVUPS(t.wordOnes, ones)
 	nothing := avx2.zero()
-	eachRegister := func(label string, body func(at addresser, magnitudes, flips VecVirtual)) {
+	eachRegister := func(label string, fetch func(addresser), body func(at addresser, magnitudes, flips VecVirtual)) {
 		levels := param("levels")
-		eachLine(avx2, label, func(registers []addresser) {
+		eachLine(avx2, label, fetch, func(registers []addresser) {
 			for _, at := range registers {
 				magnitudes, flips := YMM(), YMM()
 				VMOVUPS(at(levels), magnitudes)
@@ -104,15 +105,15 @@ func byteProductsAVX2(t tables) products {
 		})
 	}
 	excess := avx2.zero()
-	eachRegister("zeros", func(_ addresser, magnitudes, flips VecVirtual) {
+	eachRegister("zeros", func(addresser) {}, func(_ addresser, magnitudes, flips VecVirtual) {
 		VPMADDUBSW(flips, magnitudes, flips)
 		addWords(flips, ones, excess)
 	})
 	excesses := avx2.fold(excess, VPADDD)
 
-	return func(codes [4]Register) Register {
+	return func(codes batch, fetch func(addresser)) Register {
 		sums := [4]VecVirtual{avx2.zero(), avx2.zero(), avx2.zero(), avx2.zero()}
-		eachRegister("line", func(at addresser, magnitudes, flips VecVirtual) {
+		eachRegister("line", fetch, func(at addresser, magnitudes, flips VecVirtual) {
 			for r, code := range codes {
 				words := YMM()
 				VPXOR(at(code), flips, words)
@@ -131,25 +132,27 @@ type addresser func(row Register) Mem
 
 // eachLine emits a loop over the cache lines of rows, which leaves out the
 // registers that hold no level. body emits the work on a line's registers.
-func eachLine(s isa, label string, body func(registers []addresser)) {
-	offset, planeSize := zeroGP(), param("planeSize")
+func eachLine(s isa, label string, fetch func(addresser), body func(registers []addresser)) {
+	offset := zeroGP()
 	at := func(disp int) addresser {
 		return func(row Register) Mem { return Mem{Base: row, Index: offset, Scale: 1, Disp: disp} }
 	}
 	registers := []addresser{at(0)}
 	if !s.wide() { // an odd register goes first
 		registers = append(registers, at(s.bytes))
-		TESTQ(U32(s.bytes), address(Mem{Base: planeSize, Disp: -1}))
+		TESTQ(U32(s.bytes), address(Mem{Base: param("planeSize"), Disp: -1}))
 		JNZ(LabelRef(label))
+		fetch(registers[0])
 		body(registers[:1])
 		ADDQ(U8(s.bytes), offset)
 		JMP(LabelRef(label + "Test"))
 	}
 	Label(label)
+	fetch(registers[len(registers)-1])
 	body(registers)
 	ADDQ(U8(lineBytes), offset)
 	Label(label + "Test")
-	CMPQ(offset, planeSize)
+	CMPQ(offset, paramAddress("planeSize"))
 	JLT(LabelRef(label))
 }
 

@@ -8,34 +8,57 @@ import (
 	. "github.com/mmcloughlin/avo/reg"     //nolint:staticcheck
 )
 
+// pacedRows is the constant of that name in package kernel.
+const pacedRows = 8
+
+// batch holds the addresses of four rows.
+type batch [4]Register
+
 // score emits Codes.Score for one code width. It takes four rows at a time,
 // which share the loads of the query and the final reduction. A short last
 // batch repeats its last row and drops the extra results.
 func score(s isa, bits int, t tables) {
 	function(fmt.Sprintf("score%d%s", bits, s.name), "func(codes *byte, stride, planeSize int, levels *int8, "+
-		"rows *uint32, n int, keys *uint64, norm, scale float32, offset int32, limit float32) int")
+		"rows *uint32, n, later int, keys *uint64, norm, scale float32, offset int32, limit float32) int")
 	stride, rows, left, out := param("stride"), param("rows"), param("n"), param("keys")
 	products := productsFor(s, bits, stride, t)
 
 	Label("batch")
-	var codes [4]Register
 	ids, base, last := XMM(), param("codes"), address(Mem{Base: left, Disp: -1})
-	for r := range codes {
-		code := GP64()
-		MOVL(U32(r), code.As32())
-		CMPQ(code, last)
-		CMOVQGT(last, code)
-		MOVL(Mem{Base: rows, Index: code, Scale: 4}, code.As32())
-		if r == 0 {
-			VMOVD(code.As32(), ids)
-		} else {
-			VPINSRD(U8(r), code.As32(), ids, ids)
+	locate := func(first int, use func(r int, id Register)) (codes batch) {
+		for r := range codes {
+			code := GP64()
+			MOVL(U32(first+r), code.As32())
+			CMPQ(code, last)
+			CMOVQGT(last, code)
+			MOVL(Mem{Base: rows, Index: code, Scale: 4}, code.As32())
+			use(r, code.As32())
+			IMULQ(stride, code)
+			ADDQ(base, code)
+			codes[r] = code
 		}
-		IMULQ(stride, code)
-		ADDQ(base, code)
-		codes[r] = code
+		return codes
 	}
-	scores := finishScores(codes, stride, products(codes))
+	codes := locate(0, func(r int, id Register) {
+		if r == 0 {
+			VMOVD(id, ids)
+		} else {
+			VPINSRD(U8(r), id, ids, ids)
+		}
+	})
+	fetch := func(addresser) {}
+	if !s.wide() {
+		ADDQ(paramAddress("later"), last)
+		next := locate(pacedRows, func(int, Register) {})
+		fetch = func(at addresser) {
+			for _, code := range next {
+				PREFETCHT0(at(code))
+			}
+		}
+	}
+	dots := products(codes, fetch)
+	fetch(func(code Register) Mem { return tailOf(code, stride) })
+	scores := finishScores(codes, stride, dots)
 	emit(s, t, scores, ids, left, out)
 	ADDQ(U8(16), rows)
 	SUBQ(U8(4), left)
@@ -46,8 +69,10 @@ func score(s isa, bits int, t tables) {
 	leave(out)
 }
 
-func finishScores(codes [4]Register, stride, dots Register) VecVirtual {
-	tail := func(r int) Mem { return Mem{Base: codes[r], Index: stride, Scale: 1, Disp: -8} }
+func tailOf(code, stride Register) Mem { return Mem{Base: code, Index: stride, Scale: 1, Disp: -8} }
+
+func finishScores(codes batch, stride, dots Register) VecVirtual {
+	tail := func(r int) Mem { return tailOf(codes[r], stride) }
 	first, second, norms, scales := XMM(), XMM(), XMM(), XMM()
 	VMOVQ(tail(0), first)
 	VMOVHPS(tail(1), first, first)

@@ -107,7 +107,7 @@ func prefetchRows(data, stride, rows, n Register) {
 
 // unvisited has no branch on a mark, because none could be predicted.
 func unvisited() {
-	function("unvisitedAMD64", "func(links *uint32, n int, marks *byte, epoch byte, fresh *uint32, codes *byte, stride int) int")
+	function("unvisitedAMD64", "func(links *uint32, n int, marks *byte, epoch byte, fresh *uint32, codes *byte, stride, fetch int) int")
 	links, left, marks, fresh := param("links"), param("n"), param("marks"), param("fresh")
 	epoch, count := Load(Param("epoch"), GP64()).(GPVirtual), zeroGP()
 	loop := func(label, next string, unroll int) {
@@ -133,8 +133,11 @@ func unvisited() {
 
 	Label("filtered")
 	Store(count, ReturnIndex(0))
+	fetch := param("fetch")
+	CMPQ(fetch, count)
+	CMOVQLT(fetch, count)
 	TESTQ(count, count)
-	JZ(LabelRef("done"))
+	JLE(LabelRef("done"))
 	prefetchRows(param("codes"), param("stride"), fresh, count)
 	Label("done")
 	RET()
