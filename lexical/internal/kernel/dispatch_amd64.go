@@ -93,15 +93,25 @@ func findDense(words []uint64, before, docs, hits, ranks []uint32) int {
 }
 
 func keepScores(keptDocs []uint32, keptSums []float64, docs []uint32, scores []float32, least float32) int {
-	if active < avx512 {
-		return keepGo(keptDocs, keptSums, docs, scores, least)
+	done, kept := 0, 0
+	switch active {
+	case avx512:
+		return keepScoresAVX512(keptDocs, keptSums, docs, scores, float64(least))
+	case avx2:
+		done = len(docs) &^ 3
+		kept = keepScoresAVX2(keptDocs, keptSums, docs[:done], scores, float64(least))
 	}
-	return keepScoresAVX512(keptDocs, keptSums, docs, scores, float64(least))
+	return kept + keepGo(keptDocs[kept:], keptSums[kept:], docs[done:], scores[done:], least)
 }
 
 func keepSums(docs []uint32, sums []float64, least float64) int {
-	if active < avx512 {
-		return keepGo(docs, sums, docs, sums, least)
+	done, kept := 0, 0
+	switch active {
+	case avx512:
+		return keepSumsAVX512(docs, sums, docs, sums, least)
+	case avx2:
+		done = len(docs) &^ 3
+		kept = keepSumsAVX2(docs, sums, docs[:done], sums, least)
 	}
-	return keepSumsAVX512(docs, sums, docs, sums, least)
+	return kept + keepGo(docs[kept:], sums[kept:], docs[done:], sums[done:], least)
 }

@@ -18,13 +18,19 @@ func findAVX2(block *[128]uint32, last uint32, firstRank uint32, docs []uint32, 
 func findDenseBMI2(words []uint64, before []uint32, docs []uint32, hits []uint32, ranks []uint32) int
 
 //go:noescape
+func prefetch(p *byte)
+
+//go:noescape
+func keepScoresAVX2(keptDocs []uint32, keptSums []float64, docs []uint32, values []float32, least float64) int
+
+//go:noescape
 func keepScoresAVX512(keptDocs []uint32, keptSums []float64, docs []uint32, values []float32, least float64) int
 
 //go:noescape
-func keepSumsAVX512(keptDocs []uint32, keptSums []float64, docs []uint32, values []float64, least float64) int
+func keepSumsAVX2(keptDocs []uint32, keptSums []float64, docs []uint32, values []float64, least float64) int
 
 //go:noescape
-func prefetch(p *byte)
+func keepSumsAVX512(keptDocs []uint32, keptSums []float64, docs []uint32, values []float64, least float64) int
 
 //go:noescape
 func expandAVX2(dst []uint32, words []uint64, base uint32) (written int, read int)

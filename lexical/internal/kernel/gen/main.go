@@ -9,20 +9,13 @@ import (
 )
 
 func main() {
-	counting := GLOBL("counting", RODATA|NOPTR) // the bytes 0 to 63
-	for i := range 8 {
-		DATA(8*i, U64(0x0706050403020100+0x0808080808080808*uint64(i)))
-	}
 	unpack(false)
 	unpack(true)
 	scores()
 	find()
 	findDense()
-	keep("keepScoresAVX512", "float32")
-	keep("keepSumsAVX512", "float64")
 	prefetch()
-	expand("AVX2", expandByCounting)
-	expand("AVX512", func(base Register) expandWord { return expandByCompressing(base, counting) })
+	selections()
 	Generate()
 }
 
@@ -221,117 +214,9 @@ func findDense() {
 	RET()
 }
 
-// keep handles eight values at a time. The mask of those that remain guards
-// the loads and the stores, which never get ahead of the loads.
-func keep(name, valueType string) {
-	TEXT(name, NOSPLIT, "func(keptDocs []uint32, keptSums []float64, docs []uint32, values []"+valueType+", least float64) int")
-	Pragma("noescape")
-	keptDocs, keptSums := Load(Param("keptDocs").Base(), GP64()), Load(Param("keptSums").Base(), GP64())
-	docs, n := slice("docs")
-	values, least, eight := Load(Param("values").Base(), GP64()), ZMM(), GP64()
-	VBROADCASTSD(Load(Param("least"), XMM()), least)
-	MOVQ(U32(8), eight)
-	all, i, kept := constant(0xff), zero(), zero()
-	loop(i, n, 8, func() {
-		r, present, passed, d, v := GP64(), K(), K(), YMM(), ZMM()
-		MOVQ(n, r)
-		SUBQ(i, r)
-		CMPQ(r, eight)
-		CMOVQGT(eight, r)
-		BZHIL(r.As32(), all, r.As32())
-		KMOVW(r.As32(), present)
-		VMOVDQU32_Z(at(docs, i, 4), present, d)
-		if valueType == "float32" {
-			VCVTPS2PD_Z(at(values, i, 4), present, v)
-		} else {
-			VMOVUPD_Z(at(values, i, 8), present, v)
-		}
-		const greaterOrEqual = 0x1d
-		VCMPPD(U8(greaterOrEqual), least, v, present, passed)
-		VPCOMPRESSD(d, passed, d)
-		VCOMPRESSPD(v, passed, v)
-		VMOVDQU32(d, present, at(keptDocs, kept, 4))
-		VMOVUPD(v, present, at(keptSums, kept, 8))
-		KMOVW(passed, r.As32())
-		POPCNTL(r.As32(), r.As32())
-		ADDQ(r, kept)
-	})
-	Store(kept, ReturnIndex(0))
-	VZEROUPPER()
-	RET()
-}
-
 func prefetch() {
 	TEXT("prefetch", NOSPLIT, "func(p *byte)")
 	Pragma("noescape")
 	PREFETCHT0(Mem{Base: pointer("p")})
 	RET()
-}
-
-// expandWord writes one word's count of set bits to out, and moves on by 64.
-type expandWord func(word, count Register, out Mem)
-
-func expand(isa string, setUp func(base Register) expandWord) {
-	TEXT("expand"+isa, NOSPLIT, "func(dst []uint32, words []uint64, base uint32) (written, read int)")
-	Pragma("noescape")
-	dst, limit := slice("dst")
-	words, n := slice("words")
-	SUBQ(U8(64), limit)
-	step, i, written := setUp(Load(Param("base"), GP32())), zero(), zero()
-	loop(i, n, 1, func() {
-		CMPQ(written, limit)
-		JGT(LabelRef("done"))
-		word, count := GP64(), GP64()
-		MOVQ(at(words, i, 8), word)
-		POPCNTQ(word, count)
-		step(word, count, at(dst, written, 4))
-		ADDQ(count, written)
-	})
-	Store(written, Return("written"))
-	Store(i, Return("read"))
-	VZEROUPPER()
-	RET()
-}
-
-// expandByCounting takes bits four at a time, needed or not, to branch less.
-func expandByCounting(base Register) expandWord {
-	return func(word, _ Register, out Mem) {
-		p := GP64()
-		LEAQ(out, p)
-		Label("more")
-		for j := range 4 {
-			r := GP64()
-			TZCNTQ(word, r)
-			ADDL(base, r.As32())
-			MOVL(r.As32(), Mem{Base: p, Disp: 4 * j})
-			BLSRQ(word, word)
-		}
-		LEAQ(Mem{Base: p, Disp: 16}, p)
-		JNE(LabelRef("more"))
-		ADDL(U8(64), base)
-	}
-}
-
-func expandByCompressing(base Register, counting Mem) expandWord {
-	bytes, bases, stride := ZMM(), ZMM(), ZMM()
-	VMOVDQU64(counting, bytes)
-	VPBROADCASTD(base, bases)
-	VPBROADCASTD(constant(64), stride)
-	return func(word, count Register, out Mem) {
-		set, offsets, v := K(), ZMM(), ZMM()
-		KMOVQ(word, set)
-		VPCOMPRESSB_Z(bytes, set, offsets)
-		for quarter := range 4 {
-			VEXTRACTI32X4(U8(quarter), offsets, v.AsX())
-			VPMOVZXBD(v.AsX(), v)
-			VPADDD(bases, v, v)
-			VMOVDQU32(v, out.Offset(64*quarter))
-			if quarter == 0 {
-				CMPQ(count, U8(16))
-				JLE(LabelRef("next"))
-			}
-		}
-		Label("next")
-		VPADDD(stride, bases, bases)
-	}
 }
