@@ -143,7 +143,7 @@ func (r *widthRun) sides(c widthCase) []string {
 
 func (r *widthRun) needs(table string) bool {
 	named := regexp.MustCompile(`\b` + table + `\b`)
-	return r.chosen("load/"+table) || table == "articles" && r.chosen("server/") ||
+	return r.chosen("load/"+table) || table == "articles" && (r.chosen("server/overhead") || r.chosen("server/restart")) ||
 		slices.ContainsFunc(slices.Concat(r.cases, r.among(consoleCases), r.among(commandCases)), func(c widthCase) bool {
 			return named.MatchString(strings.Join([]string{c.sql, c.setUp, c.before, c.input}, " "))
 		})
