@@ -33,7 +33,7 @@ func (d *definer) vacuum(n *pg.VacuumStmt) {
 	var tables []*catalog.Table
 	for _, node := range n.Rels {
 		named := node.GetVacuumRelation()
-		table, ok := d.relationNamed(named.Relation).(*catalog.Table)
+		table, ok := d.readableRelation(named.Relation).(*catalog.Table)
 		if !ok {
 			d.notice(`skipping "%s": it is not a table`, named.Relation.Relname)
 			continue
