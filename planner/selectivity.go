@@ -94,10 +94,9 @@ func (e *Estimator) measureAnew(scan *bound.Scan, conditions []*expr.Expr) float
 		return share
 	}
 	e.tableRows(scan.Table) // so that the plan goes stale with the table's size
-	// A row that makes a condition fail here may never reach it in the execution.
 	cheapFirst := slices.SortedStableFunc(slices.Values(conditions), func(a, b *expr.Expr) int { return cmp.Compare(conditionCost(a), conditionCost(b)) })
 	share, err := e.sampledShare(scan, expr.Conjoin(cheapFirst))
-	if err != nil {
+	if err != nil { // a row that makes a condition fail here may never reach it in the execution
 		return guessed()
 	}
 	if share < 2.0/types.BatchSize { // too rare for a sample to tell

@@ -20,7 +20,8 @@ type aheadJob struct {
 
 // WriteAhead lets another core write the files of a bulk load while the load goes
 // on. It returns an equal draft, in which those that are finished replace their runs.
-func (s *Spill) WriteAhead(d Draft) Draft {
+// A file waits to grow only while it is smaller than room.
+func (s *Spill) WriteAhead(d Draft, room int64) Draft {
 	if s.job != nil {
 		select {
 		case <-s.job.done:
@@ -30,7 +31,7 @@ func (s *Spill) WriteAhead(d Draft) Draft {
 		}
 	}
 	for _, l := range d.layers {
-		if runs := l.settled(); runs != nil && !s.failed {
+		if runs := l.settled(room); runs != nil && !s.failed {
 			job := &aheadJob{space: l.space, runs: runs, done: make(chan struct{})}
 			go func() {
 				defer close(job.done)
@@ -48,7 +49,7 @@ func (s *Spill) WriteAhead(d Draft) Draft {
 
 // settled returns the oldest runs in memory if they are large enough together and
 // keys have been arriving in order, so that later writes are unlikely to touch them.
-func (l layer) settled() []*run {
+func (l layer) settled(room int64) []*run {
 	if work(l.bytes, l.keys) < aheadWork {
 		return nil
 	}
@@ -65,7 +66,7 @@ func (l layer) settled() []*run {
 		}
 	}
 	// A long load gets larger files, since Pebble never joins those that lie apart.
-	if size < aheadWork<<min(files/8, 2) {
+	if size < max(aheadWork, min(aheadWork<<min(files/8, 2), room)) {
 		return nil
 	}
 	return runs[:long]

@@ -137,14 +137,27 @@ func TestWriteAheadKeepsLaterWrites(t *testing.T) {
 	for name, later := range map[string]Entry{"apart": {NumberKey(99), value}, "merged into the job's runs": {NumberKey(7), value[1:]}} {
 		spill, draft := open(t, Options{}).NewSpill(), Draft{}
 		for n := range uint64(aheadWork / longRun) {
-			draft = spill.WriteAhead(draft.With(space, []Entry{{NumberKey(n), value}}))
+			draft = spill.WriteAhead(draft.With(space, []Entry{{NumberKey(n), value}}), aheadWork)
 		}
 		draft = draft.With(space, []Entry{later}).With(space, []Entry{{Key: NumberKey(3)}})
 		want := collect(t, Reader{Draft: draft}.Iter(space, nil, nil), false)
 		<-spill.job.done
-		draft = spill.WriteAhead(draft)
+		draft = spill.WriteAhead(draft, aheadWork)
 		require.Equal(t, name == "apart", draft.Bytes() < aheadWork, name)
 		require.True(t, slices.Equal(want, collect(t, Reader{Draft: draft}.Iter(space, nil, nil), false)), name)
+		spill.Close()
+	}
+}
+
+func TestWriteAheadGrowsFilesOnlyWithinItsRoom(t *testing.T) {
+	space, value := NewSpace(1, Rows), make([]byte, longRun)
+	for _, room := range []int64{aheadWork, 2 * aheadWork} {
+		spill, draft, most := open(t, Options{}).NewSpill(), Draft{}, int64(0)
+		for n := range uint64(21 * aheadWork / longRun) {
+			draft = spill.finishJob(spill.WriteAhead(draft.With(space, []Entry{{NumberKey(n), value}}), room))
+			most = max(most, draft.Bytes())
+		}
+		require.InDelta(t, room, most, 2*longRun)
 		spill.Close()
 	}
 }

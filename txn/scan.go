@@ -21,7 +21,7 @@ type scanState struct {
 	// cold counts the chunks in a row that were not cached. ahead holds the next ones, which are being loaded.
 	cold  int
 	ahead []*chunkLoad
-	first int64 // the number of ahead[0]
+	first int64 // the next chunk to take, which is ahead[0] if there is one
 }
 
 // Scan starts reading all rows, in the order of their ids. A Fetch in between

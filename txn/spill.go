@@ -14,10 +14,12 @@ const (
 	maxDraftBytes = 64 << 20
 )
 
+func (tx *Tx) draftLimit() int64 { return min(maxDraftBytes, tx.db.budget.Limit()/16) }
+
 // writeAhead has another core write the files of a bulk change while more of it comes.
 func (tx *Tx) writeAhead() {
 	if before := tx.writes.draft.Bytes(); before > reserveStep {
-		if draft := tx.spillFiles().WriteAhead(tx.writes.draft); draft.Bytes() < before {
+		if draft := tx.spillFiles().WriteAhead(tx.writes.draft, tx.draftLimit()/2); draft.Bytes() < before {
 			tx.setDraft(draft)
 		}
 	}
@@ -26,7 +28,7 @@ func (tx *Tx) writeAhead() {
 // settle charges the budget for the writes held in memory, and moves them to
 // files when they are many or the budget is short.
 func (tx *Tx) settle(ctx context.Context) error {
-	size, limit := tx.writes.draft.Bytes(), min(maxDraftBytes, tx.db.budget.Limit()/16)
+	size, limit := tx.writes.draft.Bytes(), tx.draftLimit()
 	keep := limit / 2
 	if short := size - tx.reserved; size <= limit {
 		if short <= reserveStep {

@@ -114,7 +114,7 @@ func PrefetchOnce(data []byte) {
 
 // Unvisited sets marks[row] to epoch for each row in links, and appends to waiting,
 // which must have room for all, the rows that were not so marked before. It
-// prefetches them. Every link must be within marks: that is not checked.
+// fetches them as Prefetch does. Every link must be within marks: that is not checked.
 func (c *Codes) Unvisited(waiting, links []uint32, marks []byte, epoch byte) []uint32 {
 	known := len(waiting)
 	return waiting[:known+unvisited(links, marks, epoch, waiting[known:known+len(links)], c, c.eagerRows()-known)]
