@@ -67,6 +67,12 @@ func newFaultyDisk(disk *vfs.MemFS, seed uint64, crashOneIn int) *faultyDisk {
 	return d
 }
 
+func (d *faultyDisk) failureCount() int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.failures
+}
+
 const crashSchema = `
 	CREATE TABLE progress (step int); INSERT INTO progress VALUES (0);
 	CREATE TABLE docs (id serial PRIMARY KEY, tenant int, body text, v vector(4), payload text);
@@ -105,12 +111,26 @@ func crashStep(w workload, step int) string {
 	return fmt.Sprintf("UPDATE progress SET step = %d; %s", step, sql)
 }
 
-// state sums up the rows, as a scan, MATCH and KNN each find them.
-func (s *searchDB) state() string {
-	return strings.Join(s.lines(`SELECT step::text FROM progress
-		UNION ALL SELECT coalesce(md5(string_agg(concat_ws(' ', id, tenant, body, v, length(payload)), ',' ORDER BY id)), '') FROM docs
-		UNION ALL SELECT concat(count(*), ' ', sum(id)) FROM docs, MATCH(body, 'all')
-		UNION ALL SELECT concat(count(*), ' ', sum(id)) FROM docs, KNN(v, '[1,1,1,1]', 5000)`), "; ")
+// stateQuery sums up the rows, as a scan, MATCH and KNN each find them.
+const stateQuery = `SELECT step::text FROM progress
+	UNION ALL SELECT coalesce(md5(string_agg(concat_ws(' ', id, tenant, body, v, length(payload)), ',' ORDER BY id)), '') FROM docs
+	UNION ALL SELECT concat(count(*), ' ', sum(id)) FROM docs, MATCH(body, 'all')
+	UNION ALL SELECT concat(count(*), ' ', sum(id)) FROM docs, KNN(v, '[1,1,1,1]', 5000)`
+
+func (s *searchDB) state() string { return strings.Join(s.lines(stateQuery), "; ") }
+
+// stateAfterFaults allows for faults that are still on their way: Pebble gives the
+// error of opening a file in the background to every reader that waits for that file.
+// An error that lasts fails the test.
+func (s *searchDB) stateAfterFaults(injected int) string {
+	for range injected {
+		lines, err := s.tryLines(stateQuery)
+		if !sqlerr.Is(err, sqlerr.IOError) {
+			require.NoError(s, err)
+			return strings.Join(lines, "; ")
+		}
+	}
+	return s.state()
 }
 
 func openOn(t *testing.T, disk vfs.FS) *searchDB {
@@ -129,7 +149,7 @@ func runWorkload(t *testing.T, disk *faultyDisk, seed uint64) []string {
 		sql := crashStep(w, step)
 		_, err := s.conn.Exec(t.Context(), sql)
 		disk.failing.Store(false)
-		if states = append(states, s.state()); err != nil {
+		if states = append(states, s.stateAfterFaults(disk.failureCount())); err != nil {
 			require.True(t, sqlerr.Is(err, sqlerr.IOError), "seed %d: %s: %v", seed, sql, err)
 			require.Equal(t, states[step], states[step+1], "seed %d: a failed step must change nothing", seed)
 		}
@@ -196,7 +216,7 @@ func TestFaultsLoseNothing(t *testing.T) {
 			require.Zero(t, rebuilds.Load(), "seed %d", seed)
 			pending, crashes = append(pending, again...), crashes+1
 		}
-		failures += disk.failures
+		failures += disk.failureCount()
 	}
 	t.Logf("%d crashes and %d I/O errors", crashes, failures)
 }

@@ -75,10 +75,19 @@ func (s *searchDB) fails(code sqlerr.Code, sql string, args ...any) {
 }
 
 // lines returns a query's rows as text.
-func (s *searchDB) lines(sql string, args ...any) (lines []string) {
+func (s *searchDB) lines(sql string, args ...any) []string {
+	s.Helper()
+	lines, err := s.tryLines(sql, args...)
+	require.NoError(s, err, sql)
+	return lines
+}
+
+func (s *searchDB) tryLines(sql string, args ...any) (lines []string, err error) {
 	s.Helper()
 	for row, err := range s.conn.Query(s.Context(), sql, args...) {
-		require.NoError(s, err, sql)
+		if err != nil {
+			return nil, err
+		}
 		values := make([]string, len(row.Columns()))
 		targets := make([]any, len(values))
 		for i := range values {
@@ -87,7 +96,7 @@ func (s *searchDB) lines(sql string, args ...any) (lines []string) {
 		require.NoError(s, row.Scan(targets...), sql)
 		lines = append(lines, strings.Join(values, " "))
 	}
-	return lines
+	return lines, nil
 }
 
 func (s *searchDB) plan(sql string, args ...any) string {
