@@ -124,17 +124,21 @@ func (w *Searcher) nearestSparse(ctx context.Context, s *State, table Table, q *
 	var ids []int64
 	for _, p := range s.parts {
 		allowed, count := rows.allow(p)
-		if p.segment != nil && count > 0 {
+		if p.segment == nil {
+			for ordinal, row := range p.rows {
+				if allowed == nil || allowed.Has(ordinal) {
+					ids = append(ids, row)
+				}
+			}
+		} else if count > 0 {
 			w.shared = p.segment.sparse.share(slab.Zeroed(w.shared, len(p.rows)), query, metric)
 			w.Stats.Visited += count
-		}
-		for ordinal, row := range p.rows {
-			switch {
-			case allowed != nil && !allowed.Has(ordinal):
-			case p.segment == nil:
-				ids = append(ids, row)
-			default:
-				found.offer(Hit{Row: row, Score: closeness(metric, w.shared[ordinal], p.segment.sparse.sizes[ordinal], querySize)})
+			for ordinal, size := range p.segment.sparse.sizes {
+				// Nearly all rows fall short of the bar, and this spares them a call.
+				score := closeness(metric, w.shared[ordinal], size, querySize)
+				if (!found.barred || score >= found.bar.Score) && (allowed == nil || allowed.Has(ordinal)) {
+					found.offer(Hit{Row: p.rows[ordinal], Score: score})
+				}
 			}
 		}
 	}
