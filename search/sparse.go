@@ -134,8 +134,8 @@ func (w *Searcher) nearestSparse(ctx context.Context, s *State, table Table, q *
 			w.shared = p.segment.sparse.share(slab.Zeroed(w.shared, len(p.rows)), query, metric)
 			w.Stats.Visited += count
 			for ordinal, size := range p.segment.sparse.sizes {
-				// Nearly all rows fall short of the bar, and this spares them a call.
 				score := closeness(metric, w.shared[ordinal], size, querySize)
+				// Nearly all rows fall short of the bar, and this spares them a call.
 				if (!found.barred || score >= found.bar.Score) && (allowed == nil || allowed.Has(ordinal)) {
 					found.offer(Hit{Row: p.rows[ordinal], Score: score})
 				}
